@@ -1,0 +1,51 @@
+//! What can go wrong with a user's files.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file that cannot be used as it is. `problem` gives the cause and the next step.
+    #[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+    Input { file: String, line: Option<u64>, problem: String },
+
+    #[error("unknown {kind} {name:?}{}", suggestion(nearest))]
+    UnknownName { kind: &'static str, name: String, nearest: Vec<String> },
+
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: std::io::Error },
+}
+
+impl Error {
+    pub fn in_file(file: impl Display, problem: impl Display) -> Self {
+        Self::Input { file: file.to_string(), line: None, problem: problem.to_string() }
+    }
+
+    pub fn at_line(file: impl Display, line: u64, problem: impl Display) -> Self {
+        Self::Input { file: file.to_string(), line: Some(line), problem: problem.to_string() }
+    }
+
+    pub fn unreadable(path: &Path, cause: impl Display) -> Self {
+        Self::in_file(path.display(), format!("cannot be read: {cause}"))
+    }
+
+    pub fn unwritable(path: &Path, cause: std::io::Error) -> Self {
+        Self::Write { path: path.to_owned(), cause }
+    }
+
+    /// Refuses `name`, offering the closest of `known`.
+    pub fn unknown<'a>(kind: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::UnknownName { kind, name: name.to_owned(), nearest: crate::nearest(name, known) }
+    }
+}
+
+fn suggestion(nearest: &[String]) -> String {
+    if nearest.is_empty() {
+        return String::new();
+    }
+    let quoted: Vec<_> = nearest.iter().map(|name| format!("{name:?}")).collect();
+    format!("; nearest spellings: {}", quoted.join(", "))
+}

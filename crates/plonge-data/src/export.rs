@@ -1,0 +1,150 @@
+//! Named vectors in the formats that other tools read.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+use npyz::WriterBuilder;
+use rayon::prelude::*;
+
+use crate::tensor_file::{self, Entry, Stored};
+use crate::{Names, Result, files};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Tsv,
+    Word2Vec,
+    Word2VecBinary,
+    Npy,
+    Safetensors,
+}
+
+/// The numbers that vectors are made of.
+pub trait Number: Stored + zmij::Float + npyz::AutoSerialize + Into<f64> + Sync {}
+impl Number for f32 {}
+impl Number for f64 {}
+
+/// Writes row `i` of `values` under name `i`; names past the last row have no vector.
+///
+/// The two matrix formats hold no text, so their names go to `PATH.names.txt`, one on each line.
+pub fn write<T: Number>(path: &Path, format: Format, names: &Names, values: &[T], dim: usize) -> Result<()> {
+    let count = values.len() / dim;
+    let write_names = || {
+        files::write(&files::with_suffix(path, ".names.txt"), |out| {
+            names.iter().take(count).try_for_each(|name| writeln!(out, "{}", escape(name, b'\t')))
+        })
+    };
+    match format {
+        Format::Tsv => files::write(path, |out| write_text(out, names, values, dim, b'\t')),
+        Format::Word2Vec => files::write(path, |out| {
+            writeln!(out, "{count} {dim}")?;
+            write_text(out, names, values, dim, b' ')
+        }),
+        Format::Word2VecBinary => files::write(path, |out| {
+            writeln!(out, "{count} {dim}")?;
+            names.iter().zip(values.chunks(dim)).try_for_each(|(name, row)| {
+                write!(out, "{} ", escape(name, b' '))?;
+                row.iter().try_for_each(|&x| out.write_all(&(x.into() as f32).to_le_bytes()))?;
+                writeln!(out)
+            })
+        }),
+        Format::Npy => {
+            files::write(path, |out| {
+                let shape = [count as u64, dim as u64];
+                let mut array = npyz::WriteOptions::<T>::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
+                array.extend(values.iter().copied())?;
+                array.finish()
+            })?;
+            write_names()
+        }
+        Format::Safetensors => {
+            tensor_file::write(path, vec![Entry::new("vectors", values, dim)], None)?;
+            write_names()
+        }
+    }
+}
+
+/// Each number takes the fewest digits that read back to the same bits.
+fn write_text<T: Number>(
+    out: &mut impl Write,
+    names: &Names,
+    values: &[T],
+    dim: usize,
+    separator: u8,
+) -> io::Result<()> {
+    let rows_at_once = (1usize << 20).div_ceil(dim);
+    for (block, rows) in values.chunks(rows_at_once * dim).enumerate() {
+        let line = |(i, row): (usize, &[T])| {
+            let mut line = escape(names.name((block * rows_at_once + i) as u32), separator).into_owned();
+            line.reserve(dim * 14);
+            let mut digits = zmij::Buffer::new();
+            for &x in row {
+                line.push(separator.into());
+                line.push_str(digits.format(x));
+            }
+            line + "\n"
+        };
+        let lines: Vec<String> = rows.par_chunks(dim).enumerate().map(line).collect();
+        lines.iter().try_for_each(|line| out.write_all(line.as_bytes()))?;
+    }
+    Ok(())
+}
+
+/// The byte that `text` begins by escaping, if it is one that [`escape`] escapes.
+fn escaped_byte(text: &str, separator: u8) -> Option<u8> {
+    let escapes = [("%09", b'\t'), ("%0A", b'\n'), ("%0D", b'\r'), ("%25", b'%'), ("%20", b' ')];
+    let (_, byte) = escapes.into_iter().find(|(code, _)| text.starts_with(code))?;
+    (byte != b' ' || separator == b' ').then_some(byte)
+}
+
+/// Percent-encodes tabs, line ends and `separator`, and a `%` only where it would read as one of those.
+pub fn escape(name: &str, separator: u8) -> Cow<'_, str> {
+    let needs_escape = |(at, c): (usize, char)| {
+        matches!(c, '\t' | '\n' | '\r')
+            || c == separator.into()
+            || (c == '%' && escaped_byte(&name[at..], separator).is_some())
+    };
+    if !name.char_indices().any(needs_escape) {
+        return name.into();
+    }
+    let pieces =
+        name.char_indices().map(|(at, c)| if needs_escape((at, c)) { format!("%{:02X}", c as u8) } else { c.into() });
+    pieces.collect::<String>().into()
+}
+
+/// The inverse of [`escape`].
+pub fn unescape(mut text: &str, separator: u8) -> String {
+    let mut name = String::with_capacity(text.len());
+    while let Some(next) = text.chars().next() {
+        let (c, length) = escaped_byte(text, separator).map_or((next, next.len_utf8()), |byte| (byte.into(), 3));
+        name.push(c);
+        text = &text[length..];
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn ordinary_names_are_left_alone() {
+        assert_eq!(escape("100% café", b'\t'), "100% café");
+        assert_eq!(escape("New York", b' '), "New%20York");
+        assert_eq!(escape("a%20b", b'\t'), "a%20b");
+        assert_eq!(escape("a%20b", b' '), "a%2520b");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn any_name_reads_back(name in "[%0259ADé \t\n\r]{0,12}", spaces: bool) {
+            let separator = if spaces { b' ' } else { b'\t' };
+            let escaped = escape(&name, separator);
+            prop_assert!(!escaped.contains(['\t', '\n', '\r', separator.into()]));
+            prop_assert_eq!(unescape(&escaped, separator), name.clone());
+        }
+    }
+}

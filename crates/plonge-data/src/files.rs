@@ -1,0 +1,78 @@
+//! Files that are replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// `path` with `suffix` added to its file name.
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Lets `fill` make a file beside `path`, and renames it into place once it is on disk.
+pub fn replace(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
+    // A rename would put a plain file in the place of a pipe, a device or a link.
+    if fs::symlink_metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fill(path).map_err(|cause| Error::unwritable(path, cause));
+    }
+    let partial = with_suffix(path, ".partial");
+    fill(&partial)
+        .and_then(|()| File::options().write(true).open(&partial)?.sync_all())
+        .and_then(|()| fs::rename(&partial, path))
+        .map_err(|cause| {
+            fs::remove_file(&partial).ok();
+            Error::unwritable(path, cause)
+        })
+}
+
+/// Like [`replace`], through a buffered writer.
+pub fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    replace(path, |partial| {
+        let mut out = BufWriter::with_capacity(1 << 18, File::create(partial)?);
+        fill(&mut out)?;
+        out.flush()
+    })
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, |out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let bytes = fs::read(path).map_err(|cause| Error::unreadable(path, cause))?;
+    serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))
+}
+
+/// The error for a file that plonge wrote and no longer recognises.
+pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::in_file(path.display(), format!("is damaged ({cause}); restore it from a copy, or train again"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        write(&path, |out| out.write_all(b"old")).unwrap();
+        let failed = write(&path, |out| {
+            out.write_all(b"new")?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert!(matches!(failed, Err(Error::Write { .. })));
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,181 @@
+//! From the triples as read to disjoint splits in a canonical order.
+
+use rand::seq::SliceRandom;
+use rayon::slice::ParallelSliceMut;
+
+use super::{Graph, HeldOut, Summary, Triple};
+use crate::{Names, Seed};
+
+/// The default size of a held-out split: enough for a figure good to two digits.
+const SPLIT_SHARE: f64 = 0.05;
+const SPLIT_FACTS: usize = 20_000;
+
+#[derive(Default)]
+pub(super) struct Facts {
+    pub triples: Vec<Triple>,
+    /// One for each triple, or none.
+    pub weights: Vec<f32>,
+    pub negatives: Vec<Triple>,
+}
+
+impl Facts {
+    /// Renumbers and sorts, and returns how many repeats were dropped. A repeat keeps its largest weight.
+    fn renumber(&mut self, entities: &[u32], relations: &[u32]) -> usize {
+        for triple in self.triples.iter_mut().chain(&mut self.negatives) {
+            *triple = Triple {
+                head: entities[triple.head as usize],
+                relation: relations[triple.relation as usize],
+                tail: entities[triple.tail as usize],
+            };
+        }
+        self.negatives.sort_unstable();
+        self.negatives.dedup();
+        let before = self.triples.len();
+        if self.weights.is_empty() {
+            self.triples.par_sort_unstable();
+            self.triples.dedup();
+        } else {
+            let mut weighted: Vec<_> = self.triples.drain(..).zip(self.weights.drain(..)).collect();
+            weighted.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+            weighted.dedup_by_key(|(triple, _)| *triple);
+            (self.triples, self.weights) = weighted.into_iter().unzip();
+        }
+        before - self.triples.len()
+    }
+
+    /// Drops the triples that are in `sorted`, and counts them.
+    fn remove(&mut self, sorted: &[Triple]) -> usize {
+        let mut others = sorted.iter().peekable();
+        let mut kept = 0;
+        for i in 0..self.triples.len() {
+            let triple = self.triples[i];
+            while others.next_if(|&&other| other < triple).is_some() {}
+            if others.peek() != Some(&&triple) {
+                self.triples[kept] = triple;
+                if !self.weights.is_empty() {
+                    self.weights[kept] = self.weights[i];
+                }
+                kept += 1;
+            }
+        }
+        self.weights.truncate(kept);
+        self.triples.drain(kept..).count()
+    }
+
+    /// How many triples use each entity, and each relation.
+    fn uses(&self, entities: usize, relations: usize) -> (Vec<u32>, Vec<u32>) {
+        let (mut entity_uses, mut relation_uses) = (vec![0; entities], vec![0; relations]);
+        for triple in &self.triples {
+            entity_uses[triple.head as usize] += 1;
+            entity_uses[triple.tail as usize] += u32::from(triple.tail != triple.head);
+            relation_uses[triple.relation as usize] += 1;
+        }
+        (entity_uses, relation_uses)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Draft {
+    pub entities: Names,
+    pub relations: Names,
+    pub summary: Summary,
+}
+
+impl Draft {
+    pub fn finish(
+        mut self,
+        mut train: Facts,
+        mut valid: Facts,
+        mut test: Facts,
+        hold_out: Option<f64>,
+        seed: Seed,
+    ) -> Graph {
+        self.summary.suspected_header = self.suspected_header(&train);
+        self.summary.false_training_rows = train.negatives.len();
+        self.summary.repeated_facts = self.renumber([&mut train, &mut valid, &mut test]);
+        let missing = [valid.triples.is_empty(), test.triples.is_empty()];
+        self.summary.train_overlap = train.remove(&test.triples) + train.remove(&valid.triples);
+        self.summary.valid_overlap = valid.remove(&test.triples);
+
+        let mut to_fill: Vec<&mut Facts> = [&mut valid, &mut test]
+            .into_iter()
+            .zip(missing)
+            .filter_map(|(split, missing)| missing.then_some(split))
+            .collect();
+        let share_of = |share: f64| (share * train.triples.len() as f64).round() as usize;
+        let wanted =
+            to_fill.len() * hold_out.map_or(share_of(SPLIT_SHARE).min(SPLIT_FACTS), |share| share_of(share / 2.0));
+        let mut drawn = self.draw(&train, wanted, seed);
+        self.summary.hold_out_shortfall = wanted - drawn.len();
+        if !drawn.is_empty() {
+            train.negatives.shuffle(&mut seed.named("false rows").random());
+            let splits = to_fill.len();
+            for (i, split) in to_fill.iter_mut().enumerate() {
+                split.triples = drawn.iter().copied().skip(i).step_by(splits).collect();
+                split.negatives.extend(train.negatives.iter().skip(i).step_by(splits));
+            }
+            drawn.sort_unstable();
+            train.remove(&drawn);
+        }
+        if !drawn.is_empty() || self.summary.train_overlap > 0 {
+            self.renumber([&mut train, &mut valid, &mut test]);
+        }
+        let held_out = |split: Facts| HeldOut { facts: split.triples, negatives: split.negatives };
+        let Self { entities, relations, summary } = self;
+        Graph {
+            entities,
+            relations,
+            train: train.triples,
+            weights: train.weights,
+            valid: held_out(valid),
+            test: held_out(test),
+            summary,
+        }
+    }
+
+    fn suspected_header(&self, train: &Facts) -> Option<Vec<String>> {
+        let file = &self.summary.files[0];
+        let (first, rest) =
+            train.triples.split_first().filter(|(_, rest)| file.header.is_none() && rest.len() >= 10)?;
+        let names = [first.head, first.tail];
+        let recurs = |triple: &Triple| {
+            triple.relation == first.relation || names.contains(&triple.head) || names.contains(&triple.tail)
+        };
+        (!rest.iter().any(recurs)).then(|| file.first_rows[0].clone())
+    }
+
+    /// Numbers the names of the first split first. Returns how many repeated facts were dropped.
+    fn renumber(&mut self, splits: [&mut Facts; 3]) -> usize {
+        let (entity_uses, relation_uses) = splits[0].uses(self.entities.len(), self.relations.len());
+        let trained_first = |names: &mut Names, uses: &[u32]| {
+            let (sorted, new_ids) = names.sorted_by(|id| uses[id as usize] == 0);
+            *names = sorted;
+            (new_ids, uses.iter().filter(|&&uses| uses > 0).count())
+        };
+        let (entities, relations);
+        (entities, self.summary.trained_entities) = trained_first(&mut self.entities, &entity_uses);
+        (relations, self.summary.trained_relations) = trained_first(&mut self.relations, &relation_uses);
+        splits.into_iter().map(|split| split.renumber(&entities, &relations)).sum()
+    }
+
+    /// Up to `wanted` training facts at random, never taking the last use of a name.
+    fn draw(&self, train: &Facts, wanted: usize, seed: Seed) -> Vec<Triple> {
+        if wanted == 0 {
+            return Vec::new();
+        }
+        let (mut entity_uses, mut relation_uses) = train.uses(self.entities.len(), self.relations.len());
+        let mut order: Vec<u32> = (0..train.triples.len() as u32).collect();
+        order.shuffle(&mut seed.named("split").random());
+        let can_spare = |triple: &Triple| {
+            let (head, relation, tail) = (triple.head as usize, triple.relation as usize, triple.tail as usize);
+            let spare = entity_uses[head] > 1 && entity_uses[tail] > 1 && relation_uses[relation] > 1;
+            if spare {
+                entity_uses[head] -= 1;
+                entity_uses[tail] -= u32::from(tail != head);
+                relation_uses[relation] -= 1;
+            }
+            spare
+        };
+        order.iter().map(|&i| train.triples[i as usize]).filter(can_spare).take(wanted).collect()
+    }
+}

@@ -1,0 +1,66 @@
+//! A graph inside a run folder.
+
+use std::path::Path;
+
+use super::{Graph, HeldOut, Summary, Triple};
+use crate::tensor_file::{self, Entry, TensorFile};
+use crate::{Names, Result, files};
+
+const ENTITIES: &str = "entities.json";
+const RELATIONS: &str = "relations.json";
+const SPLITS: &str = "splits.safetensors";
+const SUMMARY: &str = "data.json";
+
+impl Graph {
+    fn lists(&self) -> [(&'static str, &[Triple]); 5] {
+        [
+            ("train", &self.train),
+            ("valid", &self.valid.facts),
+            ("valid_negatives", &self.valid.negatives),
+            ("test", &self.test.facts),
+            ("test_negatives", &self.test.negatives),
+        ]
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        self.entities.save(&folder.join(ENTITIES))?;
+        self.relations.save(&folder.join(RELATIONS))?;
+        let mut entries: Vec<_> =
+            self.lists().map(|(name, triples)| Entry::new::<u32>(name, bytemuck::cast_slice(triples), 3)).into();
+        entries.push(Entry::new("train_weights", &self.weights, 1));
+        tensor_file::write(&folder.join(SPLITS), entries, None)?;
+        files::write_json(&folder.join(SUMMARY), &self.summary)
+    }
+
+    /// Whether [`Graph::save`] ran to its end there.
+    pub fn is_saved(folder: &Path) -> bool {
+        folder.join(SUMMARY).exists()
+    }
+
+    pub fn load(folder: &Path) -> Result<Self> {
+        let splits = TensorFile::open(&folder.join(SPLITS))?;
+        let triples = |name: &str| splits.read::<u32, Triple>(name);
+        let held_out =
+            |name: &str| Ok(HeldOut { facts: triples(name)?, negatives: triples(&format!("{name}_negatives"))? });
+        let graph = Self {
+            entities: Names::load(&folder.join(ENTITIES))?,
+            relations: Names::load(&folder.join(RELATIONS))?,
+            train: triples("train")?,
+            weights: splits.read::<f32, f32>("train_weights")?,
+            valid: held_out("valid")?,
+            test: held_out("test")?,
+            summary: files::read_json::<Summary>(&folder.join(SUMMARY))?,
+        };
+        let (entities, relations) = (graph.entities.len(), graph.relations.len());
+        let named = |triple: &Triple| {
+            (triple.head.max(triple.tail) as usize) < entities && (triple.relation as usize) < relations
+        };
+        let consistent = graph.summary.trained_entities <= entities
+            && graph.summary.trained_relations <= relations
+            && [0, graph.train.len()].contains(&graph.weights.len())
+            && !graph.train.is_empty()
+            && graph.train.iter().all(|&triple| graph.is_seen(triple))
+            && graph.lists().iter().all(|(_, triples)| triples.iter().all(named));
+        if consistent { Ok(graph) } else { Err(files::damaged(splits.path(), "it does not match the names beside it")) }
+    }
+}

@@ -1,0 +1,135 @@
+//! The two-way map between names and dense ids.
+
+use std::hash::BuildHasher;
+use std::path::Path;
+
+use hashbrown::HashTable;
+use rayon::slice::ParallelSliceMut;
+
+use crate::{Error, Result, files};
+
+/// Distinct names, numbered from 0 in order of insertion. A name is opaque text.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    text: String,
+    ends: Vec<usize>,
+    index: HashTable<u32>,
+    hasher: foldhash::fast::RandomState,
+}
+
+fn slice<'a>(text: &'a str, ends: &[usize], id: u32) -> &'a str {
+    let id = id as usize;
+    &text[id.checked_sub(1).map_or(0, |before| ends[before])..ends[id]]
+}
+
+impl Names {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    pub fn name(&self, id: u32) -> &str {
+        slice(&self.text, &self.ends, id)
+    }
+
+    pub fn id(&self, name: &str) -> Option<u32> {
+        self.index.find(self.hasher.hash_one(name), |&id| self.name(id) == name).copied()
+    }
+
+    /// The id of `name`, or an error with the nearest spellings. `kind` is "entity", "word", ...
+    pub fn require(&self, kind: &'static str, name: &str) -> Result<u32> {
+        self.id(name.trim()).ok_or_else(|| Error::unknown(kind, name, self.iter()))
+    }
+
+    /// The id of `name`, which is added if it is new.
+    pub fn intern(&mut self, name: &str) -> u32 {
+        let Self { text, ends, index, hasher } = self;
+        let hash = hasher.hash_one(name);
+        if let Some(&id) = index.find(hash, |&id| slice(text, ends, id) == name) {
+            return id;
+        }
+        let id = ends.len() as u32;
+        text.push_str(name);
+        ends.push(text.len());
+        index.insert_unique(hash, id, |&id| hasher.hash_one(slice(text, ends, id)));
+        id
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.len() as u32).map(|id| self.name(id))
+    }
+
+    /// The same names ordered by `key` and then by their bytes, with the new id of each old one.
+    pub fn sorted_by<K: Ord>(&self, key: impl Fn(u32) -> K + Sync) -> (Self, Vec<u32>) {
+        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        order.par_sort_unstable_by_key(|&id| (key(id), self.name(id)));
+        let mut new_ids = vec![0; order.len()];
+        for (new, &old) in order.iter().enumerate() {
+            new_ids[old as usize] = new as u32;
+        }
+        (order.iter().map(|&id| self.name(id)).collect(), new_ids)
+    }
+
+    /// Writes a JSON array, which holds any name.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        files::write_json(path, &self.iter().collect::<Vec<_>>())
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        Ok(files::read_json::<Vec<String>>(path)?.iter().map(String::as_str).collect())
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Names {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+        let names = names.into_iter();
+        let mut all = Self { index: HashTable::with_capacity(names.size_hint().0), ..Self::default() };
+        for name in names {
+            all.intern(name);
+        }
+        all
+    }
+}
+
+/// Up to three of `known` that `name` may be a misspelling or a part of, closest first.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    // Edit distance is quadratic, and the start of a very long name is enough to recognise it.
+    let fold = |name: &str| name.chars().take(200).flat_map(char::to_lowercase).collect::<String>();
+    let wanted = fold(name);
+    let mut scored: Vec<(f64, &str)> = known
+        .into_iter()
+        .map(|candidate| {
+            let folded = fold(candidate);
+            let bonus = if folded.contains(&wanted) { 0.4 } else { 0.0 };
+            let edits = strsim::osa_distance(&wanted, &folded) as f64;
+            (1.0 - edits / wanted.len().max(folded.len()).max(1) as f64 + bonus, candidate)
+        })
+        .filter(|(similarity, _)| *similarity >= 0.3)
+        .collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.iter().take(3).map(|(_, name)| (*name).to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_misspelling_gets_the_name_that_was_meant() {
+        let names: Names = ["France", "Finland", "Japan", "dbr:New_York"].into_iter().collect();
+        assert_eq!(nearest("frnace", names.iter())[0], "France");
+        assert_eq!(nearest("york", names.iter())[0], "dbr:New_York");
+        assert!(nearest("qqqqqq", names.iter()).is_empty());
+    }
+
+    #[test]
+    fn sorting_maps_old_ids_to_new_ones() {
+        let names: Names = ["c", "a", "b", "a"].into_iter().collect();
+        let (sorted, new_ids) = names.sorted_by(|id| id == 1);
+        assert_eq!(sorted.iter().collect::<Vec<_>>(), ["b", "c", "a"]);
+        assert_eq!(new_ids, [1, 2, 0]);
+    }
+}

@@ -1,0 +1,83 @@
+//! What separates the fields of a file, judged from its first lines and never from its extension.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Delimiter {
+    #[serde(alias = "\t")]
+    Tab,
+    #[serde(alias = ",")]
+    Comma,
+    #[serde(alias = ";")]
+    Semicolon,
+    #[serde(alias = "|")]
+    Pipe,
+    /// Any run of spaces and tabs.
+    #[serde(alias = " ")]
+    Space,
+}
+
+impl fmt::Display for Delimiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Delimiter {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Comma => b',',
+            Self::Semicolon => b';',
+            Self::Pipe => b'|',
+            Self::Space => b' ',
+        }
+    }
+
+    /// Whether quotes follow RFC 4180, and so may hold delimiters and line ends.
+    pub(super) fn is_csv(self) -> bool {
+        !matches!(self, Self::Tab | Self::Space)
+    }
+
+    fn count_fields(self, line: &str) -> usize {
+        let delimiter = char::from(self.byte());
+        let line = line.trim_end().trim_end_matches(delimiter);
+        if self.is_csv() {
+            1 + line.split('"').step_by(2).map(|unquoted| unquoted.matches(delimiter).count()).sum::<usize>()
+        } else {
+            line.split(delimiter).count()
+        }
+    }
+
+    /// The delimiter that cuts most `lines` into the same number of fields, `wanted` or more.
+    ///
+    /// Spaces are the last resort: they would cut `New York,United States` into three.
+    pub(super) fn detect(lines: &[&str], wanted: usize) -> Result<Self, String> {
+        let uncommented: Vec<&str> = lines.iter().copied().filter(|line| !line.starts_with('#')).collect();
+        let lines = if uncommented.is_empty() { lines } else { &uncommented };
+        let mut fits = Vec::new();
+        for delimiter in [Self::Tab, Self::Comma, Self::Semicolon, Self::Pipe] {
+            if 2 * lines.iter().filter(|line| line.as_bytes().contains(&delimiter.byte())).count() < lines.len() {
+                continue;
+            }
+            let mut counts: Vec<usize> = lines.iter().map(|line| delimiter.count_fields(line)).collect();
+            counts.retain(|&count| count >= wanted);
+            counts.sort_unstable();
+            let agreeing =
+                counts.chunk_by(|a, b| a == b).map(|run| (run.len(), run[0] == wanted)).max().unwrap_or_default();
+            // Names often hold commas and hardly ever tabs, so a tab that fits at all wins.
+            fits.push(((delimiter == Self::Tab && agreeing.0 > 0, agreeing), delimiter));
+        }
+        fits.sort_by_key(|&(fit, _)| std::cmp::Reverse(fit));
+        match fits[..] {
+            [] => Ok(Self::Space),
+            [(best, first), (next, second), ..] if best == next && best.1.0 > 0 => Err(format!(
+                "its fields could be separated by {first}s or by {second}s; choose, as in --set data.delimiter={first}"
+            )),
+            [(_, delimiter), ..] => Ok(delimiter),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Lines cut into fields.
+
+use std::collections::VecDeque;
+
+use csv_core::ReadFieldResult;
+
+use super::{Delimiter, Format};
+use crate::text::{Lines, MAX_LINE_BYTES, Source};
+use crate::{Error, Result};
+
+/// How many lines decide the delimiter and are searched for a header.
+const SAMPLE_LINES: usize = 200;
+
+/// Trimmed fields, without the empty ones at the end.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Record {
+    pub line: u64,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Record {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Empty past the last field.
+    pub fn field(&self, index: usize) -> &str {
+        self.ends
+            .get(index)
+            .map_or("", |&end| &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|index| self.field(index))
+    }
+
+    /// `#1 hit` is a name, so `#` makes a comment only of a row too short to be data, or, at the
+    /// top of the file, when a space follows.
+    pub fn is_comment(&self, wanted: usize, at_top: bool) -> bool {
+        let first = self.field(0);
+        (first.starts_with('#') && self.len() < wanted)
+            || (at_top && (first == "#" || first.starts_with("# ") || first == "sep="))
+    }
+
+    fn start(&mut self, line: u64) {
+        self.line = line;
+        self.text.clear();
+        self.ends.clear();
+    }
+
+    fn push(&mut self, field: &str) {
+        self.text.push_str(field.trim());
+        self.ends.push(self.text.len());
+    }
+
+    fn finish(&mut self) {
+        while self.len() > 0 && self.field(self.len() - 1).is_empty() {
+            self.ends.pop();
+        }
+    }
+}
+
+fn inside_quotes(field: &str) -> Option<&str> {
+    let inside = field.trim().strip_prefix('"')?.strip_suffix('"')?;
+    (!inside.replace("\"\"", "").contains('"')).then_some(inside)
+}
+
+/// Cuts one line after another, remembering a quoted field that is still open.
+struct Splitter {
+    delimiter: Delimiter,
+    /// Whether the writer of this TSV file quoted whole columns, as R does.
+    quoted_columns: bool,
+    csv: csv_core::Reader,
+    open_field: Option<Vec<u8>>,
+}
+
+impl Splitter {
+    fn new(delimiter: Delimiter, quoted_columns: bool) -> Self {
+        Self {
+            delimiter,
+            quoted_columns,
+            csv: csv_core::ReaderBuilder::new().delimiter(delimiter.byte()).build(),
+            open_field: None,
+        }
+    }
+
+    /// Adds a line to `record`. False means that a quote opened earlier ends in the middle of a field.
+    fn feed(&mut self, number: u64, line: &str, record: &mut Record) -> bool {
+        if self.open_field.is_none() {
+            record.start(number);
+        }
+        let has_quote = line.as_bytes().contains(&b'"');
+        if self.delimiter.is_csv() && (self.open_field.is_some() || (has_quote && !line.starts_with("# "))) {
+            return self.feed_csv(line, record);
+        }
+        let mut push = |field: &str| match has_quote.then(|| inside_quotes(field)).flatten() {
+            // Otherwise quotes belong to the name, as in the album "Heroes".
+            Some(inside) if self.quoted_columns || inside.contains('"') => record.push(&inside.replace("\"\"", "\"")),
+            _ => record.push(field),
+        };
+        match self.delimiter {
+            Delimiter::Space => line.split_ascii_whitespace().for_each(&mut push),
+            other => line.split(char::from(other.byte())).for_each(&mut push),
+        }
+        record.finish();
+        true
+    }
+
+    fn feed_csv(&mut self, line: &str, record: &mut Record) -> bool {
+        let line = format!("{line}\n");
+        let (mut rest, mut output) = (line.as_bytes(), vec![0; line.len()]);
+        loop {
+            let earlier = self.open_field.take();
+            if earlier.is_none() {
+                rest = &rest[rest.iter().take_while(|&&byte| byte == b' ').count()..];
+            }
+            let (result, read, written) = self.csv.read_field(rest, &mut output);
+            let continued = earlier.is_some();
+            let mut field = earlier.unwrap_or_default();
+            field.extend_from_slice(&output[..written]);
+            let ReadFieldResult::Field { record_end } = result else {
+                self.open_field = Some(field);
+                return true;
+            };
+            // A stray quote is "closed" by the opening quote of some later field, which text follows.
+            if continued && !rest[..read - 1].trim_ascii_end().ends_with(b"\"") {
+                return false;
+            }
+            record.push(&String::from_utf8_lossy(&field));
+            rest = &rest[read..];
+            if record_end {
+                record.finish();
+                return true;
+            }
+        }
+    }
+}
+
+pub(super) struct Records<'a> {
+    source: &'a Source,
+    sample: VecDeque<(u64, String)>,
+    lines: Lines<'a>,
+    splitter: Splitter,
+    record: Record,
+}
+
+impl<'a> Records<'a> {
+    pub fn open(source: &'a Source, format: &Format, wanted: usize) -> Result<Self> {
+        let mut lines = source.lines(format.encoding.as_deref())?;
+        let mut sample = VecDeque::new();
+        let mut filled = 0;
+        while filled < SAMPLE_LINES
+            && let Some((number, line)) = lines.next_line()?
+        {
+            filled += usize::from(!line.trim().is_empty());
+            sample.push_back((number, line.to_owned()));
+        }
+        let texts: Vec<&str> =
+            sample.iter().map(|(_, line)| line.as_str()).filter(|line| !line.trim().is_empty()).collect();
+        let delimiter = match format.delimiter {
+            Some(delimiter) => delimiter,
+            None => Delimiter::detect(&texts, wanted).map_err(|problem| Error::in_file(source, problem))?,
+        };
+        let rows: Vec<Vec<&str>> =
+            texts.iter().map(|line| line.split(char::from(delimiter.byte())).collect()).collect();
+        let full_rows = || rows.iter().filter(|row| row.len() >= wanted);
+        let quoted_columns =
+            full_rows().all(|row| row[..wanted].iter().filter(|field| inside_quotes(field).is_some()).count() > 1);
+        Ok(Self {
+            source,
+            sample,
+            lines,
+            splitter: Splitter::new(delimiter, quoted_columns),
+            record: Record::default(),
+        })
+    }
+
+    pub fn delimiter(&self) -> Delimiter {
+        self.splitter.delimiter
+    }
+
+    /// The first lines that are not empty, each cut alone so that a quote in a title hides nothing.
+    pub fn preview(&self) -> Vec<Record> {
+        let mut splitter = Splitter::new(self.splitter.delimiter, self.splitter.quoted_columns);
+        let cut = |(number, line): &(u64, String)| {
+            let mut record = Record::default();
+            splitter.csv.reset();
+            splitter.open_field = None;
+            splitter.feed(*number, line, &mut record);
+            record
+        };
+        self.sample.iter().map(cut).filter(|record| record.len() > 0).collect()
+    }
+
+    /// Drops the lines above `first_line`, and counts those that held something.
+    pub fn skip_to(&mut self, first_line: u64) -> usize {
+        let above = self.sample.iter().take_while(|(number, _)| *number < first_line).count();
+        self.sample.drain(..above).filter(|(_, line)| !line.trim().is_empty()).count()
+    }
+
+    pub fn next_record(&mut self) -> Result<Option<&Record>> {
+        loop {
+            let sampled = self.sample.pop_front();
+            let line = match &sampled {
+                Some((number, line)) => Some((*number, line.as_str())),
+                None => self.lines.next_line()?,
+            };
+            let well_formed = match line {
+                Some((number, line)) => self.splitter.feed(number, line, &mut self.record),
+                None if self.splitter.open_field.is_none() => return Ok(None),
+                None => false,
+            };
+            match &self.splitter.open_field {
+                None if well_formed => return Ok(Some(&self.record)),
+                Some(field) if well_formed && field.len() <= MAX_LINE_BYTES => {}
+                _ => {
+                    let problem = "a quote opens here and is never closed; close it, or write a quote inside a quoted field as \"\"";
+                    return Err(Error::at_line(self.source, self.record.line, problem));
+                }
+            }
+        }
+    }
+}

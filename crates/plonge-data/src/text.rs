@@ -1,0 +1,181 @@
+//! From a file, gzipped or not and in any line-end convention, to numbered lines of text.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use crate::{Error, Result};
+
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Where text comes from.
+#[derive(Clone, Debug)]
+pub enum Source {
+    File(PathBuf),
+    /// Text that is already here, and the name that messages give it.
+    Memory {
+        name: String,
+        text: String,
+    },
+}
+
+impl From<&Path> for Source {
+    fn from(path: &Path) -> Self {
+        Self::File(path.to_owned())
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Memory { name, .. } => name.fmt(f),
+        }
+    }
+}
+
+impl Source {
+    /// The bytes, unpacked if they are gzipped. Files that are plainly not data are refused.
+    pub fn bytes(&self) -> Result<Box<dyn BufRead + Send + '_>> {
+        let path = match self {
+            Self::File(path) => path,
+            Self::Memory { text, .. } => return Ok(Box::new(text.as_bytes())),
+        };
+        let unreadable = |cause| Error::unreadable(path, cause);
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path).map_err(unreadable)?);
+        let mut bytes: Box<dyn BufRead + Send> = if file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]) {
+            Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(file)))
+        } else {
+            Box::new(file)
+        };
+        match impostor(bytes.fill_buf().map_err(unreadable)?) {
+            Some(problem) => Err(Error::in_file(self, problem)),
+            None => Ok(bytes),
+        }
+    }
+
+    /// The bytes as UTF-8: a byte order mark decides the encoding, or else `encoding`.
+    pub fn decoded(&self, encoding: Option<&str>) -> Result<Box<dyn BufRead + Send + '_>> {
+        let find = |label: &str| {
+            Encoding::for_label(label.as_bytes()).ok_or_else(|| {
+                Error::in_file(
+                    self,
+                    format!("data.encoding {label:?} is unknown; use a label such as \"windows-1252\" or \"utf-16le\""),
+                )
+            })
+        };
+        // Left undecoded, UTF-8 is checked line by line, which gives a bad byte its line number.
+        let encoding = encoding.map(find).transpose()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
+        let decoder = DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(self.bytes()?);
+        Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder)))
+    }
+
+    pub fn lines(&self, encoding: Option<&str>) -> Result<Lines<'_>> {
+        Ok(Lines { source: self, reader: self.decoded(encoding)?, line: Vec::new(), number: 0, after_cr: false })
+    }
+
+    /// The name on each line that is not blank.
+    pub fn names(&self, encoding: Option<&str>) -> Result<Vec<String>> {
+        let (mut lines, mut names) = (self.lines(encoding)?, Vec::new());
+        while let Some((_, line)) = lines.next_line()? {
+            names.extend(Some(line.trim().to_owned()).filter(|name| !name.is_empty()));
+        }
+        if names.is_empty() { Err(Error::in_file(self, "holds no names; put one on each line")) } else { Ok(names) }
+    }
+
+    /// The whole text, with `\n` after each line.
+    pub fn read_to_string(&self) -> Result<String> {
+        let (mut lines, mut text) = (self.lines(None)?, String::new());
+        while let Some((_, line)) = lines.next_line()? {
+            text.extend([line, "\n"]);
+        }
+        Ok(text)
+    }
+}
+
+/// What a failed download or an unpacked archive looks like.
+fn impostor(start: &[u8]) -> Option<&'static str> {
+    let text = start.trim_ascii_start();
+    let begins =
+        |prefix: &str| text.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix.as_bytes()));
+    if begins("<!doctype html") || begins("<html>\n") || begins("<html>\r") || begins("<html><") || begins("<html lang")
+    {
+        Some("looks like an HTML page, not data; download the raw file again")
+    } else if begins("version https://git-lfs") {
+        Some("is a Git LFS pointer, not the data; fetch it with `git lfs pull`")
+    } else if start.starts_with(b"PK\x03\x04") {
+        Some("is a zip archive or a spreadsheet; unpack it, or save it as CSV")
+    } else if start.get(257..262) == Some(b"ustar") && start[..100].contains(&0) {
+        Some("is a tar archive; unpack it first")
+    } else {
+        None
+    }
+}
+
+/// Lines that end in LF, CRLF or CR.
+pub struct Lines<'a> {
+    source: &'a Source,
+    reader: Box<dyn BufRead + Send + 'a>,
+    line: Vec<u8>,
+    number: u64,
+    after_cr: bool,
+}
+
+impl Lines<'_> {
+    /// The next line without its end, and its number from 1.
+    pub fn next_line(&mut self) -> Result<Option<(u64, &str)>> {
+        self.number += 1;
+        let (source, number) = (self.source, self.number);
+        let found =
+            self.fill_line().map_err(|cause| Error::at_line(source, number, format!("cannot be read: {cause}")))?;
+        if !found {
+            return Ok(None);
+        }
+        match std::str::from_utf8(&self.line) {
+            Ok(line) if memchr::memchr(0, &self.line).is_none() => Ok(Some((number, line))),
+            _ => Err(Error::at_line(
+                source,
+                number,
+                "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252",
+            )),
+        }
+    }
+
+    fn fill_line(&mut self) -> io::Result<bool> {
+        self.line.clear();
+        if std::mem::take(&mut self.after_cr) && self.reader.fill_buf()?.starts_with(b"\n") {
+            self.reader.read_exact(&mut [0])?;
+        }
+        loop {
+            let buffer = self.reader.fill_buf()?;
+            if buffer.is_empty() {
+                return Ok(!self.line.is_empty());
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let length = end.unwrap_or(buffer.len());
+            self.line.extend_from_slice(&buffer[..length]);
+            self.after_cr = buffer.get(length) == Some(&b'\r');
+            self.reader.consume(length + usize::from(end.is_some()));
+            if end.is_some() {
+                return Ok(true);
+            }
+            if self.line.len() > MAX_LINE_BYTES {
+                return Err(io::Error::other(format!(
+                    "the line is longer than the limit of {} MiB",
+                    MAX_LINE_BYTES >> 20
+                )));
+            }
+        }
+    }
+}

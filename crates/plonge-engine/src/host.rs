@@ -1,0 +1,182 @@
+//! A matrix as a slice. On the two CPU backends this is the tensor's own memory, not a copy.
+#![allow(deprecated, reason = "ndarray is the reference backend")]
+
+use std::ops::{Deref, DerefMut};
+
+use burn::backend::{BackendTensor, DispatchDevice, DispatchTensorKind, Flex, NdArray};
+use burn::tensor::{Device, Element, Int, Tensor, TensorData};
+use burn_flex::FlexTensor;
+use burn_ndarray::{NdArrayTensor, SharedArray};
+
+/// `f32` or `f64`.
+pub trait Real: Element + plonge_data::export::Number + std::ops::AddAssign {
+    fn from_f64(value: f64) -> Self;
+    #[doc(hidden)]
+    fn from_ndarray(tensor: NdArrayTensor) -> SharedArray<Self>;
+    #[doc(hidden)]
+    fn into_ndarray(array: SharedArray<Self>) -> NdArrayTensor;
+}
+
+macro_rules! real {
+    ($type:ty, $variant:ident) => {
+        impl Real for $type {
+            fn from_f64(value: f64) -> Self {
+                value as $type
+            }
+
+            fn from_ndarray(tensor: NdArrayTensor) -> SharedArray<Self> {
+                let NdArrayTensor::$variant(storage) = tensor else { unreachable!("the caller cast the tensor") };
+                storage.into_shared()
+            }
+
+            fn into_ndarray(array: SharedArray<Self>) -> NdArrayTensor {
+                array.into()
+            }
+        }
+    };
+}
+real!(f32, F32);
+real!(f64, F64);
+
+/// Runs `$body` with `$real` standing for the element type of `$tensor`.
+macro_rules! with_real {
+    ($tensor:expr, $real:ident => $body:expr) => {
+        if $tensor.dtype() == burn::tensor::DType::F64 {
+            type $real = f64;
+            $body
+        } else {
+            type $real = f32;
+            $body
+        }
+    };
+}
+pub(crate) use with_real;
+
+pub fn is_cpu(device: &Device) -> bool {
+    matches!(device.clone().inner().as_dispatch(), DispatchDevice::Flex(_) | DispatchDevice::NdArray(_))
+}
+
+/// Row numbers, for Burn's indexing operations.
+pub fn indices(ids: &[u32], device: &Device) -> Tensor<1, Int> {
+    Tensor::from_data(TensorData::new(ids.to_vec(), [ids.len()]), device)
+}
+
+/// Row-major values. Writing copies them first if another tensor shares them.
+#[derive(Clone, Debug)]
+pub struct Host<T: Real = f32> {
+    storage: Storage<T>,
+    dims: [usize; 2],
+}
+
+#[derive(Clone, Debug)]
+enum Storage<T> {
+    Flex(FlexTensor),
+    NdArray(SharedArray<T>),
+    Elsewhere(Vec<T>, Device),
+}
+
+impl<T: Real> Host<T> {
+    pub fn new(values: Vec<T>, dims: [usize; 2], device: &Device) -> Self {
+        let device = device.clone().inner();
+        let storage = match device.as_dispatch() {
+            DispatchDevice::Flex(_) => Storage::Flex(FlexTensor::from_data(TensorData::new(values, dims))),
+            DispatchDevice::NdArray(_) => {
+                Storage::NdArray(SharedArray::from_shape_vec(&dims[..], values).expect("the values fill the shape"))
+            }
+            _ => Storage::Elsewhere(values, device),
+        };
+        Self { storage, dims }
+    }
+
+    /// Reads the tensor back if it is on a GPU, and converts it if its elements are not `T`.
+    pub fn of(tensor: Tensor<2>) -> Self {
+        let (dims, device) = (tensor.dims(), tensor.device().inner());
+        let tensor = tensor.without_autodiff();
+        if tensor.dtype() != T::dtype() || !is_cpu(&device) {
+            return Self::new(tensor.into_data().iter().collect(), dims, &device);
+        }
+        let storage = match tensor.into_dispatch().kind {
+            DispatchTensorKind::Flex(BackendTensor::Float(flex)) => {
+                let whole = flex.layout().contiguous_offsets() == Some((0, flex.storage::<T>().len()));
+                Storage::Flex(if whole { flex } else { FlexTensor::from_data(flex.into_data()) })
+            }
+            DispatchTensorKind::NdArray(BackendTensor::Float(tensor)) => {
+                let array = T::from_ndarray(tensor);
+                Storage::NdArray(if array.is_standard_layout() {
+                    array
+                } else {
+                    array.as_standard_layout().into_owned().into_shared()
+                })
+            }
+            _ => unreachable!("a float tensor on a CPU"),
+        };
+        Self { storage, dims }
+    }
+
+    pub fn into_tensor(self) -> Tensor<2> {
+        match self.storage {
+            Storage::Flex(tensor) => Tensor::from_primitive::<Flex>(tensor),
+            Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
+            Storage::Elsewhere(values, device) => {
+                Tensor::from_data(TensorData::new(values, self.dims), (&device, T::dtype()))
+            }
+        }
+    }
+
+    /// Other values on the same device.
+    pub fn sibling(&self, values: Vec<T>, dims: [usize; 2]) -> Self {
+        match &self.storage {
+            Storage::Flex(_) => Self::new(values, dims, &Device::flex()),
+            Storage::NdArray(_) => Self::new(values, dims, &Device::ndarray()),
+            Storage::Elsewhere(_, device) => Self::new(values, dims, device),
+        }
+    }
+
+    pub fn dims(&self) -> [usize; 2] {
+        self.dims
+    }
+
+    pub fn width(&self) -> usize {
+        self.dims[1]
+    }
+
+    pub fn row(&self, index: usize) -> &[T] {
+        &self[index * self.width()..][..self.width()]
+    }
+
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, T> {
+        self.chunks_exact(self.width())
+    }
+
+    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, T> {
+        let width = self.width();
+        self.chunks_exact_mut(width)
+    }
+}
+
+/// A matrix on `device`, with the element type of `values`.
+pub fn matrix<T: Real>(values: Vec<T>, dims: [usize; 2], device: &Device) -> Tensor<2> {
+    Host::new(values, dims, device).into_tensor()
+}
+
+impl<T: Real> Deref for Host<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match &self.storage {
+            Storage::Flex(tensor) => tensor.storage(),
+            Storage::NdArray(array) => array.as_slice().expect("kept in standard layout"),
+            Storage::Elsewhere(values, _) => values,
+        }
+    }
+}
+
+impl<T: Real> DerefMut for Host<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        match &mut self.storage {
+            Storage::Flex(tensor) => tensor.storage_mut(),
+            Storage::NdArray(array) => array.as_slice_mut().expect("kept in standard layout"),
+            Storage::Elsewhere(values, _) => values,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! What every family of models stands on: devices, embedding tables, fused operations, optimisers,
+//! the training loop, ranking and the run folder.
+//!
+//! Two traits carry the design. [`train::Task`] is what the loop trains, and [`family::Family`] is
+//! what the commands call.
+
+pub mod device;
+mod error;
+pub mod family;
+pub mod host;
+pub mod ops;
+pub mod rank;
+pub mod report;
+pub mod run;
+pub mod settings;
+pub mod table;
+pub mod tape;
+pub mod train;
+pub mod update;
+pub mod vectors;
+pub mod weights;
+
+pub use error::{Error, Result};

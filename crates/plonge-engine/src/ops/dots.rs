@@ -1,0 +1,118 @@
+//! Inner products between queries and their candidates.
+
+use burn::tensor::Tensor;
+
+use super::primitive::Primitive;
+use super::simd;
+use crate::host::Host;
+use crate::vectorised;
+
+/// Which of the `m` candidates each of `b` queries is scored against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    /// All of them: the result is `[b, m]`.
+    Shared,
+    /// Its own `m / b` consecutive ones: the result is `[b, m / b]`.
+    Own,
+}
+
+impl Pairing {
+    /// The columns of the result, and how far apart two queries' candidates start.
+    pub(super) fn layout(self, queries: usize, candidates: usize) -> (usize, usize) {
+        match self {
+            Self::Shared => (candidates, 0),
+            Self::Own => (candidates / queries, candidates / queries),
+        }
+    }
+
+    /// Lays `[m, 1]`, a number for each candidate, along the result's columns.
+    pub fn spread(self, of_candidates: Tensor<2>, queries: usize) -> Tensor<2> {
+        let rows = if self == Self::Shared { 1 } else { queries };
+        let columns = of_candidates.dims()[0] / rows;
+        of_candidates.reshape([rows, columns])
+    }
+
+    /// Lays `[m, k]` out as `[1 or b, columns, k]`, to broadcast against `[b, 1, k]`.
+    pub fn stack(self, candidates: Tensor<2>, queries: usize) -> Tensor<3> {
+        let ([count, width], rows) = (candidates.dims(), if self == Self::Shared { 1 } else { queries });
+        candidates.reshape([rows, count / rows, width])
+    }
+}
+
+/// Inner products of `queries` `[b, k]` with `candidates` `[m, k]`.
+pub fn dots(queries: Tensor<2>, candidates: Tensor<2>, pairing: Pairing) -> Tensor<2> {
+    match pairing {
+        Pairing::Shared => SharedDots.apply([queries, candidates]),
+        Pairing::Own => OwnDots.apply([queries, candidates]),
+    }
+}
+
+/// `[b, k]` and `[b, k]` to `[b, 1]`.
+pub fn row_dots(a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
+    dots(a, b, Pairing::Own)
+}
+
+/// `[b, k]` to `[b, 1]`.
+pub fn squared_norms(rows: Tensor<2>) -> Tensor<2> {
+    row_dots(rows.clone(), rows)
+}
+
+/// Burn's own product. Differentiated through the transpose, the candidates' gradient would come
+/// out column-major, and turning it into rows costs as much as the product.
+#[derive(Debug)]
+struct SharedDots;
+
+impl Primitive<2> for SharedDots {
+    type Saved = [Tensor<2>; 2];
+
+    fn composed(&self, [queries, candidates]: [Tensor<2>; 2]) -> Tensor<2> {
+        queries.matmul(candidates.transpose())
+    }
+
+    fn forward(&self, inputs: [Host; 2]) -> (Host, Self::Saved) {
+        let inputs = inputs.map(Host::into_tensor);
+        (Host::of(self.composed(inputs.clone())), inputs)
+    }
+
+    fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host) -> [Host; 2] {
+        let gradient = gradient.into_tensor();
+        [gradient.clone().matmul(candidates), gradient.transpose().matmul(queries)].map(Host::of)
+    }
+}
+
+#[derive(Debug)]
+struct OwnDots;
+
+impl Primitive<2> for OwnDots {
+    type Saved = [Host; 2];
+
+    fn composed(&self, [queries, candidates]: [Tensor<2>; 2]) -> Tensor<2> {
+        let count = queries.dims()[0];
+        (queries.unsqueeze_dim(1) * Pairing::Own.stack(candidates, count)).sum_dim(2).squeeze_dim(2)
+    }
+
+    fn forward(&self, [queries, candidates]: [Host; 2]) -> (Host, Self::Saved) {
+        let [count, width] = queries.dims();
+        let each = candidates.dims()[0] / count;
+        let mut products = Vec::with_capacity(count * each);
+        vectorised!(for (query, own) in queries.rows().zip(candidates.chunks_exact(each * width)) {
+            for candidate in own.chunks_exact(width) {
+                products.push(simd::dot(query, candidate));
+            }
+        });
+        (queries.sibling(products, [count, each]), [queries, candidates])
+    }
+
+    fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host) -> [Host; 2] {
+        let (width, each) = (queries.width(), gradient.width());
+        let (mut of_queries, mut of_candidates) = (vec![0.0; queries.len()], vec![0.0; candidates.len()]);
+        let mut pairs = candidates.rows().zip(of_candidates.chunks_exact_mut(width)).zip(gradient.iter());
+        vectorised!(for (query, of_query) in queries.rows().zip(of_queries.chunks_exact_mut(width)) {
+            for ((candidate, of_candidate), &factor) in pairs.by_ref().take(each) {
+                simd::add_scaled(of_query, factor, candidate);
+                simd::add_scaled(of_candidate, factor, query);
+            }
+        });
+        [queries.sibling(of_queries, queries.dims()), queries.sibling(of_candidates, candidates.dims())]
+    }
+}

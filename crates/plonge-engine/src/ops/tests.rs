@@ -1,0 +1,88 @@
+//! Each f32 kernel against its definition, which Burn differentiates in f64.
+
+use burn::tensor::{Device, Tensor};
+use plonge_data::Seed;
+use rand::RngExt;
+
+use super::*;
+use crate::host::{Host, Real, matrix};
+
+fn random<T: Real>(dims: [usize; 2], seed: usize, device: &Device) -> Tensor<2> {
+    let mut random = Seed(7).at(seed).random();
+    matrix((0..dims[0] * dims[1]).map(|_| T::from_f64(random.random_range(-2.0..2.0))).collect(), dims, device)
+}
+
+/// The output, then the gradient of each input.
+fn run<T: Real, const N: usize>(
+    shapes: [[usize; 2]; N],
+    device: &Device,
+    operation: &impl Fn([Tensor<2>; N]) -> Tensor<2>,
+) -> Vec<f64> {
+    let inputs: [_; N] = std::array::from_fn(|i| random::<T>(shapes[i], i, device).autodiff().require_grad());
+    let output = operation(inputs.clone());
+    let gradients = (output.clone() * random::<T>(output.dims(), 99, device)).sum().backward();
+    let all = std::iter::once(output).chain(inputs.iter().map(|input| input.grad(&gradients).unwrap()));
+    all.flat_map(|tensor| Host::<f64>::of(tensor).to_vec()).collect()
+}
+
+#[allow(deprecated)]
+fn check<const N: usize>(name: &str, shapes: [[usize; 2]; N], operation: impl Fn([Tensor<2>; N]) -> Tensor<2>) {
+    let expected = run::<f64, N>(shapes, &Device::flex(), &operation);
+    for device in [Device::ndarray(), Device::flex()] {
+        let found = run::<f32, N>(shapes, &device, &operation);
+        assert_eq!(found.len(), expected.len());
+        for (i, (found, expected)) in found.iter().zip(&expected).enumerate() {
+            assert!(
+                (found - expected).abs() <= 2e-5 * (1.0 + expected.abs()),
+                "{name} on {device:?}, element {i}: {found} for {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn reductions_match_their_definitions() {
+    use Reduction::*;
+    for reduction in [LogSumExp, Softplus, Hinge, Squares, Cubes, ComplexCubes] {
+        for width in [2, 16, 70] {
+            check(&format!("{reduction:?}"), [[5, width]], |[x]| reduce_rows(x, reduction));
+            let columns = Columns {
+                ids: (0..width as u32).map(|i| i % 7).collect(),
+                bias: Some((0..width).map(|i| i as f32 / 64.0).collect()),
+            };
+            check(&format!("masked {reduction:?}"), [[3, width]], |[x]| {
+                reduce_columns(x, reduction, &columns, &[0, 1, 9])
+            });
+        }
+    }
+}
+
+#[test]
+fn extreme_scores_stay_finite() {
+    let x = matrix(vec![-500.0f32, 0.0, 500.0], [1, 3], &Device::flex());
+    assert_eq!(Host::<f32>::of(reduce_rows(x.clone(), Reduction::LogSumExp))[0], 500.0);
+    assert!((Host::<f32>::of(reduce_rows(x, Reduction::Softplus))[0] - 500.0 - 2f32.ln()).abs() < 1e-4);
+}
+
+#[test]
+fn a_nan_is_never_hidden() {
+    for reduction in [Reduction::LogSumExp, Reduction::Softplus, Reduction::Hinge] {
+        let x = matrix(vec![1.0, f32::NAN, 2.0], [1, 3], &Device::flex());
+        assert!(Host::<f32>::of(reduce_rows(x, reduction))[0].is_nan(), "{reduction:?}");
+    }
+}
+
+#[test]
+fn products_and_distances_match_their_definitions() {
+    for pairing in [Pairing::Shared, Pairing::Own] {
+        let shapes = [[19, 37], [57, 37]];
+        check("dots", shapes, |[q, c]| dots(q, c, pairing));
+        check("manhattan", shapes, |[q, c]| manhattan_closeness(q, c, pairing));
+        check("euclidean", shapes, |[q, c]| {
+            euclidean_closeness(dots(q.clone(), c.clone(), pairing), squared_norms(q), squared_norms(c), pairing)
+        });
+    }
+    for conjugate in [false, true] {
+        check("complex", [[4, 38], [4, 38]], |[a, b]| complex_product(a, b, conjugate));
+    }
+}

@@ -1,0 +1,246 @@
+//! What a rank is, for every family.
+//!
+//! An answer's rank is one plus the number of candidates that score higher, plus half of those that
+//! score the same, so a constant model is at chance. The query's other true answers are left out.
+//! Scores are counted a block at a time, so memory does not grow with the number of candidates.
+
+use std::ops::Range;
+
+use burn::tensor::Tensor;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::host::Host;
+use crate::{Error, Result, vectorised};
+
+/// A block of scores is at most this many queries by this many candidates: 2 MiB a thread.
+const BLOCK_QUERIES: usize = 512;
+const BLOCK_CANDIDATES: usize = 1024;
+
+/// Queries, numbered from 0, that each have one answer to rank.
+pub trait Ranked: Sync {
+    fn queries(&self) -> usize;
+
+    fn candidates(&self) -> usize;
+
+    fn answer(&self, query: usize) -> u32;
+
+    /// The candidates that are not counted against the answer, ascending. It may be among them.
+    fn excused(&self, query: usize) -> &[u32];
+
+    /// A function from some candidates to their `[queries, candidates]` scores.
+    fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2>;
+}
+
+/// The rank of each query's answer. A score that is not finite is an error.
+pub fn ranks(task: &impl Ranked) -> Result<Vec<f64>> {
+    let starts: Vec<usize> = (0..task.queries()).step_by(BLOCK_QUERIES).collect();
+    let blocks = starts.par_iter().map(|&start| rank_block(task, start..task.queries().min(start + BLOCK_QUERIES)));
+    Ok(blocks.collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
+    let count = task.candidates();
+    let width = count.div_ceil(count.div_ceil(BLOCK_CANDIDATES));
+    let scorer = task.scorer(queries.clone());
+    // Every product has the same shape, so equal vectors get equal bits and a tie is seen as one.
+    let score = |mut ids: Vec<u32>| {
+        ids.resize(width, 0);
+        Host::<f32>::of(scorer(&ids))
+    };
+    let answers: Vec<u32> = queries.clone().map(|query| task.answer(query)).collect();
+    let mut to_beat = Vec::with_capacity(answers.len());
+    if width < count {
+        let scores = score(answers.clone());
+        to_beat.extend(scores.rows().enumerate().map(|(i, row)| row[i]));
+    }
+    let mut excused: Vec<&[u32]> = queries.map(|query| task.excused(query)).collect();
+    let mut half_ranks = vec![0u64; answers.len()];
+    for start in (0..count).step_by(width) {
+        let end = count.min(start + width);
+        let scores = score((start as u32..end as u32).collect());
+        if width == count {
+            to_beat.extend(scores.rows().zip(&answers).map(|(row, &answer)| row[answer as usize]));
+        }
+        let mut finite = true;
+        vectorised!(for (i, row) in scores.rows().enumerate() {
+            let (row, to_beat) = (&row[..end - start], to_beat[i]);
+            let (mut halves, mut bad) = (0, 0);
+            for &score in row {
+                halves += half_places(score, to_beat);
+                bad |= u32::from(!score.is_finite());
+            }
+            finite &= bad == 0;
+            let (here, later) = excused[i].split_at(excused[i].partition_point(|&id| (id as usize) < end));
+            let own = (start..end).contains(&(answers[i] as usize)).then_some(&answers[i]);
+            for &id in here.iter().filter(|&&id| id != answers[i]).chain(own) {
+                halves -= half_places(row[id as usize - start], to_beat);
+            }
+            (excused[i], half_ranks[i]) = (later, half_ranks[i] + u64::from(halves));
+        });
+        if !finite {
+            return Err(Error::NonFiniteScore);
+        }
+    }
+    Ok(half_ranks.into_iter().map(rank_from_halves).collect())
+}
+
+/// How far a rival with `score` pushes the answer down, in half places.
+#[inline(always)]
+pub fn half_places<T: PartialOrd>(score: T, answer: T) -> u32 {
+    u32::from(score > answer) + u32::from(score >= answer)
+}
+
+pub fn rank_from_halves(halves: u64) -> f64 {
+    1.0 + halves as f64 / 2.0
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RankFigures {
+    pub mrr: f64,
+    pub mean_rank: f64,
+    pub hits_at_1: f64,
+    pub hits_at_3: f64,
+    pub hits_at_10: f64,
+    /// The number of ranks.
+    pub count: usize,
+}
+
+impl RankFigures {
+    pub const HEADINGS: [&str; 6] = ["MRR", "mean rank", "hits@1", "hits@3", "hits@10", "queries"];
+
+    /// None if there is no rank.
+    pub fn of(ranks: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let ranks: Vec<f64> = ranks.into_iter().collect();
+        let mean = |term: &dyn Fn(f64) -> f64| ranks.iter().map(|&rank| term(rank)).sum::<f64>() / ranks.len() as f64;
+        let hits = |k: f64| mean(&|rank| f64::from(rank <= k));
+        (!ranks.is_empty()).then(|| Self {
+            mrr: mean(&f64::recip),
+            mean_rank: mean(&|rank| rank),
+            hits_at_1: hits(1.0),
+            hits_at_3: hits(3.0),
+            hits_at_10: hits(10.0),
+            count: ranks.len(),
+        })
+    }
+
+    /// The cells under [`RankFigures::HEADINGS`].
+    pub fn cells(&self) -> [String; 6] {
+        let share = |share: f64| format!("{share:.3}");
+        [
+            share(self.mrr),
+            format!("{:.1}", self.mean_rank),
+            share(self.hits_at_1),
+            share(self.hits_at_3),
+            share(self.hits_at_10),
+            self.count.to_string(),
+        ]
+    }
+}
+
+/// The `top` highest of `scored`, best first. Of equal scores the lower id comes first.
+pub fn best(mut scored: Vec<(u32, f64)>, top: usize) -> Result<Vec<(u32, f64)>> {
+    if scored.iter().any(|(_, score)| !score.is_finite()) {
+        return Err(Error::NonFiniteScore);
+    }
+    let order = |a: &(u32, f64), b: &(u32, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if top < scored.len() {
+        scored.select_nth_unstable_by(top, order);
+        scored.truncate(top);
+    }
+    scored.sort_unstable_by(order);
+    Ok(scored)
+}
+
+#[cfg(test)]
+mod tests {
+    use burn::tensor::Device;
+    use plonge_data::Seed;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::host::matrix;
+
+    struct Fixed<F> {
+        candidates: usize,
+        answers: Vec<u32>,
+        excused: Vec<Vec<u32>>,
+        score: F,
+    }
+
+    impl<F: Fn(usize, u32) -> f32 + Sync> Ranked for Fixed<F> {
+        fn queries(&self) -> usize {
+            self.answers.len()
+        }
+
+        fn candidates(&self) -> usize {
+            self.candidates
+        }
+
+        fn answer(&self, query: usize) -> u32 {
+            self.answers[query]
+        }
+
+        fn excused(&self, query: usize) -> &[u32] {
+            &self.excused[query]
+        }
+
+        fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2> {
+            move |ids| {
+                let scores =
+                    queries.clone().flat_map(|query| ids.iter().map(move |&id| (self.score)(query, id))).collect();
+                matrix(scores, [queries.len(), ids.len()], &Device::flex())
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 24, ..ProptestConfig::default() })]
+        #[test]
+        fn ranks_match_brute_force_with_ties(candidates in 1..3000usize, queries in 1..700usize, levels in 1..40u64) {
+            let draw = |a: usize, b: u32| Seed(levels).at(a).at(b as usize).0;
+            let task = Fixed {
+                candidates,
+                answers: (0..queries).map(|query| (draw(query, u32::MAX) % candidates as u64) as u32).collect(),
+                excused: (0..queries).map(|query| (0..candidates as u32).filter(|&id| draw(query + 1000, id) % 5 == 0).collect()).collect(),
+                score: |query, id| (draw(query, id) % levels) as f32,
+            };
+            for (query, rank) in ranks(&task).unwrap().into_iter().enumerate() {
+                let answer = task.answers[query];
+                let mut kept: Vec<f32> = (0..candidates as u32)
+                    .filter(|id| *id == answer || task.excused[query].binary_search(id).is_err())
+                    .map(|id| (task.score)(query, id))
+                    .collect();
+                kept.sort_by(|a, b| b.total_cmp(a));
+                let is_tied = |score: &f32| *score == (task.score)(query, answer);
+                let (first, last) = (kept.iter().position(is_tied).unwrap(), kept.iter().rposition(is_tied).unwrap());
+                prop_assert_eq!(rank, 1.0 + (first + last) as f64 / 2.0);
+            }
+        }
+    }
+
+    #[test]
+    fn a_non_finite_score_is_never_a_rank() {
+        let task = Fixed {
+            candidates: 3,
+            answers: vec![0],
+            excused: vec![vec![]],
+            score: |_, id| if id == 2 { f32::NAN } else { 0.0 },
+        };
+        assert!(matches!(ranks(&task), Err(Error::NonFiniteScore)));
+    }
+
+    #[test]
+    fn figures_of_a_worked_example() {
+        let expected = RankFigures {
+            mrr: (1.0 + 0.4 + 0.1 + 0.05) / 4.0,
+            mean_rank: 8.375,
+            hits_at_1: 0.25,
+            hits_at_3: 0.5,
+            hits_at_10: 0.75,
+            count: 4,
+        };
+        assert_eq!(RankFigures::of([1.0, 2.5, 10.0, 20.0]), Some(expected));
+    }
+}

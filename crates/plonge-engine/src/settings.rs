@@ -1,0 +1,192 @@
+//! What the user asked for, from a TOML file and from flags, before any default is known.
+//!
+//! Defaults depend on the model and on the shape of the data, so a family builds its typed default
+//! config first and lays these settings over it.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use plonge_data::text::Source;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use toml::de::{DeTable, DeValue};
+
+use crate::{Error, Result};
+
+/// What `data.path` begins with to name a sample that is built in.
+pub const SAMPLE_PREFIX: &str = "sample:";
+
+/// Keys that hold a path, which in a file is relative to that file.
+const PATH_KEYS: [&str; 2] = ["data.path", "out"];
+
+/// Values by dotted key. A later value replaces an earlier one.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    key: String,
+    value: toml::Value,
+    /// The file and line that it came from.
+    origin: Option<(PathBuf, u64)>,
+}
+
+impl Settings {
+    pub fn new(model: &str, data: impl AsRef<Path>) -> Self {
+        Self::default().with("model", model).with("data.path", data.as_ref().to_string_lossy().as_ref())
+    }
+
+    pub fn from_file(path: &Path) -> Result<Self> {
+        let text = Source::from(path).read_to_string()?;
+        let line_at = |offset: usize| {
+            1 + text.as_bytes()[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() as u64
+        };
+        let invalid = |error: toml::de::Error| {
+            let line = line_at(error.span().map_or(0, |span| span.start));
+            plonge_data::Error::at_line(path.display(), line, format!("this is not valid TOML: {}", error.message()))
+        };
+        let mut offsets = HashMap::new();
+        key_offsets("", DeTable::parse(&text).map_err(invalid)?.get_ref(), &mut offsets);
+        let mut settings = Self::default().with("", toml::from_str::<toml::Table>(&text).map_err(invalid)?);
+        for Entry { key, value, origin } in &mut settings.entries {
+            *origin = Some((path.to_owned(), line_at(offsets.get(key).copied().unwrap_or(0))));
+            if let toml::Value::String(text) = value
+                && PATH_KEYS.contains(&key.as_str())
+                && !text.starts_with(SAMPLE_PREFIX)
+            {
+                *text = path.parent().unwrap_or(Path::new("")).join(&*text).to_string_lossy().into_owned();
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Sets a dotted key, such as `training.epochs`.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl Into<toml::Value>) -> Self {
+        match value.into() {
+            toml::Value::Table(table) => {
+                table.into_iter().fold(self, |settings, (name, value)| settings.with(&join(key, &name), value))
+            }
+            value => {
+                self.entries.retain(|entry| entry.key != key);
+                self.entries.push(Entry { key: key.to_owned(), value, origin: None });
+                self
+            }
+        }
+    }
+
+    /// Sets `KEY=VALUE`, where the value is TOML or else a bare string.
+    pub fn with_assignment(self, assignment: &str) -> Result<Self> {
+        let malformed =
+            || Error::usage(format!("--set needs KEY=VALUE, as in training.epochs=20, but got {assignment:?}"));
+        let (key, text) = assignment.split_once('=').ok_or_else(malformed)?;
+        Ok(self.with(key.trim(), text.trim().parse::<toml::Value>().unwrap_or_else(|_| text.trim().into())))
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let entry = self.entries.iter().find(|entry| entry.key == key);
+        entry
+            .map(|entry| {
+                entry.value.clone().try_into().map_err(|error: toml::de::Error| self.refuse(key, error.message()))
+            })
+            .transpose()
+    }
+
+    /// Like [`Settings::get`], for a key that the family should not see.
+    pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
+        let value = self.get(key)?;
+        self.entries.retain(|entry| entry.key != key);
+        Ok(value)
+    }
+
+    /// `defaults` with these settings laid over them. A key that `defaults` lacks is refused.
+    pub fn resolve<C: Serialize + DeserializeOwned>(&self, defaults: &C) -> Result<C> {
+        // JSON rather than TOML, because it keeps the keys of options that are unset.
+        let known = serde_json::to_value(defaults).map_err(|cause| Error::usage(cause.to_string()))?;
+        let mut merged = known.clone();
+        for Entry { key, value, .. } in &self.entries {
+            let slot = key.split('.').try_fold(&mut merged, |section, name| section.as_object_mut()?.get_mut(name));
+            let slot = slot.ok_or_else(|| self.unknown(key, &known))?;
+            if let Some(first) = slot.as_object().and_then(|section| section.keys().next()) {
+                return Err(self.refuse(key, format!("is a section; set one of its keys, such as {key}.{first}")));
+            }
+            self.require(key, value.as_float().is_none_or(f64::is_finite), "must be a finite number")?;
+            *slot = serde_json::to_value(value).map_err(|cause| self.refuse(key, cause))?;
+        }
+        serde_path_to_error::deserialize(merged).map_err(|error| {
+            let path = error.path().to_string();
+            let problem = error
+                .inner()
+                .to_string()
+                .replace("usize", "a whole number from 0")
+                .replace("u64", "a whole number from 0");
+            self.refuse(path.split('[').next().unwrap_or(&path), problem.replace("f64", "a number"))
+        })
+    }
+
+    fn unknown(&self, key: &str, known: &Value) -> Error {
+        let mut keys = Vec::new();
+        known_keys("", known, &mut keys);
+        let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
+        let similarity = |known: &str| {
+            strsim::jaro_winkler(&leaf(key), &leaf(known)) + 0.5 * strsim::normalized_levenshtein(key, known)
+        };
+        let nearest = keys.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))).cloned().unwrap_or_default();
+        self.refuse(key, format!("is not a setting of this model; the nearest is {nearest}"))
+    }
+
+    /// An error about `key`, with its file and line if it came from a file.
+    pub fn refuse(&self, key: &str, problem: impl Display) -> Error {
+        let message = format!("{key}: {problem}");
+        match self.entries.iter().find(|entry| entry.key == key).and_then(|entry| entry.origin.as_ref()) {
+            Some((file, line)) => plonge_data::Error::at_line(file.display(), *line, message).into(),
+            None => Error::Usage(message),
+        }
+    }
+
+    pub fn require(&self, key: &str, holds: bool, problem: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.refuse(key, problem)) }
+    }
+
+    pub fn within<T: PartialOrd + Display>(&self, key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+        self.require(
+            key,
+            range.contains(&value),
+            &format!("must be from {} to {}, not {value}", range.start(), range.end()),
+        )
+    }
+}
+
+/// `path` as a run's config records it: valid from any working folder.
+pub fn lasting_path(path: &str) -> String {
+    match std::path::absolute(path) {
+        Ok(absolute) if !path.starts_with(SAMPLE_PREFIX) => absolute.to_string_lossy().into_owned(),
+        _ => path.to_owned(),
+    }
+}
+
+fn join(section: &str, name: &str) -> String {
+    if section.is_empty() { name.to_owned() } else { format!("{section}.{name}") }
+}
+
+fn key_offsets(section: &str, table: &DeTable<'_>, offsets: &mut HashMap<String, usize>) {
+    for (name, value) in table {
+        let key = join(section, name.get_ref());
+        if let DeValue::Table(inner) = value.get_ref() {
+            key_offsets(&key, inner, offsets);
+        }
+        offsets.insert(key, name.span().start);
+    }
+}
+
+fn known_keys(key: &str, value: &Value, keys: &mut Vec<String>) {
+    match value {
+        Value::Object(section) => section.iter().for_each(|(name, value)| known_keys(&join(key, name), value, keys)),
+        _ => keys.push(key.to_owned()),
+    }
+}

@@ -1,0 +1,91 @@
+//! All that resuming needs, in one file that is replaced whole.
+
+use burn::module::Module;
+use plonge_data::files::damaged;
+use plonge_data::tensor_file::TensorFile;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::report::Section;
+use crate::run::Run;
+use crate::update::Optimiser;
+use crate::weights::{self, Snapshot};
+
+/// How much training has been done.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Optimisation only, over all stages: no reading, validation or saving.
+    pub train_seconds: f64,
+    pub examples: u64,
+    pub epochs: usize,
+    /// The epoch whose weights were kept.
+    pub best_epoch: usize,
+}
+
+impl Outcome {
+    pub fn examples_per_second(&self) -> f64 {
+        self.examples as f64 / self.train_seconds.max(1e-9)
+    }
+
+    pub fn section(&self, model: &str) -> Section {
+        let Self { train_seconds, epochs, best_epoch, .. } = self;
+        let rate = self.examples_per_second();
+        Section::Text(format!(
+            "{model}: kept epoch {best_epoch} of {epochs}, trained in {train_seconds:.1} s at {rate:.0} examples/s"
+        ))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Position {
+    pub stage: usize,
+    /// Whole epochs of this stage, and steps of the epoch after them.
+    pub epoch: usize,
+    pub step: usize,
+    /// Steps of this stage.
+    pub steps: usize,
+    pub epoch_loss: f64,
+    /// The best validation figure, and how many validations have not beaten it.
+    pub best: Option<f64>,
+    pub stale: usize,
+    pub finished: bool,
+    pub log_bytes: u64,
+    pub outcome: Outcome,
+}
+
+pub(super) struct Checkpoint {
+    file: TensorFile,
+    pub position: Position,
+}
+
+impl Checkpoint {
+    pub fn open(run: &Run) -> Result<Option<Self>> {
+        let path = run.checkpoint_path();
+        if !path.exists() {
+            return Ok(None);
+        }
+        let file = TensorFile::open(&path)?;
+        let position = serde_json::from_str(file.note().unwrap_or_default()).map_err(|cause| damaged(&path, cause))?;
+        Ok(Some(Self { file, position }))
+    }
+
+    pub fn restore<M: Module>(&self, model: M, optimiser: &mut Optimiser) -> Result<M> {
+        for (name, slot) in optimiser.slots() {
+            weights::read_into(slot, &name, &self.file)?;
+        }
+        weights::load(model, &self.file)
+    }
+
+    pub fn snapshot(model: &impl Module, optimiser: &mut Optimiser) -> Snapshot {
+        let mut snapshot = Snapshot::of(model);
+        for (name, slot) in optimiser.slots() {
+            snapshot.add(name, slot.clone());
+        }
+        snapshot
+    }
+
+    pub fn write(run: &Run, snapshot: &Snapshot, position: &Position) -> Result<()> {
+        snapshot
+            .write(&run.checkpoint_path(), Some(serde_json::to_string(position).expect("a position is plain numbers")))
+    }
+}

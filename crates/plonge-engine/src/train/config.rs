@@ -1,0 +1,59 @@
+//! The `[training]` section of a config.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::settings::Settings;
+use crate::update::Method;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    pub epochs: usize,
+    pub batch_size: usize,
+    /// The pieces that a step is cut into on a CPU, and so the most threads that it can use.
+    pub shards: usize,
+    pub optimiser: Method,
+    pub learning_rate: f64,
+    pub schedule: Schedule,
+    /// The share of all steps over which the rate first rises from zero.
+    pub warmup: f64,
+    /// Epochs between validations.
+    pub validate_every: usize,
+    /// Stop after this many validations without a gain; 0 never stops.
+    pub patience: usize,
+    pub checkpoint_seconds: f64,
+}
+
+/// How the rate falls from `learning_rate` over the steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    Constant,
+    Linear,
+    Cosine,
+}
+
+impl Training {
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        settings.within("training.epochs", self.epochs, 1..=100_000_000)?;
+        settings.within("training.batch_size", self.batch_size, 1..=100_000_000)?;
+        settings.within("training.shards", self.shards, 1..=4096)?;
+        settings.within("training.validate_every", self.validate_every, 1..=100_000_000)?;
+        settings.within("training.warmup", self.warmup, 0.0..=1.0)?;
+        settings.require("training.learning_rate", self.learning_rate > 0.0, "must be above 0")?;
+        settings.require("training.checkpoint_seconds", self.checkpoint_seconds >= 0.0, "must not be negative")
+    }
+
+    /// The rate of the step that follows `steps` others. It never quite reaches zero.
+    pub fn rate_at(&self, steps: usize, total_steps: usize) -> f64 {
+        let total = total_steps.max(steps + 1) as f64;
+        let done = steps as f64 / total;
+        let rise = ((steps + 1) as f64 / (self.warmup * total)).min(1.0);
+        let fall = match self.schedule {
+            Schedule::Constant => 1.0,
+            Schedule::Linear => 1.0 - done,
+            Schedule::Cosine => 0.5 + 0.5 * (std::f64::consts::PI * done).cos(),
+        };
+        self.learning_rate * rise * fall
+    }
+}

@@ -1,0 +1,284 @@
+//! The one training loop.
+//!
+//! A step is cut into shards, each with its own forward and backward pass, and their gradients are
+//! applied in shard order. The number of shards is a setting and every random stream derives from
+//! the position, so neither the number of threads nor an interruption changes a byte.
+
+mod checkpoint;
+mod config;
+
+use std::ops::Range;
+use std::time::Instant;
+
+use burn::module::Module;
+use burn::tensor::Tensor;
+use plonge_data::tensor_file::TensorFile;
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use checkpoint::Outcome;
+pub use config::{Schedule, Training};
+
+use crate::device::Compute;
+use crate::run::Run;
+use crate::tape::{Gradients, Tape};
+use crate::update::Optimiser;
+use crate::weights::{self, Snapshot};
+use crate::{Error, Result};
+use checkpoint::{Checkpoint, Position};
+
+/// Reading the loss makes a GPU wait, so it is read this many steps at a time.
+const GPU_STEPS_BETWEEN_READS: usize = 64;
+
+/// What the loop trains.
+pub trait Task: Sync {
+    type Model: Module + Sync;
+    type Batch: Sync;
+
+    /// For the schedule and the progress bar; an estimate will do.
+    fn steps_per_epoch(&self) -> usize;
+
+    /// The batches of `epoch` from number `first` on, the same however often they are asked for.
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Self::Batch>>;
+
+    fn examples(&self, batch: &Self::Batch) -> usize;
+
+    /// One shard's part of the batch's loss, computed from rows that `tape` lends.
+    fn loss(&self, model: &Self::Model, batch: &Self::Batch, shard: Shard, tape: &mut Tape) -> Tensor<1>;
+
+    /// Takes the step. This is the place to constrain the rows that moved, or to move them on a manifold.
+    fn update(&self, model: Self::Model, gradients: &Gradients, optimiser: &mut Optimiser) -> Self::Model {
+        optimiser.apply(model, gradients)
+    }
+
+    /// A figure on validation data, higher being better, if there is any such data.
+    fn validate(&self, model: &Self::Model) -> Result<Option<f64>>;
+
+    /// The task's own stopping rule, asked after each epoch.
+    fn has_converged(&self, _model: &Self::Model) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// This shard's part of `items`.
+    pub fn range(self, items: usize) -> Range<usize> {
+        items * self.index / self.count..items * (self.index + 1) / self.count
+    }
+}
+
+/// One line of `log.jsonl`.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct EpochReport {
+    pub stage: usize,
+    /// From 1.
+    pub epoch: usize,
+    pub loss: f64,
+    pub learning_rate: f64,
+    pub train_seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub steps: usize,
+    pub total_steps: usize,
+    pub epoch: usize,
+    pub epochs: usize,
+    pub examples_per_second: f64,
+}
+
+/// Hears what happens, since the library prints nothing. `()` ignores it all.
+pub trait Observer: Sync {
+    fn note(&self, _message: &str) {}
+    fn step(&self, _progress: Progress) {}
+    fn epoch(&self, _report: &EpochReport) {}
+    /// Asked after each step. True saves a checkpoint and ends with [`Error::Interrupted`].
+    fn should_stop(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {}
+
+/// One stage of a run. Stages are trained in the order of their numbers.
+pub struct Stage<'a> {
+    pub number: usize,
+    pub training: &'a Training,
+    pub compute: &'a Compute,
+    pub run: &'a Run,
+    pub observer: &'a dyn Observer,
+}
+
+/// What changes as a stage goes on.
+struct State<M> {
+    model: M,
+    optimiser: Optimiser,
+    at: Position,
+    /// Losses that have not been read yet.
+    pending: Vec<Tensor<1>>,
+    saved: Instant,
+}
+
+impl Stage<'_> {
+    /// Trains from the run's checkpoint, or else from `model`. Returns the best weights that
+    /// validation saw, or the last ones, and leaves them in the run folder.
+    pub fn train<T: Task>(&self, task: &T, model: T::Model) -> Result<(T::Model, Outcome)> {
+        let checkpoint = Checkpoint::open(self.run)?;
+        let mut at = checkpoint.as_ref().map_or_else(Position::default, |checkpoint| checkpoint.position.clone());
+        if at.stage > self.number {
+            return Ok((model, at.outcome));
+        }
+        let mut optimiser = Optimiser::new(self.training.optimiser, &model);
+        let model = match checkpoint.filter(|_| at.stage == self.number) {
+            Some(checkpoint) => checkpoint.restore(model, &mut optimiser)?,
+            None => model,
+        };
+        self.run.cut_log(at.log_bytes)?;
+        let is_new_stage = at.stage < self.number;
+        if is_new_stage {
+            at = Position { stage: self.number, log_bytes: at.log_bytes, outcome: at.outcome, ..Position::default() };
+        }
+        let mut state = State { model, optimiser, at, pending: Vec::new(), saved: Instant::now() };
+        if is_new_stage {
+            // This stage will overwrite the weights that it starts from.
+            self.save(&mut state)?;
+        }
+        while !state.at.finished {
+            state = self.epoch(task, state)?;
+            self.end_epoch(task, &mut state)?;
+        }
+        let State { model, at, .. } = state;
+        let model =
+            if at.best.is_some() { weights::load(model, &TensorFile::open(&self.run.weights_path())?)? } else { model };
+        Ok((model, at.outcome))
+    }
+
+    fn epoch<T: Task>(&self, task: &T, mut state: State<T::Model>) -> Result<State<T::Model>> {
+        let total_steps = task.steps_per_epoch().saturating_mul(self.training.epochs);
+        let mut clock = Instant::now();
+        for batch in task.batches(state.at.epoch, state.at.step) {
+            let batch = batch?;
+            let (loss, gradients) = self.differentiate(task, &state.model, &batch);
+            state.optimiser.prepare(self.training.rate_at(state.at.steps, total_steps), state.at.steps);
+            state.model = task.update(state.model, &gradients, &mut state.optimiser);
+            state.pending.extend(loss);
+            if !self.compute.is_gpu() || state.pending.len() >= GPU_STEPS_BETWEEN_READS {
+                self.read_losses(&mut state)?;
+            }
+
+            let at = &mut state.at;
+            (at.step, at.steps) = (at.step + 1, at.steps + 1);
+            at.outcome.examples += task.examples(&batch) as u64;
+            at.outcome.train_seconds += clock.elapsed().as_secs_f64();
+            clock = Instant::now();
+            let examples_per_second = at.outcome.examples_per_second();
+            self.observer.step(Progress {
+                steps: at.steps,
+                total_steps,
+                epoch: at.epoch + 1,
+                epochs: self.training.epochs,
+                examples_per_second,
+            });
+            let stop = self.observer.should_stop();
+            if stop || state.saved.elapsed().as_secs_f64() >= self.training.checkpoint_seconds {
+                self.save(&mut state)?;
+                clock = Instant::now();
+            }
+            if stop {
+                return Err(Error::Interrupted { run: self.run.path().to_owned() });
+            }
+        }
+        self.read_losses(&mut state)?;
+        state.at.outcome.train_seconds += clock.elapsed().as_secs_f64();
+        Ok(state)
+    }
+
+    /// The loss of each shard, and the gradients of all.
+    fn differentiate<T: Task>(&self, task: &T, model: &T::Model, batch: &T::Batch) -> (Vec<Tensor<1>>, Gradients) {
+        let of_shard = |shard| {
+            let mut tape = Tape::recording();
+            let loss = task.loss(model, batch, shard, &mut tape);
+            let gradients = tape.backward(&loss);
+            (loss.inner(), gradients)
+        };
+        let count = if self.compute.is_gpu() { 1 } else { self.training.shards.min(task.examples(batch)) };
+        let shards: Vec<_> = match count {
+            0 | 1 => vec![of_shard(Shard::WHOLE)],
+            _ => (0..count).into_par_iter().map(|index| of_shard(Shard { index, count })).collect(),
+        };
+        let (mut losses, mut all) = (Vec::new(), Gradients::default());
+        for (loss, gradients) in shards {
+            losses.push(loss);
+            all.append(gradients);
+        }
+        (losses, all)
+    }
+
+    fn read_losses<M>(&self, state: &mut State<M>) -> Result<()> {
+        if let Some(sum) = state.pending.drain(..).reduce(|sum, loss| sum + loss) {
+            state.at.epoch_loss += sum.into_scalar::<f64>();
+        }
+        if state.at.epoch_loss.is_finite() { Ok(()) } else { Err(self.diverged(state.at.epoch + 1)) }
+    }
+
+    fn end_epoch<T: Task>(&self, task: &T, state: &mut State<T::Model>) -> Result<()> {
+        let (training, at) = (self.training, &mut state.at);
+        let epoch = at.epoch + 1;
+        at.finished = epoch >= training.epochs || task.has_converged(&state.model);
+        let validation =
+            match (at.finished || epoch.is_multiple_of(training.validate_every)).then(|| task.validate(&state.model)) {
+                Some(Err(Error::NonFiniteScore)) => return Err(self.diverged(epoch)),
+                other => other.transpose()?.flatten(),
+            };
+        // A tie goes to the later weights: on a small validation set the figure often stands still.
+        let is_best = validation.is_some_and(|figure| at.best.is_none_or(|best| figure >= best));
+        if let Some(figure) = validation {
+            at.stale = if at.best.is_none_or(|best| figure > best) { 0 } else { at.stale + 1 };
+            at.finished |= training.patience > 0 && at.stale >= training.patience;
+            at.best = if is_best { Some(figure) } else { at.best };
+        }
+        if is_best || (at.finished && at.best.is_none()) {
+            let snapshot = Snapshot::of(&state.model);
+            if !snapshot.is_finite() {
+                return Err(self.diverged(epoch));
+            }
+            snapshot.write(&self.run.weights_path(), None)?;
+            at.outcome.best_epoch = epoch;
+        }
+        let loss = at.epoch_loss / at.step.max(1) as f64;
+        let (learning_rate, train_seconds) = (state.optimiser.rate(), at.outcome.train_seconds);
+        let report = EpochReport { stage: self.number, epoch, loss, learning_rate, train_seconds, validation };
+        at.log_bytes = self.run.log(&report)?;
+        self.observer.epoch(&report);
+        (at.epoch, at.step, at.epoch_loss, at.outcome.epochs) = (epoch, 0, 0.0, epoch);
+        if at.finished || epoch == 1 { self.save(state) } else { Ok(()) }
+    }
+
+    fn save<M: Module>(&self, state: &mut State<M>) -> Result<()> {
+        self.read_losses(state)?;
+        let snapshot = Checkpoint::snapshot(&state.model, &mut state.optimiser);
+        if !snapshot.is_finite() {
+            return Err(self.diverged(state.at.epoch + usize::from(state.at.step > 0)));
+        }
+        Checkpoint::write(self.run, &snapshot, &state.at)?;
+        state.saved = Instant::now();
+        Ok(())
+    }
+
+    fn diverged(&self, epoch: usize) -> Error {
+        Error::Diverged { epoch, checkpoint: Some(self.run.checkpoint_path()).filter(|path| path.exists()) }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,196 @@
+//! Everything that describes a run of a triple model. `docs/config.md` explains each key.
+
+use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource};
+use plonge_data::rows::{Column, Delimiter, Format};
+use plonge_data::{Error, Seed};
+use plonge_engine::Result;
+use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::train::Training;
+use serde::{Deserialize, Serialize};
+
+use crate::defaults::{self, Shape};
+use crate::model::TripleModel;
+use crate::sample;
+
+pub const MAX_DIM: usize = 65_536;
+const MAX_NEGATIVES: usize = 100_000_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config<Options> {
+    pub model: String,
+    pub dim: usize,
+    pub seed: u64,
+    pub device: DeviceChoice,
+    pub data: Data,
+    pub embedding: Embedding,
+    pub options: Options,
+    pub objective: Objective,
+    pub sampling: Sampling,
+    pub training: Training,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Data {
+    pub path: String,
+    pub hold_out: Option<f64>,
+    pub encoding: Option<String>,
+    pub delimiter: Option<Delimiter>,
+    pub header: Option<bool>,
+    pub columns: Option<Vec<Column>>,
+    pub extra_column: Option<ExtraColumn>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Embedding {
+    /// Whether each relation has a second set of weights for predicting heads.
+    pub reciprocal: bool,
+    pub init_scale: f64,
+    pub entity_length: EntityLength,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntityLength {
+    Free,
+    One,
+    AtMostOne,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Objective {
+    pub loss: Loss,
+    /// The margin of that loss. The logistic and squared losses add it to every score, which a
+    /// distance needs in order to reach positive values.
+    pub margin: f64,
+    pub regulariser: Regulariser,
+    pub regulariser_weight: f64,
+    /// The relative error at which the whole-tensor loss stops.
+    pub tolerance: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loss {
+    Softmax,
+    Margin,
+    Logistic,
+    Squared,
+    WholeTensor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Regulariser {
+    None,
+    L2,
+    N3,
+    Dura,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sampling {
+    pub strategy: Strategy,
+    pub negatives: Negatives,
+    /// The share of shared negatives that is drawn by frequency rather than uniformly.
+    pub frequency_share: f64,
+    /// Further negatives for each example, with the relation replaced.
+    pub relation_negatives: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// One set for the whole batch. Each fact is asked in both directions.
+    Shared,
+    /// A set for each fact, on a side chosen evenly.
+    Unif,
+    /// A set for each fact, more often on the side where a replacement is less likely to be true.
+    Bern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "must be a count, or \"all\"")]
+pub enum Negatives {
+    Count(usize),
+    All(All),
+}
+
+/// The word `"all"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum All {
+    All,
+}
+
+impl Negatives {
+    pub const ALL: Self = Self::All(All::All);
+
+    pub fn count(self, entities: usize) -> usize {
+        match self {
+            Self::Count(count) => count,
+            Self::All(_) => entities,
+        }
+    }
+}
+
+/// The config of model `M` on a graph of this shape, checked.
+pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
+    let config = settings.resolve(&defaults::config::<M>(settings, shape)?)?;
+    let Config { model, dim, data, embedding, objective, sampling, .. } = &config;
+    settings.require("model", model == M::NAME, &format!("is {model:?}, not {:?}", M::NAME))?;
+    settings.within("dim", *dim, 1..=MAX_DIM)?;
+    M::check(*dim, &config.options).map_err(|(key, problem)| settings.refuse(key, problem))?;
+    settings.require(
+        "data.path",
+        !data.path.is_empty(),
+        "is missing; give --data a file, a folder of splits, or sample:world",
+    )?;
+    settings.require(
+        "data.hold_out",
+        data.hold_out.is_none_or(|share| (0.0..1.0).contains(&share)),
+        "must be a share from 0 to below 1",
+    )?;
+    settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
+    settings.require("objective.regulariser_weight", objective.regulariser_weight >= 0.0, "must not be negative")?;
+    settings.require("objective.tolerance", objective.tolerance >= 0.0, "must not be negative")?;
+    settings.within("sampling.negatives", sampling.negatives.count(1), 1..=MAX_NEGATIVES)?;
+    settings.within("sampling.relation_negatives", sampling.relation_negatives, 0..=MAX_NEGATIVES)?;
+    settings.within("sampling.frequency_share", sampling.frequency_share, 0.0..=1.0)?;
+    let all_is_shared = sampling.negatives != Negatives::ALL || sampling.strategy == Strategy::Shared;
+    settings.require("sampling.negatives", all_is_shared, "can be \"all\" only with sampling.strategy = \"shared\"")?;
+    if objective.loss == Loss::WholeTensor {
+        settings.require(
+            "objective.loss",
+            M::SQUARED_SCORES.is_some(),
+            "\"whole-tensor\" needs a model such as rescal; use \"squared\"",
+        )?;
+        settings.require("embedding.reciprocal", !embedding.reciprocal, "must be false with the whole-tensor loss")?;
+        let is_l2 = matches!(objective.regulariser, Regulariser::None | Regulariser::L2);
+        settings.require("objective.regulariser", is_l2, "must be \"l2\" or \"none\" with the whole-tensor loss")?;
+        settings.require(
+            "data.extra_column",
+            data.extra_column != Some(ExtraColumn::Weight),
+            "the whole-tensor loss takes no weights",
+        )?;
+    }
+    config.training.check(settings)?;
+    Ok(config)
+}
+
+impl Data {
+    pub(crate) fn read(&self, seed: u64) -> Result<Graph> {
+        let source = match self.path.strip_prefix(SAMPLE_PREFIX) {
+            Some("world") => sample::world().into(),
+            Some(other) => {
+                return Err(
+                    Error::in_file(&self.path, format!("there is no sample graph {other:?}; use sample:world")).into()
+                );
+            }
+            None => GraphSource::at(self.path.as_ref())?,
+        };
+        let Self { hold_out, encoding, delimiter, header, columns, extra_column, .. } = self.clone();
+        let options = GraphOptions { format: Format { encoding, delimiter, header, columns }, extra_column, hold_out };
+        Ok(source.read(&options, Seed(seed))?)
+    }
+}

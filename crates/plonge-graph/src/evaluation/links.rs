@@ -1,0 +1,176 @@
+//! Filtered link prediction.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Instant;
+
+use burn::tensor::Tensor;
+use foldhash::HashMap;
+use plonge_data::Seed;
+use plonge_data::graph::{Graph, Triple};
+use plonge_engine::Result;
+use plonge_engine::ops::Pairing;
+use plonge_engine::rank::{self, RankFigures, Ranked};
+use rand::seq::IndexedRandom;
+use serde::{Deserialize, Serialize};
+
+use super::baseline;
+use crate::model::{Side, TripleModel};
+use crate::scoring::Scorer;
+
+const PROTOCOL: &str = "Each fact is asked in both directions against every entity, filtered by the facts of all splits. \
+    A tie takes the middle rank. Facts with a name unseen in training count. \
+    The baseline ranks entities by how often they answer the relation in training.";
+
+/// Validation during training ranks at most this many facts, the same ones each time.
+const VALIDATION_FACTS: usize = 5000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LinkPrediction {
+    #[serde(flatten)]
+    pub figures: RankFigures,
+    /// Building the filter and ranking, without the baseline.
+    pub seconds: f64,
+    pub protocol: String,
+    pub baseline: RankFigures,
+    pub unseen: Unseen,
+    pub by_side: Vec<Part>,
+    pub by_kind: Vec<Part>,
+    pub by_relation: Vec<Part>,
+}
+
+/// Facts with a name that training did not see, and the figures on the others.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unseen {
+    pub facts: usize,
+    pub without: Option<RankFigures>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub name: String,
+    #[serde(flatten)]
+    pub figures: RankFigures,
+}
+
+/// One side of some facts, with every true answer of each.
+pub(super) struct Questions {
+    pub facts: Vec<Triple>,
+    pub side: Side,
+    pub candidates: usize,
+    list_of_fact: Vec<usize>,
+    lists: Vec<Vec<u32>>,
+}
+
+impl Questions {
+    pub fn new(graph: &Graph, facts: &[Triple], side: Side) -> Self {
+        let key = |fact: Triple| (side.anchor(fact), fact.relation);
+        let mut list_of_key = HashMap::default();
+        let list_of = |&fact: &Triple| {
+            let next = list_of_key.len();
+            *list_of_key.entry(key(fact)).or_insert(next)
+        };
+        let list_of_fact = facts.iter().map(list_of).collect();
+        let mut lists = vec![Vec::new(); list_of_key.len()];
+        for &fact in graph.facts().chain(facts) {
+            if let Some(&list) = list_of_key.get(&key(fact)) {
+                lists[list].push(side.answer(fact));
+            }
+        }
+        for list in &mut lists {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Self { facts: facts.to_vec(), side, candidates: graph.entities.len(), list_of_fact, lists }
+    }
+
+    fn both_sides(graph: &Graph, facts: &[Triple]) -> [Self; 2] {
+        rayon::join(|| Self::new(graph, facts, Side::Tail), || Self::new(graph, facts, Side::Head)).into()
+    }
+
+    /// Ascending.
+    pub fn true_answers(&self, fact: usize) -> &[u32] {
+        &self.lists[self.list_of_fact[fact]]
+    }
+}
+
+struct Asked<'a, M>(&'a Scorer<'a, M>, &'a Questions);
+
+impl<M: TripleModel> Ranked for Asked<'_, M> {
+    fn queries(&self) -> usize {
+        self.1.facts.len()
+    }
+
+    fn candidates(&self) -> usize {
+        self.1.candidates
+    }
+
+    fn answer(&self, query: usize) -> u32 {
+        self.1.side.answer(self.1.facts[query])
+    }
+
+    fn excused(&self, query: usize) -> &[u32] {
+        self.1.true_answers(query)
+    }
+
+    fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2> {
+        self.0.asking(&self.1.facts[queries], self.1.side, Pairing::Shared)
+    }
+}
+
+/// The ranks of the tails, then of the heads.
+fn ranks<M: TripleModel>(scorer: &Scorer<'_, M>, [tails, heads]: &[Questions; 2]) -> Result<Vec<f64>> {
+    let (tails, heads) = rayon::join(|| rank::ranks(&Asked(scorer, tails)), || rank::ranks(&Asked(scorer, heads)));
+    Ok([tails?, heads?].concat())
+}
+
+pub(crate) struct Validation([Questions; 2]);
+
+impl Validation {
+    pub fn new(graph: &Graph, seed: u64) -> Self {
+        let facts: Vec<Triple> =
+            graph.valid.facts.sample(&mut Seed(seed).named("validation").random(), VALIDATION_FACTS).copied().collect();
+        Self(Questions::both_sides(graph, &facts))
+    }
+
+    pub fn mrr<M: TripleModel>(&self, scorer: &Scorer<'_, M>) -> Result<Option<f64>> {
+        Ok(RankFigures::of(ranks(scorer, &self.0)?).map(|figures| figures.mrr))
+    }
+}
+
+impl LinkPrediction {
+    pub(super) fn new<M: TripleModel>(scorer: &Scorer<'_, M>, graph: &Graph, facts: &[Triple]) -> Result<Option<Self>> {
+        if facts.is_empty() {
+            return Ok(None);
+        }
+        let clock = Instant::now();
+        let questions = Questions::both_sides(graph, facts);
+        let ranks = ranks(scorer, &questions)?;
+        let seconds = clock.elapsed().as_secs_f64();
+
+        let ranked = || facts.iter().cycle().zip(&ranks).map(|(&fact, &rank)| (fact, rank));
+        let parts = |name: &dyn Fn(usize, Triple) -> String| {
+            let mut groups = BTreeMap::<String, Vec<f64>>::new();
+            ranked().enumerate().for_each(|(i, (fact, rank))| groups.entry(name(i, fact)).or_default().push(rank));
+            groups
+                .into_iter()
+                .filter_map(|(name, ranks)| Some(Part { name, figures: RankFigures::of(ranks)? }))
+                .collect()
+        };
+        let shapes = graph.relation_shapes();
+        let unseen = facts.iter().filter(|&&fact| !graph.is_seen(fact)).count();
+        let seen_ranks = ranked().filter(|&(fact, _)| graph.is_seen(fact)).map(|(_, rank)| rank);
+        let (tails, heads) =
+            rayon::join(|| baseline::ranks(graph, &questions[0]), || baseline::ranks(graph, &questions[1]));
+        Ok(Some(Self {
+            figures: RankFigures::of(ranks.iter().copied()).unwrap_or_default(),
+            seconds,
+            protocol: PROTOCOL.into(),
+            baseline: RankFigures::of([tails, heads].concat()).unwrap_or_default(),
+            unseen: Unseen { facts: unseen, without: RankFigures::of(seen_ranks).filter(|_| unseen > 0) },
+            by_side: parts(&|i, _| if i < facts.len() { "tail" } else { "head" }.into()),
+            by_kind: parts(&|_, fact| shapes[fact.relation as usize].kind().to_string()),
+            by_relation: parts(&|_, fact| graph.relations.name(fact.relation).into()),
+        }))
+    }
+}

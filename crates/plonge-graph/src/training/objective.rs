@@ -1,0 +1,97 @@
+//! The losses and the regularisers, for any model.
+
+use burn::tensor::Tensor;
+use plonge_engine::host::matrix;
+use plonge_engine::ops::{Columns, Pairing, Reduction, reduce_columns, reduce_rows};
+use plonge_engine::table::Rows;
+use plonge_engine::tape::Tape;
+
+use super::sampler::{Group, Rivals};
+use crate::config::{Loss, Objective, Regulariser};
+use crate::model::{Factors, TripleModel};
+
+/// `[b, n]` scores of negatives. Where columns are shared, one may be an example's own answer.
+struct Negatives<'a> {
+    scores: Tensor<2>,
+    shared: Option<(&'a Columns, &'a [u32])>,
+}
+
+/// The loss and the penalty, summed over the group's examples.
+pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Group<'_>, tape: &mut Tape) -> Tensor<1> {
+    let anchors = model.entities((&group.anchors).into(), tape);
+    let relations = model.relations(&group.relations, tape);
+    let answers = model.entities((&group.answers).into(), tape);
+    let queries = model.query(&anchors, &relations, group.side);
+    let positive = model.score(queries.clone(), &relations, &answers, Pairing::Own);
+
+    let (rows, pairing, columns) = match &group.negatives {
+        Rivals::All(columns) => (Rows::All, Pairing::Shared, Some(*columns)),
+        Rivals::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(*columns)),
+        Rivals::Own(ids) => (Rows::Listed(ids), Pairing::Own, None),
+    };
+    let scores = model.score(queries.clone(), &relations, &model.entities(rows, tape), pairing);
+    let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];
+    if !group.wrong_relations.is_empty() {
+        negatives.push(Negatives { scores: score_wrong_relations(model, group, tape), shared: None });
+    }
+
+    let mut losses = example_losses(objective, positive, negatives);
+    if let Some(weights) = &group.weights {
+        losses = losses.clone() * matrix(weights.clone(), [weights.len(), 1], &losses.device()).cast(losses.dtype());
+    }
+    let of_factors = |reduction| anchors.penalty(reduction) + relations.penalty(reduction) + answers.penalty(reduction);
+    let penalty = match objective.regulariser {
+        Regulariser::None => return losses.sum(),
+        Regulariser::L2 => of_factors(Reduction::Squares),
+        Regulariser::N3 => of_factors(M::CUBES),
+        Regulariser::Dura => {
+            let mapped = [queries, model.query(&answers, &relations, group.side.opposite())];
+            anchors.penalty(Reduction::Squares)
+                + answers.penalty(Reduction::Squares)
+                + mapped.penalty(Reduction::Squares)
+        }
+    };
+    losses.sum() + penalty * objective.regulariser_weight
+}
+
+fn score_wrong_relations<M: TripleModel>(model: &M, group: &Group<'_>, tape: &mut Tape) -> Tensor<2> {
+    let each = group.wrong_relations.len() / group.anchors.len();
+    let mut repeated = |ids: &[u32]| {
+        model.entities((&ids.iter().flat_map(|&id| std::iter::repeat_n(id, each)).collect::<Vec<_>>()).into(), tape)
+    };
+    let (anchors, answers) = (repeated(&group.anchors), repeated(&group.answers));
+    let relations = model.relations(&group.wrong_relations, tape);
+    model
+        .score(model.query(&anchors, &relations, group.side), &relations, &answers, Pairing::Own)
+        .reshape([group.anchors.len(), each])
+}
+
+/// `[b, 1]`. Outside the softmax, an example's negatives together weigh as much as its answer.
+fn example_losses(objective: &Objective, positive: Tensor<2>, negatives: Vec<Negatives<'_>>) -> Tensor<2> {
+    let margin = objective.margin;
+    let count = negatives.iter().map(|block| block.scores.dims()[1]).sum::<usize>() as f64;
+    let reduce = |reduction, shift: &dyn Fn(Tensor<2>) -> Tensor<2>| {
+        let of_block = |Negatives { scores, shared }| match shared {
+            Some((columns, answers)) => reduce_columns(shift(scores), reduction, columns, answers),
+            None => reduce_rows(shift(scores), reduction),
+        };
+        let merge = |a, b| {
+            if reduction == Reduction::LogSumExp { reduce_rows(Tensor::cat(vec![a, b], 1), reduction) } else { a + b }
+        };
+        negatives.into_iter().map(of_block).reduce(merge).expect("there are always negative entities")
+    };
+    match objective.loss {
+        // -ln(e^p / (e^p + Σ e^n))
+        Loss::Softmax => reduce_rows(reduce(Reduction::LogSumExp, &|scores| scores) - positive, Reduction::Softplus),
+        Loss::Margin => reduce(Reduction::Hinge, &|scores| scores - (positive.clone() - margin)) / count,
+        Loss::Logistic => {
+            reduce_rows(-(positive + margin), Reduction::Softplus)
+                + reduce(Reduction::Softplus, &|scores| scores + margin) / count
+        }
+        Loss::Squared | Loss::WholeTensor => {
+            (reduce_rows(positive + (margin - 1.0), Reduction::Squares)
+                + reduce(Reduction::Squares, &|scores| scores + margin) / count)
+                / 2.0
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Batches of examples, and their negatives.
+//!
+//! With shared negatives an example is a fact asked in one direction, and an epoch has two for each
+//! fact. Otherwise it is a fact, whose side is drawn together with its negatives.
+
+use plonge_data::graph::{Graph, Triple};
+use plonge_data::{Random, Seed};
+use plonge_engine::ops::Columns;
+use plonge_engine::train::Shard;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use crate::config::{Config, Loss, Negatives, Sampling, Strategy};
+use crate::model::Side;
+use crate::scoring::Layout;
+
+pub(crate) struct Batch {
+    examples: Vec<Example>,
+    shared: Option<Columns>,
+    seed: Seed,
+}
+
+#[derive(Clone, Copy)]
+struct Example {
+    fact: Triple,
+    side: Side,
+    weight: f32,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.examples.len()
+    }
+}
+
+/// The examples of a shard that ask the model for the same side, as rows of its tables.
+pub(crate) struct Group<'a> {
+    pub side: Side,
+    pub anchors: Vec<u32>,
+    pub relations: Vec<u32>,
+    pub answers: Vec<u32>,
+    pub weights: Option<Vec<f32>>,
+    pub negatives: Rivals<'a>,
+    /// The same number of wrong relations for each example, or none.
+    pub wrong_relations: Vec<u32>,
+}
+
+pub(crate) enum Rivals<'a> {
+    All(&'a Columns),
+    Shared(&'a Columns),
+    /// The same number for each example.
+    Own(Vec<u32>),
+}
+
+/// Where negatives come from.
+enum Pool {
+    None,
+    All(Columns),
+    /// For the softmax, each entity's -ln(count × its probability). That bias makes the sum over
+    /// the sample estimate the sum over all entities.
+    Shared {
+        count: usize,
+        bias: Option<Vec<f32>>,
+    },
+    /// Each relation's probability of having its head replaced.
+    Own {
+        count: usize,
+        head_rates: Vec<f64>,
+    },
+}
+
+pub(super) struct Sampler<'a> {
+    graph: &'a Graph,
+    sampling: &'a Sampling,
+    layout: Layout,
+    pool: Pool,
+    batch_size: usize,
+    by_relation: bool,
+    seed: Seed,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new<O>(graph: &'a Graph, config: &'a Config<O>, layout: Layout, by_relation: bool) -> Self {
+        let sampling = &config.sampling;
+        let pool = match (config.objective.loss, sampling.negatives, sampling.strategy) {
+            (Loss::WholeTensor, ..) => Pool::None,
+            (_, Negatives::All(_), _) => Pool::All(Columns { ids: (0..layout.entity_rows()).collect(), bias: None }),
+            (loss, Negatives::Count(count), Strategy::Shared) => Pool::Shared {
+                count,
+                bias: (loss == Loss::Softmax).then(|| sampling_bias(graph, layout, sampling.frequency_share, count)),
+            },
+            (_, Negatives::Count(count), Strategy::Unif) => {
+                Pool::Own { count, head_rates: vec![0.5; graph.relations.len()] }
+            }
+            (_, Negatives::Count(count), Strategy::Bern) => Pool::Own {
+                count,
+                head_rates: graph.relation_shapes().iter().map(|shape| shape.head_corruption_rate()).collect(),
+            },
+        };
+        Self {
+            graph,
+            sampling,
+            layout,
+            pool,
+            batch_size: config.training.batch_size,
+            by_relation,
+            seed: Seed(config.seed).named("batches"),
+        }
+    }
+
+    fn examples_per_fact(&self) -> usize {
+        if matches!(self.pool, Pool::All(_) | Pool::Shared { .. }) { 2 } else { 1 }
+    }
+
+    pub fn steps_per_epoch(&self) -> usize {
+        (self.graph.train.len() * self.examples_per_fact()).div_ceil(self.batch_size)
+    }
+
+    pub fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Batch> {
+        let seed = self.seed.at(epoch);
+        let mut order: Vec<u32> = (0..(self.graph.train.len() * self.examples_per_fact()) as u32).collect();
+        order.shuffle(&mut seed.random());
+        let steps = self.steps_per_epoch();
+        // Equal batches: a last one of a few examples would take a full step on their noise.
+        (first..steps)
+            .map(move |step| self.batch(&order[Shard { index: step, count: steps }.range(order.len())], seed.at(step)))
+    }
+
+    fn batch(&self, numbers: &[u32], seed: Seed) -> Batch {
+        let (mut random, facts) = (seed.random(), &self.graph.train);
+        let example = |&number: &u32| {
+            let (second, index) = if (number as usize) < facts.len() {
+                (false, number as usize)
+            } else {
+                (true, number as usize - facts.len())
+            };
+            let fact = facts[index];
+            let asks_head = match &self.pool {
+                Pool::Own { head_rates, .. } => random.random_bool(head_rates[fact.relation as usize]),
+                _ => second,
+            };
+            Example {
+                fact,
+                side: Side::BOTH[usize::from(asks_head)],
+                weight: self.graph.weights.get(index).copied().unwrap_or(1.0),
+            }
+        };
+        let mut examples: Vec<Example> = numbers.iter().map(example).collect();
+        if self.by_relation {
+            // Shards then share few relations. The scrambling spreads common and rare ones over them.
+            examples.sort_by_key(|example| {
+                self.layout.relation_row(example.fact.relation, example.side).wrapping_mul(0x9e37_79b9)
+            });
+        }
+        let shared = match &self.pool {
+            Pool::Shared { count, bias } => {
+                let mut draw = || match random.random_bool(self.sampling.frequency_share) {
+                    true => Side::BOTH[random.random_range(0..2)].answer(facts[random.random_range(0..facts.len())]),
+                    false => random.random_range(0..self.layout.entity_rows()),
+                };
+                let ids: std::sync::Arc<[u32]> = (0..*count).map(|_| draw()).collect();
+                let bias = bias.as_ref().map(|bias| ids.iter().map(|&id| bias[id as usize]).collect());
+                Some(Columns { ids, bias })
+            }
+            _ => None,
+        };
+        Batch { examples, shared, seed }
+    }
+
+    pub fn groups<'b>(&'b self, batch: &'b Batch, shard: Shard) -> Vec<Group<'b>> {
+        let mut random = batch.seed.at(shard.index).random();
+        let group = |side: Side| {
+            let examples = &batch.examples[shard.range(batch.len())];
+            let examples: Vec<Example> =
+                examples.iter().copied().filter(|example| self.layout.model_side(example.side) == side).collect();
+            (!examples.is_empty()).then(|| self.group(side, &examples, batch, &mut random))
+        };
+        Side::BOTH.into_iter().filter_map(group).collect()
+    }
+
+    fn group<'b>(&'b self, side: Side, examples: &[Example], batch: &'b Batch, random: &mut Random) -> Group<'b> {
+        let layout = self.layout;
+        let answers: Vec<u32> = examples.iter().map(|example| example.side.answer(example.fact)).collect();
+        let negatives = match (&self.pool, &batch.shared) {
+            (_, Some(columns)) => Rivals::Shared(columns),
+            (Pool::All(columns), _) => Rivals::All(columns),
+            (Pool::Own { count, .. }, _) => Rivals::Own(
+                (0..answers.len() * count)
+                    .map(|i| other_than(answers[i / count], layout.entity_rows(), random))
+                    .collect(),
+            ),
+            _ => Rivals::Own(Vec::new()),
+        };
+        let wrong_each = if layout.relations > 1 { self.sampling.relation_negatives } else { 0 };
+        let wrong = |example: &Example| {
+            layout.relation_row(other_than(example.fact.relation, layout.relations, random), example.side)
+        };
+        Group {
+            side,
+            anchors: examples.iter().map(|example| example.side.anchor(example.fact)).collect(),
+            relations: examples
+                .iter()
+                .map(|example| layout.relation_row(example.fact.relation, example.side))
+                .collect(),
+            answers,
+            weights: (!self.graph.weights.is_empty()).then(|| examples.iter().map(|example| example.weight).collect()),
+            negatives,
+            wrong_relations: examples
+                .iter()
+                .flat_map(|example| std::iter::repeat_n(example, wrong_each))
+                .map(wrong)
+                .collect(),
+        }
+    }
+}
+
+/// Uniform below `count`, which is at least 2, and never `own`.
+fn other_than(own: u32, count: u32, random: &mut Random) -> u32 {
+    let drawn = random.random_range(0..count - 1);
+    drawn + u32::from(drawn >= own)
+}
+
+fn sampling_bias(graph: &Graph, layout: Layout, frequency_share: f64, count: usize) -> Vec<f32> {
+    let mut uses = vec![0u32; layout.entity_rows() as usize];
+    for fact in &graph.train {
+        uses[fact.head as usize] += 1;
+        uses[fact.tail as usize] += 1;
+    }
+    let probability = |used: u32| {
+        (1.0 - frequency_share) / uses.len() as f64 + frequency_share * f64::from(used) / (2 * graph.train.len()) as f64
+    };
+    uses.iter().map(|&used| -(count as f64 * probability(used)).ln() as f32).collect()
+}

@@ -1,0 +1,192 @@
+//! The flags.
+
+use std::path::PathBuf;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Parser, Subcommand, ValueEnum};
+use plonge::{DeviceChoice, Split, VectorSet};
+
+pub const MAX_THREADS: usize = 1024;
+
+/// Turn structured data into vectors, and answer questions with them.
+#[derive(Parser)]
+#[command(name = "plonge", version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Print results as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    /// CPU threads, which never change a result [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS as u64))]
+    pub threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train a model, save it and evaluate it
+    #[command(after_help = "Example: plonge train --model complex --data facts.tsv --out runs/facts")]
+    Train {
+        #[command(flatten)]
+        job: Job,
+        /// The run folder to write [default: a new folder under runs/]
+        #[arg(long, value_name = "RUN")]
+        out: Option<PathBuf>,
+        /// Replace the run that is already there
+        #[arg(long)]
+        overwrite: bool,
+    },
+    /// Continue an interrupted run from its last checkpoint
+    #[command(after_help = "Example: plonge resume runs/facts")]
+    Resume { run: PathBuf },
+    /// Evaluate a run on held-out data
+    #[command(after_help = "Example: plonge eval runs/facts --by-relation")]
+    Eval(Eval),
+    /// Ask a run for the best answers
+    #[command(after_help = "Example: plonge predict runs/facts --head Lyon --relation city_in --top 5")]
+    Predict(Predict),
+    /// List the names whose vectors are nearest to one
+    #[command(after_help = "Example: plonge similar runs/facts France")]
+    Similar {
+        #[command(flatten)]
+        source: VectorSource,
+        name: String,
+        /// How many to list
+        #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
+        top: usize,
+    },
+    /// Write a run's vectors for other tools
+    #[command(after_help = "Example: plonge export runs/facts --format word2vec --out facts.vec")]
+    Export {
+        #[command(flatten)]
+        source: VectorSource,
+        #[arg(long, value_enum, default_value_t = ExportFormat::Tsv)]
+        format: ExportFormat,
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Read the data and say what was understood, without training
+    #[command(after_help = "Example: plonge check --model complex --data facts.tsv")]
+    Check(Job),
+}
+
+/// A config file, and flags that override it.
+#[derive(clap::Args)]
+pub struct Job {
+    #[arg(value_name = "CONFIG.toml")]
+    pub config: Option<PathBuf>,
+    #[arg(long, value_name = "NAME", help = model_help())]
+    pub model: Option<String>,
+    /// A file, a folder with train, valid and test files, or sample:NAME
+    #[arg(long, value_name = "PATH")]
+    pub data: Option<String>,
+    #[arg(long, value_enum)]
+    pub device: Option<DeviceChoice>,
+    /// Real numbers in each vector
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub dim: Option<i64>,
+    /// Passes over the training data
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub epochs: Option<i64>,
+    /// Decides the split, the start and every sample
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub seed: Option<i64>,
+    /// Any key of the config, as in --set training.batch_size=512
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Eval {
+    pub run: PathBuf,
+    #[arg(long, value_enum, default_value = "test")]
+    pub split: Split,
+    /// Evaluate on this file in place of a split
+    #[arg(long, alias = "data", value_name = "FILE", conflicts_with = "split")]
+    pub file: Option<PathBuf>,
+    /// False triples to classify beside the true ones
+    #[arg(long, value_name = "FILE")]
+    pub negatives: Option<PathBuf>,
+    /// Also list the figures of each relation
+    #[arg(long)]
+    pub by_relation: bool,
+    /// The encoding of the files, if it is not UTF-8
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<String>,
+    #[arg(long, value_enum, default_value = "cpu")]
+    pub device: DeviceChoice,
+}
+
+#[derive(clap::Args)]
+pub struct Predict {
+    pub run: PathBuf,
+    /// Give two of head, relation and tail to ask for the third, or all three to judge the triple
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    pub head: Option<String>,
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    pub relation: Option<String>,
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    pub tail: Option<String>,
+    /// A question on each line, with ? for the missing part
+    #[arg(long, alias = "queries", value_name = "FILE", group = "question", conflicts_with_all = ["head", "relation", "tail"])]
+    pub file: Option<PathBuf>,
+    /// Answer only with the names in this file, one on each line
+    #[arg(long, value_name = "FILE")]
+    pub candidates: Option<PathBuf>,
+    /// How many answers to give
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
+    pub top: usize,
+    /// Let facts that were trained on be answers
+    #[arg(long)]
+    pub include_known: bool,
+    /// The encoding of the files, if it is not UTF-8
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<String>,
+    #[arg(long, value_enum, default_value = "cpu")]
+    pub device: DeviceChoice,
+}
+
+#[derive(clap::Args)]
+pub struct VectorSource {
+    pub run: PathBuf,
+    /// Take the vectors of a graph's relations, not of its entities
+    #[arg(long)]
+    relations: bool,
+}
+
+impl VectorSource {
+    pub fn set(&self) -> VectorSet {
+        if self.relations { VectorSet::Relations } else { VectorSet::Entities }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ExportFormat {
+    Tsv,
+    Word2vec,
+    Word2vecBin,
+    Npy,
+    Safetensors,
+}
+
+impl From<ExportFormat> for plonge::data::export::Format {
+    fn from(format: ExportFormat) -> Self {
+        match format {
+            ExportFormat::Tsv => Self::Tsv,
+            ExportFormat::Word2vec => Self::Word2Vec,
+            ExportFormat::Word2vecBin => Self::Word2VecBinary,
+            ExportFormat::Npy => Self::Npy,
+            ExportFormat::Safetensors => Self::Safetensors,
+        }
+    }
+}
+
+fn at_least_one() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=u64::from(u32::MAX))
+}
+
+fn model_help() -> String {
+    format!("One of {}", plonge::families().map(plonge::Family::name).collect::<Vec<_>>().join(", "))
+}

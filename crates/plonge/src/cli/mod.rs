@@ -1,0 +1,97 @@
+//! From flags to calls of the library.
+
+mod args;
+mod print;
+mod progress;
+
+use std::path::{Path, PathBuf};
+
+use plonge::data::text::Source;
+use plonge::{Destination, DeviceChoice, Exam, Observer, Question, Report, Settings, Wanted};
+
+pub use args::Args;
+pub use print::printable;
+
+use args::{Command, Eval, Job, MAX_THREADS, Predict};
+use progress::Terminal;
+
+pub fn run(Args { command, json, mut threads }: Args) -> anyhow::Result<()> {
+    let mut settings = match &command {
+        Command::Train { job, .. } | Command::Check(job) => settings(job)?,
+        _ => Settings::default(),
+    };
+    if let Some(count) = settings.get("threads")? {
+        settings.within("threads", count, 1..=MAX_THREADS)?;
+    }
+    threads = threads.or(settings.take("threads")?);
+    // Inside the pool, this thread takes shards itself and does not sleep between steps.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(8 << 20).build()?;
+    let report = pool.install(|| execute(command, settings))?;
+    Ok(print::report(&report, json)?)
+}
+
+fn settings(job: &Job) -> plonge::Result<Settings> {
+    let mut settings = job.config.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default();
+    let device = job.device.and_then(|device| toml::Value::try_from(device).ok());
+    let flags = [
+        ("model", job.model.as_deref().map(str::to_lowercase).map(Into::into)),
+        ("data.path", job.data.as_deref().map(Into::into)),
+        ("device", device),
+        ("dim", job.dim.map(Into::into)),
+        ("training.epochs", job.epochs.map(Into::into)),
+        ("seed", job.seed.map(Into::into)),
+    ];
+    for (key, value) in flags {
+        settings = value.into_iter().fold(settings, |settings, value| settings.with(key, value));
+    }
+    job.set.iter().try_fold(settings, |settings, assignment| settings.with_assignment(assignment))
+}
+
+fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
+    let configured_out: Option<PathBuf> = settings.take("out")?;
+    match command {
+        Command::Train { out, overwrite, .. } => {
+            let path = out.or(configured_out).map_or_else(|| new_run_path(&settings), Ok)?;
+            let terminal = Terminal::new();
+            let report = plonge::train(&settings, Destination { path: &path, overwrite }, &terminal)?;
+            terminal.note(&format!("saved in {}", path.display()));
+            Ok(report)
+        }
+        Command::Resume { run } => plonge::resume(run, &Terminal::new()),
+        Command::Check(_) => plonge::family(&settings)?.check(&settings),
+        Command::Eval(Eval { run, split, file, negatives, by_relation, encoding, device }) => {
+            plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, encoding, by_relation })
+        }
+        Command::Predict(flags) => predict(flags),
+        Command::Similar { source, name, top } => {
+            plonge::open(&source.run, DeviceChoice::Flex)?.similar(source.set(), &name, top)
+        }
+        Command::Export { source, format, out } => {
+            plonge::open(&source.run, DeviceChoice::Flex)?.vectors(source.set())?.export(&out, format.into())
+        }
+    }
+}
+
+fn predict(flags: Predict) -> plonge::Result<Report> {
+    let candidates = flags.candidates.map(|path| Source::File(path).names(flags.encoding.as_deref())).transpose()?;
+    let question = match flags.file {
+        Some(path) => Question::File { path, encoding: flags.encoding },
+        None => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
+    };
+    plonge::open(flags.run, flags.device)?
+        .answer(&question, &Wanted { top: flags.top, include_known: flags.include_known, candidates })
+}
+
+/// `runs/DATA-MODEL`, with a number after it if that is taken.
+fn new_run_path(settings: &Settings) -> plonge::Result<PathBuf> {
+    let data: String = settings.get("data.path")?.unwrap_or_default();
+    let name = Path::new(&data).file_name().unwrap_or("data".as_ref()).to_string_lossy();
+    let name = name.trim_start_matches(plonge::engine::settings::SAMPLE_PREFIX).split('.').next().unwrap_or_default();
+    let first = format!("runs/{name}-{}", plonge::family(settings)?.name());
+    let numbered = (2..).map(|number| format!("{first}-{number}"));
+    Ok(std::iter::once(first.clone())
+        .chain(numbered)
+        .map(PathBuf::from)
+        .find(|path| !path.exists())
+        .unwrap_or_default())
+}

@@ -1,0 +1,69 @@
+//! plonge turns structured data into vectors and answers questions with them.
+//!
+//! ```
+//! use plonge::graph::{GraphRun, models::ComplEx};
+//! use plonge::{Settings, Wanted};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let out = folder.path();
+//! let settings = Settings::new("complex", "sample:world").with("dim", 32);
+//! let (_, metrics) = GraphRun::<ComplEx>::train(&settings, out, &())?;
+//! assert!(metrics.test.is_some_and(|test| test.links.figures.mrr > test.links.baseline.mrr));
+//!
+//! let run = GraphRun::<ComplEx>::open(out)?;
+//! let answers = run.tails("Lyon", "continent", &Wanted { include_known: true, ..Wanted::top(1) })?;
+//! assert_eq!(answers[0].name, "Europe");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The library prints nothing; an [`Observer`] hears of progress. Work runs on the current rayon
+//! pool. A step allocates many large buffers, so use a fast allocator, as the binary does with mimalloc.
+
+pub use plonge_data as data;
+pub use plonge_engine as engine;
+pub use plonge_engine::device::DeviceChoice;
+pub use plonge_engine::family::{Destination, Exam, Family, Question, Split, Trained, VectorSet, Wanted};
+pub use plonge_engine::report::Report;
+pub use plonge_engine::settings::Settings;
+pub use plonge_engine::train::Observer;
+pub use plonge_engine::{Error, Result};
+pub use plonge_graph as graph;
+
+use std::path::Path;
+
+use plonge_engine::run::Run;
+
+/// Every built-in model.
+pub fn families() -> impl Iterator<Item = &'static dyn Family> {
+    plonge_graph::FAMILIES.into_iter()
+}
+
+/// The built-in model that `settings` name.
+pub fn family(settings: &Settings) -> Result<&'static dyn Family> {
+    let all = || families().map(Family::name).collect::<Vec<_>>().join(", ");
+    let name: String = settings
+        .get("model")?
+        .ok_or_else(|| Error::usage(format!("no model is named; give --model one of {}", all())))?;
+    families().find(|family| family.name() == name).ok_or_else(|| {
+        let nearest = data::nearest(&name, families().map(Family::name));
+        let hint = nearest.first().map(|nearest| format!("did you mean {nearest}? ")).unwrap_or_default();
+        settings.refuse("model", format!("there is no model {name:?}; {hint}The models are {}", all()))
+    })
+}
+
+/// Trains any built-in model, saves it and evaluates it.
+pub fn train<'a>(settings: &Settings, out: impl Into<Destination<'a>>, observer: &dyn Observer) -> Result<Report> {
+    family(settings)?.train(settings, out.into(), observer)
+}
+
+/// Finishes an interrupted run of any built-in model.
+pub fn resume(path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Report> {
+    let run = Run::open(path.as_ref())?;
+    family(&run.settings()?)?.resume(run, observer)
+}
+
+/// Opens a run of any built-in model.
+pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trained>> {
+    let run = Run::open(path.as_ref())?;
+    family(&run.settings()?)?.open(&run, device)
+}
