@@ -22,14 +22,14 @@ pub fn replace(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Resul
     if fs::symlink_metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return fill(path).map_err(|cause| Error::unwritable(path, cause));
     }
-    let partial = with_suffix(path, ".partial");
-    fill(&partial)
-        .and_then(|()| File::options().write(true).open(&partial)?.sync_all())
-        .and_then(|()| fs::rename(&partial, path))
-        .map_err(|cause| {
-            fs::remove_file(&partial).ok();
-            Error::unwritable(path, cause)
-        })
+    // The name is fixed, so what a killed process leaves is taken over by the next attempt.
+    let attempt = || {
+        let partial = tempfile::TempPath::try_from_path(with_suffix(path, ".partial"))?;
+        fill(&partial)?;
+        File::options().write(true).open(&partial)?.sync_all()?;
+        Ok(partial.persist(path)?)
+    };
+    attempt().map_err(|cause| Error::unwritable(path, cause))
 }
 
 /// Like [`replace`], through a buffered writer.

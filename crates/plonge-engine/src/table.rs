@@ -77,7 +77,7 @@ pub fn at_most_unit_length(rows: Tensor<2>) -> Tensor<2> {
 
 pub(crate) fn gather(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     let device = table.device();
-    if !is_cpu(&device) {
+    if !is_cpu(&device) || table.is_autodiff() {
         return table.select(0, indices(ids, &device));
     }
     with_real!(table, T => {

@@ -183,9 +183,11 @@ impl Data {
         let source = match self.path.strip_prefix(SAMPLE_PREFIX) {
             Some("world") => sample::world().into(),
             Some(other) => {
-                return Err(
-                    Error::in_file(&self.path, format!("there is no sample graph {other:?}; use sample:world")).into()
-                );
+                return Err(Error::in_file(
+                    &self.path,
+                    format!("there is no sample graph {other:?}; use sample:world"),
+                )
+                .into());
             }
             None => GraphSource::at(self.path.as_ref())?,
         };

@@ -13,6 +13,9 @@ use crate::config::{
 };
 use crate::model::{Style, TripleModel};
 
+/// Small graphs get enough epochs for this many steps.
+const FEWEST_STEPS: usize = 1500;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shape {
     pub entities: usize,
@@ -26,50 +29,106 @@ impl Shape {
     pub fn of(graph: &Graph) -> Self {
         Self { entities: graph.summary.trained_entities, facts: graph.train.len() }
     }
+
+    /// More reals always helped on validation data, so this is what the time allows.
+    fn dim(self, style: Style) -> usize {
+        match (style, self.facts) {
+            (Style::Matrix, _) | (_, 2_000_001..) => 128,
+            (Style::Diagonal, ..=100_000) => 512,
+            _ => 256,
+        }
+    }
+
+    fn batch_size(self) -> usize {
+        (self.facts / 32).next_power_of_two().clamp(64, 1024)
+    }
+
+    fn facts_per_entity(self) -> f64 {
+        self.facts as f64 / self.entities as f64
+    }
+
+    /// An entity with few facts needs more passes to settle.
+    fn epochs(self, style: Style, batch_size: usize) -> usize {
+        let for_entities = if style == Style::Diagonal { 50.0 } else { 30.0 } / self.facts_per_entity().cbrt();
+        let for_steps = FEWEST_STEPS.div_ceil((2 * self.facts).div_ceil(batch_size.max(1))).min(200);
+        for_steps.max(for_entities.ceil() as usize)
+    }
+
+    /// The best penalty grows with the number of entities, and as each has fewer facts.
+    fn penalty(self, regulariser: Regulariser) -> f64 {
+        let n3 = (0.055 * (self.entities as f64 / 15_000.0).powf(0.7)).max(0.15 / self.facts_per_entity());
+        let weight = n3.clamp(0.008, 0.1) * if regulariser == Regulariser::N3 { 1.0 } else { 0.4 };
+        (weight * 1e4).round() / 1e4
+    }
 }
 
 /// Settings that other defaults depend on are read first, so that changing one keeps the rest sensible.
 pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
     let loss = settings.get("objective.loss")?.unwrap_or(Loss::Softmax);
+    let (whole_tensor, is_distance) = (loss == Loss::WholeTensor, M::STYLE == Style::Distance);
     let strategy = settings.get("sampling.strategy")?.unwrap_or(Strategy::Shared);
-    let optimiser = settings.get("training.optimiser")?.unwrap_or(Method::Adagrad);
-    let epochs: usize = settings.get("training.epochs")?.unwrap_or(20);
-    let batch_size: usize = settings.get("training.batch_size")?.unwrap_or(1024);
+    let regulariser = settings.get("objective.regulariser")?.unwrap_or(match M::STYLE {
+        _ if whole_tensor => Regulariser::L2,
+        Style::Diagonal => Regulariser::N3,
+        Style::Matrix => Regulariser::Dura,
+        Style::Distance => Regulariser::None,
+    });
+    let regulariser_weight = match (regulariser, loss) {
+        (Regulariser::None, _) => 0.0,
+        (_, Loss::WholeTensor) => 1.0,
+        (_, Loss::Softmax) if !is_distance => shape.penalty(regulariser),
+        _ => 1e-3,
+    };
+    let margin = match loss {
+        Loss::Margin => 1.0,
+        Loss::Logistic if is_distance => 6.0,
+        Loss::Squared if is_distance => 1.0,
+        _ => 0.0,
+    };
+    let negatives = match strategy {
+        Strategy::Shared if shape.entities <= 512 => Negatives::ALL,
+        Strategy::Shared => Negatives::Count(if M::STYLE == Style::Diagonal { 512 } else { 256 }),
+        Strategy::Unif | Strategy::Bern => Negatives::Count(8),
+    };
+    let optimiser =
+        settings.get("training.optimiser")?.unwrap_or(if whole_tensor { Method::Adam } else { Method::Adagrad });
+    let batch_size =
+        settings.get("training.batch_size")?.unwrap_or(if whole_tensor { 1 << 15 } else { shape.batch_size() });
+    let learning_rate = match optimiser {
+        // The loss is a mean, so a row's gradient shrinks as the batch grows.
+        Method::Sgd => 0.02 * batch_size.min(2 * shape.facts).max(1) as f64,
+        Method::Adagrad => match M::STYLE {
+            Style::Matrix if shape.facts_per_entity() > 30.0 => 0.03,
+            _ if loss == Loss::Squared => 0.1,
+            Style::Matrix => 0.1,
+            Style::Diagonal => 0.2,
+            Style::Distance => 0.3,
+        },
+        Method::Adam => 0.01,
+    };
+    let epochs = settings.get("training.epochs")?.unwrap_or(shape.epochs(M::STYLE, batch_size));
+    let init_scale = if is_distance || whole_tensor || optimiser == Method::Sgd { 0.1 } else { 1e-3 };
     Ok(Config {
         model: M::NAME.into(),
-        dim: if M::STYLE == Style::Matrix { 128 } else { 200 },
+        dim: shape.dim(M::STYLE),
         seed: 0,
         device: DeviceChoice::Auto,
         data: Data::default(),
-        embedding: Embedding {
-            reciprocal: loss != Loss::WholeTensor,
-            init_scale: 1e-3,
-            entity_length: EntityLength::Free,
-        },
+        embedding: Embedding { reciprocal: !whole_tensor, init_scale, entity_length: EntityLength::Free },
         options: M::Options::default(),
-        objective: Objective {
-            loss,
-            margin: 0.0,
-            regulariser: Regulariser::N3,
-            regulariser_weight: 0.05,
-            tolerance: 1e-5,
-        },
-        sampling: Sampling {
-            strategy,
-            negatives: if shape.entities <= 1024 { Negatives::ALL } else { Negatives::Count(1024) },
-            frequency_share: 0.5,
-            relation_negatives: 0,
-        },
+        objective: Objective { loss, margin, regulariser, regulariser_weight, tolerance: 1e-5 },
+        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives: 0 },
         training: Training {
             epochs,
             batch_size,
+            // The rows of 256 examples fit a core's cache.
             shards: batch_size.div_ceil(256).clamp(2, 64),
             optimiser,
-            learning_rate: 0.1,
-            schedule: Schedule::Constant,
+            learning_rate,
+            schedule: Schedule::Linear,
             warmup: 0.0,
             validate_every: epochs.div_ceil(10).max(1),
-            patience: 3,
+            patience: 5,
             checkpoint_seconds: 60.0,
         },
     })

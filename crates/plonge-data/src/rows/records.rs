@@ -124,7 +124,7 @@ impl Splitter {
                 return true;
             };
             // A stray quote is "closed" by the opening quote of some later field, which text follows.
-            if continued && !rest[..read - 1].trim_ascii_end().ends_with(b"\"") {
+            if continued && inside_quotes(&format!("\"{}", String::from_utf8_lossy(&rest[..read - 1]))).is_none() {
                 return false;
             }
             record.push(&String::from_utf8_lossy(&field));

@@ -1,1 +1,101 @@
+//! The objectives against their plain formulas, and the samplers against their distributions.
 
+use plonge_engine::device::DeviceChoice;
+
+use super::sampler::Rivals;
+use super::*;
+use crate::contract::{Case, Plain, assert_close, distmult};
+use crate::model::Side;
+use crate::models::DistMult;
+
+type Formula = fn(f64, &[f64]) -> f64;
+
+fn softplus(x: f64) -> f64 {
+    x.exp().ln_1p()
+}
+
+#[test]
+fn losses_and_penalties_follow_their_formulas() {
+    // With a margin of 0.5, against all twelve rows, of which one is the answer.
+    let losses: [(&str, Formula); 4] = [
+        ("softmax", |p, n| -(p.exp() / (p.exp() + n.iter().map(|n| n.exp()).sum::<f64>())).ln()),
+        ("margin", |p, n| n.iter().map(|n| (0.5 - p + n).max(0.0)).sum::<f64>() / 12.0),
+        ("logistic", |p, n| softplus(-p - 0.5) + n.iter().map(|n| softplus(n + 0.5)).sum::<f64>() / 12.0),
+        ("squared", |p, n| ((0.5 - p).powi(2) + n.iter().map(|n| (n + 0.5).powi(2)).sum::<f64>() / 12.0) / 2.0),
+    ];
+    type Penalty = fn(f64, f64, f64) -> f64;
+    let penalties: [(&str, Penalty); 4] = [
+        ("none", |_, _, _| 0.0),
+        ("l2", |h, r, t| h * h + r * r + t * t),
+        ("n3", |h, r, t| h.abs().powi(3) + r.abs().powi(3) + t.abs().powi(3)),
+        ("dura", |h, r, t| h * h + t * t + (h * r).powi(2) + (t * r).powi(2)),
+    ];
+    for ((loss, formula), (regulariser, penalty)) in losses.into_iter().zip(penalties) {
+        let (set_loss, set_regulariser) =
+            (format!("objective.loss={loss}"), format!("objective.regulariser={regulariser}"));
+        let fixed = [
+            "objective.margin=0.5",
+            "objective.regulariser_weight=0.1",
+            "sampling.negatives=all",
+            "training.batch_size=999",
+        ];
+        let case = Case::<DistMult>::new(&[&[&set_loss[..], &set_regulariser], &fixed[..]].concat());
+        let model = case.model(DeviceChoice::Ndarray);
+        let plain = Plain::of(&model);
+        let mut total = 0.0;
+        for (&fact, side) in case.graph.train.iter().flat_map(|fact| Side::BOTH.map(|side| (fact, side))) {
+            let others = (0..12)
+                .filter(|&id| id != side.answer(fact))
+                .map(|id| side.triple(side.anchor(fact), fact.relation, id));
+            total +=
+                formula(distmult(&plain, fact), &others.map(|triple| distmult(&plain, triple)).collect::<Vec<_>>());
+            let (h, r, t) = (
+                plain.row("entities", fact.head),
+                plain.row("relations", fact.relation),
+                plain.row("entities", fact.tail),
+            );
+            total += 0.1 * (0..h.len()).map(|i| penalty(h[i], r[i], t[i])).sum::<f64>();
+        }
+        assert_close(&[case.differentiate(&model, 0).0], &[total / (2 * case.graph.train.len()) as f64], 1e-5, loss);
+    }
+}
+
+#[test]
+fn many_sampled_negatives_give_the_full_softmax() {
+    let loss = |negatives: &str| {
+        let case = Case::<DistMult>::new(&[negatives, "training.batch_size=999", "sampling.frequency_share=0.9"]);
+        case.differentiate(&case.model(DeviceChoice::Flex), 0).0
+    };
+    assert_close(&[loss("sampling.negatives=200000")], &[loss("sampling.negatives=all")], 3e-3, "loss");
+}
+
+#[test]
+fn shards_add_up_to_the_whole_batch_and_weights_scale_it() {
+    let mut case = Case::<DistMult>::new(&["objective.regulariser=none"]);
+    let model = case.model(DeviceChoice::Flex);
+    let whole = case.differentiate(&model, 0).0;
+    case.graph.weights = vec![3.0; case.graph.train.len()];
+    let task = case.task();
+    let batch = task.batches(0, 0).next().unwrap().unwrap();
+    let parts =
+        (0..4).map(|index| task.loss(&model, &batch, Shard { index, count: 4 }, &mut Tape::off()).into_scalar::<f64>());
+    assert_close(&[parts.sum()], &[3.0 * whole], 1e-5, "loss");
+}
+
+#[test]
+fn bern_prefers_the_safer_side_and_never_draws_the_answer() {
+    let mut case = Case::<DistMult>::new(&["sampling.strategy=bern", "sampling.relation_negatives=1"]);
+    // One head with nine tails, so nine times in ten the head is replaced.
+    case.graph.train = (1..10).map(|tail| plonge_data::graph::Triple { head: 0, relation: 0, tail }).collect();
+    let task = case.task();
+    let mut heads = 0;
+    for batch in (0..1000).flat_map(|epoch| task.sampler.batches(epoch, 0)) {
+        for group in task.sampler.groups(&batch, Shard::WHOLE) {
+            let Rivals::Own(negatives) = &group.negatives else { panic!("bern draws for each fact") };
+            assert!(negatives.chunks(5).zip(&group.answers).all(|(own, answer)| !own.contains(answer)));
+            assert!(group.wrong_relations.iter().all(|relation| [1, 2].contains(relation)));
+            heads += if group.side == Side::Head { group.answers.len() } else { 0 };
+        }
+    }
+    assert!((8000..8200).contains(&heads), "{heads} of 9000");
+}

@@ -1,0 +1,139 @@
+"""Times plonge beside its peers in one run, and prints the ratios as Markdown tables.
+
+    pip install -r scripts/requirements-peers.txt
+    cargo build --release
+    python scripts/benchmark.py DATA [PART ...]
+
+DATA holds kg/fb15k-237. Run it on an idle machine.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import peers
+
+TRIPLE_MODELS = ["rescal", "distmult", "complex", "transe", "transh", "transd"]
+SHAPE = ["--dim", str(peers.REALS), "--set", f"training.batch_size={peers.BATCH}"]
+
+
+@dataclass
+class Finished:
+    output: Any
+    seconds: float
+    peak_megabytes: float
+
+
+@dataclass
+class Bench:
+    binary: Path
+    data: Path
+    scratch: Path
+
+    def plonge(self, *arguments: object) -> Finished:
+        began = time.perf_counter()
+        with (self.scratch / "notes").open("w+") as notes:
+            command = [str(self.binary), *map(str, arguments), "--json"]
+            child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=notes)
+            assert child.stdout is not None
+            output = child.stdout.read()
+            _, status, usage = os.wait4(child.pid, 0)
+            if status != 0:
+                notes.seek(0)
+                raise SystemExit(notes.read())
+        return Finished(json.loads(output), time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+    def train(self, model: str, data: Path, *flags: object, device: str = "cpu") -> Finished:
+        out = ["--out", self.scratch / "run", "--overwrite"]
+        return self.plonge("train", "--model", model, "--data", data, "--device", device, *out, *flags)
+
+    def epoch(self, model: str, negatives: object, device: str = "cpu") -> dict[str, Any]:
+        flags = [*SHAPE, "--epochs", 1, "--set", f"sampling.negatives={negatives}"]
+        return self.train(model, self.data / "kg/fb15k-237", *flags, device=device).output
+
+
+def peer(work: Callable[..., float], *arguments: object) -> float:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), peers.quiet) as process:
+        return process.submit(work, *arguments).result()
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def compare(work: str, ours: float, theirs: float) -> None:
+    row(work, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.1f}")
+
+
+def against_pytorch(bench: Bench) -> None:
+    heading("ComplEx, shared negatives", "plonge, queries/s", "PyTorch, queries/s", "Ratio")
+    for negatives in (32, 256, 1024, None):
+        ours = bench.epoch("complex", negatives or "all")["examples_per_second"]
+        compare(str(negatives or "all entities"), ours, peer(peers.torch_complex, 14541, 237, negatives))
+
+
+def against_pykeen(bench: Bench) -> None:
+    folder = bench.data / "kg/fb15k-237"
+    heading("32 negatives", "plonge, queries/s", "PyKEEN, triples/s", "Ratio")
+    for model in TRIPLE_MODELS:
+        theirs = peer(peers.pykeen_training, folder, model)
+        for device in ("cpu", "ndarray"):
+            compare(f"{model} on {device}", bench.epoch(model, 32, device)["examples_per_second"], theirs)
+    heading("Filtered ranking", "plonge, queries/s", "PyKEEN, queries/s", "Ratio")
+    test = bench.epoch("complex", 32)["test"]
+    compare("complex", test["count"] / test["seconds"], peer(peers.pykeen_ranking, folder))
+
+
+def scale(bench: Bench) -> None:
+    """Random graphs of 2,000,000 facts that differ only in their number of entities."""
+    heading("Entities", "Step, ms", "Whole command, s", "Weights and state, MB", "Training peak, MB", "eval peak, MB")
+    for entities in (15_000, 1_000_000):
+        draw, path = random.Random(0).randrange, bench.scratch / "graph.tsv"
+        with path.open("w") as graph:
+            graph.writelines(f"e{i % entities}\tr{draw(237)}\te{draw(entities)}\n" for i in range(2_000_000))
+        flags = [*SHAPE, "--epochs", 1, "--set", "sampling.negatives=32", "--set", "data.hold_out=0.0005"]
+        trained = bench.train("complex", path, *flags)
+        evaluated = bench.plonge("eval", bench.scratch / "run")
+        step = 1000 * peers.BATCH / trained.output["examples_per_second"]
+        state = (bench.scratch / "run/checkpoint.safetensors").stat().st_size / 1e6
+        megabytes = (f"{size:,.0f}" for size in (state, trained.peak_megabytes, evaluated.peak_megabytes))
+        row(f"{entities:,}", f"{step:.2f}", f"{trained.seconds:.1f}", *megabytes)
+
+
+PARTS = {"pytorch": against_pytorch, "pykeen": against_pykeen, "scale": scale}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--binary", type=Path, default=Path("target/release/plonge"))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"unknown parts: {', '.join(unknown)}")
+    # A pinned BLAS kernel would hold the peers back.
+    for variable in [name for name in os.environ if name.startswith("OPENBLAS_")]:
+        del os.environ[variable]
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in arguments.parts or PARTS:
+            PARTS[part](Bench(arguments.binary, arguments.data, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

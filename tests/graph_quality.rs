@@ -1,0 +1,52 @@
+//! Every model learns, and the defaults reach their figures on public data.
+
+use crate::harness::{Folder, figure, public_data, repository};
+
+const MODELS: [&str; 6] = ["rescal", "distmult", "complex", "transe", "transh", "transd"];
+
+#[test]
+fn every_model_beats_the_baseline_by_default_and_with_its_classic_recipe() {
+    let folder = Folder::new();
+    for model in MODELS {
+        let classic = format!("'{}'", repository().join(format!("configs/classic/{model}.toml")).display());
+        for recipe in [format!("--model {model} --epochs 20"), classic] {
+            let metrics = folder.json(&format!("train {recipe} --data sample:world --device ndarray --dim 48"));
+            assert!(
+                figure(&metrics, "test.mrr") > 2.0 * figure(&metrics, "test.baseline.mrr"),
+                "{recipe}: {}",
+                metrics["test"]["mrr"]
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the public data sets"]
+fn complex_reaches_published_quality() {
+    let folder = Folder::new();
+    for (data, mrr) in [("umls", 0.94), ("kinship", 0.86), ("codex-s", 0.45), ("wn18rr", 0.46), ("fb15k-237", 0.34)] {
+        let metrics = folder.json(&format!("train --model complex --data {}", public_data(&format!("kg/{data}"))));
+        assert!(figure(&metrics, "test.mrr") >= mrr, "{data}: {}", metrics["test"]["mrr"]);
+        if data == "codex-s" {
+            assert_eq!(metrics["test"]["classification"]["generated_negatives"], false);
+            assert!(figure(&metrics, "test.classification.accuracy") >= 0.84, "{}", metrics["test"]["classification"]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a graphics adapter and the public data sets"]
+fn every_model_trains_on_wgpu_as_on_ndarray() {
+    let folder = Folder::new();
+    for model in MODELS {
+        let train = format!("train --model {model} --data {} --dim 32 --epochs 4", public_data("kg/kinship"));
+        let [gpu, cpu] = ["wgpu", "ndarray"].map(|device| folder.json(&format!("{train} --device {device}")));
+        assert!(figure(&gpu, "test.mrr") > figure(&gpu, "test.baseline.mrr"), "{model} learnt nothing");
+        assert!(
+            (figure(&gpu, "test.mrr") - figure(&cpu, "test.mrr")).abs() <= 0.03,
+            "{model}: {} and {}",
+            gpu["test"]["mrr"],
+            cpu["test"]["mrr"]
+        );
+    }
+}

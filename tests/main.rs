@@ -1,0 +1,7 @@
+//! End-to-end tests of the real binary. They form one test program, because each takes long to link.
+
+mod graph_answers;
+mod graph_inputs;
+mod graph_quality;
+mod harness;
+mod runs;
