@@ -9,6 +9,12 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
+/// What a run folder calls the names, the splits, and what reading found.
+pub const NAMES: &str = "entities.json";
+pub const RELATION_NAMES: &str = "relations.json";
+pub const SPLITS: &str = "splits.safetensors";
+pub const SUMMARY: &str = "data.json";
+
 /// `path` with `suffix` added to its file name.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
@@ -39,6 +45,10 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<
         fill(&mut out)?;
         out.flush()
     })
+}
+
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    write(path, |out| out.write_all(text.as_bytes()))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

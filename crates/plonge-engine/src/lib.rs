@@ -9,6 +9,7 @@ mod error;
 pub mod family;
 pub mod host;
 pub mod ops;
+pub mod pipeline;
 pub mod rank;
 pub mod report;
 pub mod run;

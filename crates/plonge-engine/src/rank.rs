@@ -87,12 +87,23 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
 
 /// How far a rival with `score` pushes the answer down, in half places.
 #[inline(always)]
-pub fn half_places<T: PartialOrd>(score: T, answer: T) -> u32 {
+fn half_places<T: PartialOrd>(score: T, answer: T) -> u32 {
     u32::from(score > answer) + u32::from(score >= answer)
 }
 
-pub fn rank_from_halves(halves: u64) -> f64 {
+fn rank_from_halves(halves: u64) -> f64 {
     1.0 + halves as f64 / 2.0
+}
+
+/// The rank of an answer with the count `own`, for baselines that score by counting. `above_zero`
+/// holds those counts of the `candidates`, and `excused` the counts of the answer and the other true
+/// answers. Both are ascending.
+pub fn rank_by_count(own: u32, candidates: usize, above_zero: &[u32], excused: &[u32]) -> f64 {
+    let halves = |counts: &[u32]| {
+        2 * counts.len() - counts.partition_point(|&count| count <= own) - counts.partition_point(|&count| count < own)
+    };
+    let zeros = if own == 0 { candidates - above_zero.len() } else { 0 };
+    rank_from_halves((halves(above_zero) + zeros - halves(excused)) as u64)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

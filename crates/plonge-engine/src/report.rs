@@ -39,6 +39,10 @@ impl Grid {
     }
 }
 
+pub fn yes_no(flag: bool) -> String {
+    if flag { "yes" } else { "no" }.into()
+}
+
 pub fn bytes(count: u64) -> String {
     match count as f64 {
         count if count < 1e9 => format!("{:.0} MB", (count / 1e6).ceil()),

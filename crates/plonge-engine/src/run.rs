@@ -14,21 +14,14 @@ pub const FORMAT: u32 = 1;
 
 const MARKER: &str = "run.json";
 const CONFIG: &str = "config.toml";
+const CHECKPOINT: &str = "checkpoint.safetensors";
+const WEIGHTS: &str = "weights.safetensors";
 const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 
 /// Every file that a run of any family may hold. Overwriting a run removes these and no others.
-const OWN_FILES: [&str; 9] = [
-    METRICS,
-    CONFIG,
-    "checkpoint.safetensors",
-    "weights.safetensors",
-    "data.json",
-    "splits.safetensors",
-    "entities.json",
-    "relations.json",
-    LOG,
-];
+const OWN_FILES: [&str; 9] =
+    [METRICS, CONFIG, CHECKPOINT, WEIGHTS, files::SUMMARY, files::SPLITS, files::NAMES, files::RELATION_NAMES, LOG];
 
 #[derive(Serialize, Deserialize)]
 struct Marker {
@@ -110,11 +103,11 @@ impl Run {
     }
 
     pub fn checkpoint_path(&self) -> PathBuf {
-        self.path.join("checkpoint.safetensors")
+        self.path.join(CHECKPOINT)
     }
 
     pub fn weights_path(&self) -> PathBuf {
-        self.path.join("weights.safetensors")
+        self.path.join(WEIGHTS)
     }
 
     /// The best weights so far, which an unfinished run may not have.
@@ -135,7 +128,7 @@ impl Run {
     pub fn write_config(&self, config: &impl Serialize) -> Result<()> {
         let text = toml::to_string(config)
             .map_err(|cause| Error::usage(format!("the config cannot be written as TOML: {cause}")))?;
-        Ok(files::write(&self.path.join(CONFIG), |out| out.write_all(text.as_bytes()))?)
+        Ok(files::write_text(&self.path.join(CONFIG), &text)?)
     }
 
     /// The metrics are written last.

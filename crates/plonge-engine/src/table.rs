@@ -10,6 +10,9 @@ use rayon::prelude::*;
 use crate::host::{Host, Real, indices, is_cpu, matrix, with_real};
 use crate::ops::{simd, squared_norms};
 
+/// The most numbers in a vector.
+pub const MAX_DIM: usize = 65_536;
+
 /// How many rows ahead a gather or an update asks for memory.
 pub(crate) const PREFETCH_ROWS: usize = 8;
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::host::{Host, with_real};
-use crate::report::{Grid, Report, Section};
+use crate::report::{Grid, Report, Section, yes_no};
 use crate::{Result, rank};
 
 /// Row `i` belongs to name `i`, for the first `count` of each.
@@ -34,6 +34,25 @@ impl Neighbour {
             grid.push(&neighbour.name, [format!("{:.4}", neighbour.score)]);
         }
         Report::new(&neighbours, vec![Section::Records(grid)])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Answer {
+    pub name: String,
+    /// Higher is better. Scores compare only within one question.
+    pub score: f64,
+    /// Whether this answer was trained on.
+    pub known: bool,
+}
+
+impl Answer {
+    pub fn report(answers: &[Self]) -> Report {
+        let mut grid = Grid::new(["name", "score", "known"]);
+        for answer in answers {
+            grid.push(&answer.name, [format!("{:.4}", answer.score), yes_no(answer.known)]);
+        }
+        Report::new(&answers, vec![Section::Records(grid)])
     }
 }
 

@@ -4,7 +4,7 @@ use plonge_data::graph::Triple;
 use plonge_engine::family::Wanted;
 use plonge_engine::host::Host;
 use plonge_engine::ops::Pairing;
-use plonge_engine::vectors::trained_id;
+use plonge_engine::vectors::{Answer, trained_id};
 use plonge_engine::{Error, Result, rank};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -15,15 +15,6 @@ use crate::run::GraphRun;
 /// Queries and candidates that are scored at once.
 const BLOCK_QUERIES: usize = 128;
 const BLOCK_CANDIDATES: usize = 2048;
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Answer {
-    pub name: String,
-    /// Higher is better. Scores compare only within one question.
-    pub score: f64,
-    /// Whether this is a fact that was trained on.
-    pub known: bool,
-}
 
 /// What the model makes of a whole triple.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -1,59 +1,22 @@
 //! A triple model as the commands see it.
 
-use std::marker::PhantomData;
 use std::path::Path;
 
 use plonge_data::graph::ROLES;
 use plonge_data::rows::{self, Format, Role};
-use plonge_engine::device::{DeviceChoice, check_memory};
-use plonge_engine::family::{Destination, Exam, Family, Question, Trained, VectorSet, Wanted};
-use plonge_engine::report::{Grid, Report, Section};
-use plonge_engine::run::Run;
-use plonge_engine::settings::Settings;
-use plonge_engine::train::Observer;
-use plonge_engine::vectors::Vectors;
+use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
+use plonge_engine::report::{Grid, Report, Section, yes_no};
+use plonge_engine::vectors::{Answer, Vectors};
 use plonge_engine::{Error, Result};
 use serde::Serialize;
 
-use crate::answer::{Answer, Query, Verdict};
-use crate::describe::Description;
+use crate::answer::{Query, Verdict};
 use crate::evaluation::link_grid;
 use crate::model::TripleModel;
-use crate::run::{GraphRun, Metrics, demand, prepare};
-
-pub struct TripleFamily<M>(PhantomData<fn() -> M>);
-
-impl<M> TripleFamily<M> {
-    pub const NEW: Self = Self(PhantomData);
-}
-
-impl<M: TripleModel> Family for TripleFamily<M> {
-    fn name(&self) -> &'static str {
-        M::NAME
-    }
-
-    fn check(&self, settings: &Settings) -> Result<Report> {
-        let (graph, config) = prepare::<M>(settings)?;
-        let demand = demand::<M>(&graph, &config);
-        check_memory(demand.total_bytes)?;
-        Ok(Description::new(&graph, &demand).report())
-    }
-
-    fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Report> {
-        Ok(GraphRun::<M>::train(settings, out, observer)?.1.report())
-    }
-
-    fn resume(&self, run: Run, observer: &dyn Observer) -> Result<Report> {
-        Ok(GraphRun::<M>::resume(run, observer)?.report())
-    }
-
-    fn open(&self, run: &Run, device: DeviceChoice) -> Result<Box<dyn Trained>> {
-        Ok(Box::new(GraphRun::<M>::open_on(run, device)?))
-    }
-}
+use crate::run::{GraphRun, Metrics};
 
 impl Metrics {
-    fn report(&self) -> Report {
+    pub(crate) fn report(&self) -> Report {
         let mut sections = vec![self.training.section(&self.model)];
         let mut grid = link_grid();
         for (split, evaluation) in [("valid", &self.valid), ("test", &self.test)] {
@@ -82,10 +45,6 @@ struct Reply {
 }
 
 type Parts = [Option<String>; 3];
-
-fn yes_no(flag: bool) -> String {
-    if flag { "yes" } else { "no" }.into()
-}
 
 impl<M: TripleModel> GraphRun<M> {
     /// One question on each row, with `?` or nothing for the missing part.
@@ -165,12 +124,7 @@ impl<M: TripleModel> Trained for GraphRun<M> {
         if query.gap.is_none() {
             return self.replies(vec![(parts, query)], wanted);
         }
-        let answers = self.complete(&[query], wanted)?.concat();
-        let mut grid = Grid::new(["name", "score", "known"]);
-        answers
-            .iter()
-            .for_each(|answer| grid.push(&answer.name, [format!("{:.4}", answer.score), yes_no(answer.known)]));
-        Ok(Report::new(&answers, vec![Section::Records(grid)]))
+        Ok(Answer::report(&self.complete(&[query], wanted)?.concat()))
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {

@@ -6,6 +6,7 @@ use plonge_data::{Error, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::table::MAX_DIM;
 use plonge_engine::train::Training;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,6 @@ use crate::defaults::{self, Shape};
 use crate::model::TripleModel;
 use crate::sample;
 
-pub const MAX_DIM: usize = 65_536;
 const MAX_NEGATIVES: usize = 100_000_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

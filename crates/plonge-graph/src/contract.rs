@@ -254,7 +254,9 @@ fn gradients_match_finite_differences<M: TripleModel>(options: &[&str]) {
 
 /// The whole-table step is plain Burn: the tables are the leaves, and Adagrad runs on every weight.
 fn row_steps_equal_whole_table_steps<M: TripleModel>(options: &[&str]) {
-    let case = Case::<M>::new(&[options, &["training.optimiser=adagrad"]].concat());
+    // The penalty keeps gradients off zero, where Adagrad would magnify mere rounding.
+    let recipe = ["training.optimiser=adagrad", "objective.regulariser=l2", "objective.regulariser_weight=0.1"];
+    let case = Case::<M>::new(&[options, &recipe].concat());
     let (task, mut by_row, mut whole) = (case.task(), case.model(DeviceChoice::Ndarray), case.model_in_f64());
     let (mut optimiser, mut squares) = (Optimiser::new(Method::Adagrad, &by_row), vec![0.0; whole.num_params()]);
     for (step, batch) in task.batches(0, 0).take(4).enumerate() {

@@ -1,12 +1,12 @@
 //! What `check` says about a graph. Its short form opens every training.
 
-use plonge_data::graph::{Graph, Summary};
+use plonge_data::graph::{Graph, ROLES, Summary};
 use plonge_engine::device::Demand;
-use plonge_engine::report::{Grid, Report, Section, bytes};
+use plonge_engine::pipeline::Survey;
 use serde::Serialize;
 
 #[derive(Serialize)]
-pub(crate) struct Description<'a> {
+struct Description<'a> {
     entities: usize,
     relations: usize,
     train: usize,
@@ -24,7 +24,7 @@ pub(crate) struct Description<'a> {
 }
 
 impl<'a> Description<'a> {
-    pub fn new(graph: &'a Graph, demand: &Demand) -> Self {
+    fn new(graph: &'a Graph, demand: &Demand) -> Self {
         let mirrored = graph
             .inverse_relations()
             .into_iter()
@@ -51,53 +51,32 @@ impl<'a> Description<'a> {
             summary: &graph.summary,
         }
     }
+}
 
-    pub fn short_form(&self) -> Vec<String> {
-        let Self { entities, relations, train, valid, test, summary, .. } = self;
-        let mut lines = Vec::new();
-        for file in &summary.files {
-            let header = file.header.as_ref().map(|header| format!(", header {header:?}")).unwrap_or_default();
-            let skipped = if file.skipped_lines > 0 {
-                format!(", title or comment lines: {}", file.skipped_lines)
-            } else {
-                String::new()
-            };
-            lines.push(format!("read {}: {} {}-separated rows{header}{skipped}", file.file, file.rows, file.delimiter));
-        }
-        lines.push(format!(
-            "{entities} entities, {relations} relations; {train} training, {valid} validation and {test} test facts"
-        ));
-        let counts = [
-            (summary.repeated_facts, "repeated facts, counted once"),
-            (summary.train_overlap, "training facts that are also held out, and so not trained on"),
-            (summary.valid_overlap, "validation facts that are also test facts, and so not validated on"),
-            (summary.hold_out_shortfall, "facts that could not be held out, because a name would have left training"),
-            (summary.false_training_rows, "false rows in the training file, not trained on"),
-            (self.valid_negatives + self.test_negatives, "false triples for classification"),
-            (self.unseen_facts, "held-out facts with a name that training does not see"),
-            (
-                self.inverse_relations.len(),
-                "relations that are another's inverse, whose held-out facts are easy to guess",
-            ),
-            (self.symmetric_relations.len(), "symmetric relations"),
-        ];
-        lines
-            .extend(counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}")));
-        if let Some(row) = &summary.suspected_header {
-            lines.push(format!("the first row, {row:?}, was read as a fact but its names occur nowhere else; if it is a header, set data.header=true"));
-        }
-        lines
+pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
+    let found = Description::new(graph, demand);
+    let Description { entities, relations, train, valid, test, summary, .. } = found;
+    let mut survey = Survey::new(&found, &summary.files, &ROLES);
+    survey.notes.push(format!(
+        "{entities} entities, {relations} relations; {train} training, {valid} validation and {test} test facts"
+    ));
+    survey.count([
+        (summary.repeated_facts, "repeated facts, counted once"),
+        (summary.train_overlap, "training facts that are also held out, and so not trained on"),
+        (summary.valid_overlap, "validation facts that are also test facts, and so not validated on"),
+        (summary.hold_out_shortfall, "facts that could not be held out, because a name would have left training"),
+        (summary.false_training_rows, "false rows in the training file, not trained on"),
+        (found.valid_negatives + found.test_negatives, "false triples for classification"),
+        (found.unseen_facts, "held-out facts with a name that training does not see"),
+        (found.inverse_relations.len(), "relations that are another's inverse, whose held-out facts are easy to guess"),
+        (found.symmetric_relations.len(), "symmetric relations"),
+    ]);
+    if let Some(row) = &summary.suspected_header {
+        survey.notes.push(format!("the first row, {row:?}, was read as a fact but its names occur nowhere else; if it is a header, set data.header=true"));
     }
-
-    pub fn report(&self) -> Report {
-        let mut lines = self.short_form();
-        lines.extend(
-            self.inverse_relations.iter().map(|[relation, inverse]| format!("{relation} is the inverse of {inverse}")),
-        );
-        lines.extend(self.symmetric_relations.iter().map(|relation| format!("{relation} is symmetric")));
-        lines.push(format!("training needs about {} for weights, optimiser and batches", bytes(self.memory_bytes)));
-        let mut first_rows = Grid::new(["head", "relation", "tail"]);
-        first_rows.rows.clone_from(&self.summary.files[0].first_rows);
-        Report::new(self, lines.into_iter().map(Section::Text).chain([Section::Figures(first_rows)]).collect())
-    }
+    survey.details.extend(
+        found.inverse_relations.iter().map(|[relation, inverse]| format!("{relation} is the inverse of {inverse}")),
+    );
+    survey.details.extend(found.symmetric_relations.iter().map(|relation| format!("{relation} is symmetric")));
+    survey
 }

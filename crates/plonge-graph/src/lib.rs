@@ -14,21 +14,21 @@ mod sample;
 mod scoring;
 mod training;
 
-pub use answer::{Answer, Verdict};
-pub use commands::TripleFamily;
+pub use answer::Verdict;
 pub use model::{Factors, NoOptions, Side, Sizes, Style, TripleModel};
 pub use run::{GraphRun, Metrics};
 
 use plonge_engine::family::Family;
+use plonge_engine::pipeline::FamilyOf;
 
 /// The models that `--model` can name.
 pub const FAMILIES: [&dyn Family; 6] = [
-    &TripleFamily::<models::Rescal>::NEW,
-    &TripleFamily::<models::DistMult>::NEW,
-    &TripleFamily::<models::ComplEx>::NEW,
-    &TripleFamily::<models::TransE>::NEW,
-    &TripleFamily::<models::TransH>::NEW,
-    &TripleFamily::<models::TransD>::NEW,
+    &FamilyOf::<GraphRun<models::Rescal>>::NEW,
+    &FamilyOf::<GraphRun<models::DistMult>>::NEW,
+    &FamilyOf::<GraphRun<models::ComplEx>>::NEW,
+    &FamilyOf::<GraphRun<models::TransE>>::NEW,
+    &FamilyOf::<GraphRun<models::TransH>>::NEW,
+    &FamilyOf::<GraphRun<models::TransD>>::NEW,
 ];
 
 #[cfg(test)]

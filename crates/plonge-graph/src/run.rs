@@ -1,4 +1,4 @@
-//! A model together with its graph: training one, resuming it, and opening it again.
+//! A model together with its graph: training one, and opening it again.
 
 use std::path::Path;
 
@@ -6,9 +6,11 @@ use plonge_data::Seed;
 use plonge_data::graph::{Graph, HeldOut, read_labelled};
 use plonge_data::rows::Format;
 use plonge_engine::device::{Compute, Demand, DeviceChoice};
-use plonge_engine::family::{Destination, Exam, Split, VectorSet};
+use plonge_engine::family::{Exam, Split, VectorSet};
+use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_engine::report::Report;
 use plonge_engine::run::Run;
-use plonge_engine::settings::{Settings, lasting_path};
+use plonge_engine::settings::Settings;
 use plonge_engine::table::Init;
 use plonge_engine::train::{Observer, Outcome, Stage};
 use plonge_engine::vectors::Vectors;
@@ -17,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Config, Strategy};
 use crate::defaults::Shape;
-use crate::describe::Description;
+use crate::describe;
 use crate::evaluation::{Classifier, Evaluation};
 use crate::model::TripleModel;
 use crate::scoring::{Layout, Scorer};
@@ -44,85 +46,70 @@ pub struct GraphRun<M: TripleModel> {
     pub config: Config<M::Options>,
 }
 
-/// The graph that `settings` name, and their config for it. Wrong settings are refused before any reading.
-pub(crate) fn prepare<M: TripleModel>(settings: &Settings) -> Result<(Graph, Config<M::Options>)> {
-    let early = config::resolve::<M>(settings, Shape::UNKNOWN)?;
-    let graph = early.data.read(early.seed)?;
-    let config = config::resolve::<M>(settings, Shape::of(&graph))?;
-    Ok((graph, config))
-}
-
 fn build<M: TripleModel>(graph: &Graph, config: &Config<M::Options>, init: &mut Init) -> M {
     M::new(Layout::new(graph, config).sizes(config), &config.options, init)
 }
 
-/// An estimate of what training takes.
-pub(crate) fn demand<M: TripleModel>(graph: &Graph, config: &Config<M::Options>) -> Demand {
-    let weights = Init::measure(|init| build::<M>(graph, config, init));
-    let (training, sampling, dim) = (&config.training, &config.sampling, config.dim as f64);
-    let batch = training.batch_size.min(2 * graph.train.len()) as f64;
-    let negatives = sampling.negatives.count(graph.summary.trained_entities) as f64;
-    let copies = if sampling.strategy == Strategy::Shared { training.shards as f64 } else { batch };
-    let (scores, rows) = (
-        4.0 * batch * negatives,
-        4.0 * dim * (3.0 * batch * (1.0 + sampling.relation_negatives as f64) + copies * negatives),
-    );
-    let gathered_at_once = if sampling.strategy == Strategy::Shared { 4.0 * dim * negatives.max(batch) } else { rows };
-    Demand {
-        total_bytes: weights
-            .total_bytes
-            .saturating_mul(1 + training.optimiser.slots() as u64)
-            .saturating_add((2.0 * (scores + rows)) as u64),
-        largest_tensor_bytes: weights.largest_table_bytes.max(scores.max(gathered_at_once) as u64),
-        operations_per_step: 6.0 * batch * negatives * dim,
-        wants_f64: false,
-    }
-}
+impl<M: TripleModel> Pipeline for GraphRun<M> {
+    const MODEL: &'static str = M::NAME;
+    type Data = Graph;
+    type Config = Config<M::Options>;
+    type Metrics = Metrics;
 
-impl<M: TripleModel> GraphRun<M> {
-    /// Reads the data, trains, saves and evaluates.
-    pub fn train<'a>(
-        settings: &Settings,
-        out: impl Into<Destination<'a>>,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
-        let out = out.into();
-        Run::check_free(out.path, out.overwrite)?;
-        let (graph, mut config) = prepare::<M>(settings)?;
-        let demand = demand::<M>(&graph, &config);
-        Description::new(&graph, &demand).short_form().iter().for_each(|line| observer.note(line));
-        let compute = Compute::open(config.device, &demand)?;
-        (config.device, config.data.path) = (compute.choice, lasting_path(&config.data.path));
-        let run = Run::create(out.path, out.overwrite)?;
-        run.write_config(&config)?;
-        graph.save(run.path())?;
-        Self::finish(graph, config, &run, &compute, observer)
+    fn configure(settings: &Settings, graph: Option<&Graph>) -> Result<Self::Config> {
+        config::resolve::<M>(settings, graph.map_or(Shape::UNKNOWN, Shape::of))
     }
 
-    /// Continues from the last checkpoint, or from the start if there is none. A finished run is left as it is.
-    pub fn resume(run: Run, observer: &dyn Observer) -> Result<Metrics> {
-        if run.is_finished() {
-            observer.note("this run is already finished");
-            return run.metrics();
+    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, &mut String) {
+        (&mut config.device, &mut config.data.path)
+    }
+
+    fn read(config: &Self::Config) -> Result<Graph> {
+        config.data.read(config.seed)
+    }
+
+    fn save(graph: &Graph, folder: &Path) -> Result<()> {
+        Ok(graph.save(folder)?)
+    }
+
+    fn load(folder: &Path) -> Result<Graph> {
+        Ok(Graph::load(folder)?)
+    }
+
+    fn demand(graph: &Graph, config: &Self::Config) -> Demand {
+        let weights = Init::measure(|init| build::<M>(graph, config, init));
+        let (training, sampling, dim) = (&config.training, &config.sampling, config.dim as f64);
+        let batch = training.batch_size.min(2 * graph.train.len()) as f64;
+        let negatives = sampling.negatives.count(graph.summary.trained_entities) as f64;
+        let copies = if sampling.strategy == Strategy::Shared { training.shards as f64 } else { batch };
+        let (scores, rows) = (
+            4.0 * batch * negatives,
+            4.0 * dim * (3.0 * batch * (1.0 + sampling.relation_negatives as f64) + copies * negatives),
+        );
+        let gathered_at_once =
+            if sampling.strategy == Strategy::Shared { 4.0 * dim * negatives.max(batch) } else { rows };
+        Demand {
+            total_bytes: weights
+                .total_bytes
+                .saturating_mul(1 + training.optimiser.slots() as u64)
+                .saturating_add((2.0 * (scores + rows)) as u64),
+            largest_tensor_bytes: weights.largest_table_bytes.max(scores.max(gathered_at_once) as u64),
+            operations_per_step: 6.0 * batch * negatives * dim,
+            wants_f64: false,
         }
-        let run = run.locked()?;
-        let config = config::resolve::<M>(&run.settings()?, Shape::UNKNOWN)?;
-        if !Graph::is_saved(run.path()) {
-            config.data.read(config.seed)?.save(run.path())?;
-        }
-        let graph = Graph::load(run.path())?;
-        let compute = Compute::open(config.device, &demand::<M>(&graph, &config))?;
-        Ok(Self::finish(graph, config, &run, &compute, observer)?.1)
     }
 
-    fn finish(
+    fn survey(graph: &Graph, demand: &Demand) -> Survey {
+        describe::survey(graph, demand)
+    }
+
+    fn fit(
         graph: Graph,
-        config: Config<M::Options>,
+        config: Self::Config,
         run: &Run,
         compute: &Compute,
         observer: &dyn Observer,
     ) -> Result<(Self, Metrics)> {
-        observer.note(&format!("training {} with {} reals on {}", M::NAME, config.dim, compute.description));
         let (model, training) = {
             let task = TripleTask::<M>::new(&graph, &config);
             let model = task.constrained(build(&graph, &config, &mut Init::random(Seed(config.seed), &compute.device)));
@@ -139,19 +126,10 @@ impl<M: TripleModel> GraphRun<M> {
             valid: Evaluation::new(&scorer, graph, &graph.valid, classifier.as_ref())?,
             test: Evaluation::new(&scorer, graph, &graph.test, classifier.as_ref())?,
         };
-        run.write_metrics(&metrics)?;
         Ok((trained, metrics))
     }
 
-    /// Opens a run on the CPU.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_on(&Run::open(path.as_ref())?, DeviceChoice::Flex)
-    }
-
-    pub fn open_on(run: &Run, device: DeviceChoice) -> Result<Self> {
-        let config = config::resolve::<M>(&run.settings()?, Shape::UNKNOWN)?;
-        let file = run.open_weights()?;
-        let graph = Graph::load(run.path())?;
+    fn restore(graph: Graph, config: Self::Config, run: &Run, device: DeviceChoice) -> Result<Self> {
         let size = Init::measure(|init| build::<M>(&graph, &config, init));
         let compute = Compute::open(
             device,
@@ -161,10 +139,16 @@ impl<M: TripleModel> GraphRun<M> {
                 ..Demand::default()
             },
         )?;
-        let model = weights::load(build(&graph, &config, &mut Init::blank(&compute.device)), &file)?;
+        let model = weights::load(build(&graph, &config, &mut Init::blank(&compute.device)), &run.open_weights()?)?;
         Ok(Self { model, graph, config })
     }
 
+    fn report(metrics: &Metrics) -> Report {
+        metrics.report()
+    }
+}
+
+impl<M: TripleModel> GraphRun<M> {
     pub(crate) fn scorer(&self) -> Scorer<'_, M> {
         Scorer { model: &self.model, layout: Layout::new(&self.graph, &self.config) }
     }

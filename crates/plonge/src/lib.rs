@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use plonge::graph::{GraphRun, models::ComplEx};
-//! use plonge::{Settings, Wanted};
+//! use plonge::{Pipeline, Settings, Wanted};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let out = folder.path();
@@ -23,6 +23,7 @@ pub use plonge_data as data;
 pub use plonge_engine as engine;
 pub use plonge_engine::device::DeviceChoice;
 pub use plonge_engine::family::{Destination, Exam, Family, Question, Split, Trained, VectorSet, Wanted};
+pub use plonge_engine::pipeline::Pipeline;
 pub use plonge_engine::report::Report;
 pub use plonge_engine::settings::Settings;
 pub use plonge_engine::train::Observer;

@@ -3,13 +3,9 @@
 use std::path::Path;
 
 use super::{Graph, HeldOut, Summary, Triple};
+use crate::files::{NAMES, RELATION_NAMES, SPLITS, SUMMARY};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Names, Result, files};
-
-const ENTITIES: &str = "entities.json";
-const RELATIONS: &str = "relations.json";
-const SPLITS: &str = "splits.safetensors";
-const SUMMARY: &str = "data.json";
 
 impl Graph {
     fn lists(&self) -> [(&'static str, &[Triple]); 5] {
@@ -23,18 +19,13 @@ impl Graph {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        self.entities.save(&folder.join(ENTITIES))?;
-        self.relations.save(&folder.join(RELATIONS))?;
+        self.entities.save(&folder.join(NAMES))?;
+        self.relations.save(&folder.join(RELATION_NAMES))?;
         let mut entries: Vec<_> =
             self.lists().map(|(name, triples)| Entry::new::<u32>(name, bytemuck::cast_slice(triples), 3)).into();
         entries.push(Entry::new("train_weights", &self.weights, 1));
         tensor_file::write(&folder.join(SPLITS), entries, None)?;
         files::write_json(&folder.join(SUMMARY), &self.summary)
-    }
-
-    /// Whether [`Graph::save`] ran to its end there.
-    pub fn is_saved(folder: &Path) -> bool {
-        folder.join(SUMMARY).exists()
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
@@ -43,8 +34,8 @@ impl Graph {
         let held_out =
             |name: &str| Ok(HeldOut { facts: triples(name)?, negatives: triples(&format!("{name}_negatives"))? });
         let graph = Self {
-            entities: Names::load(&folder.join(ENTITIES))?,
-            relations: Names::load(&folder.join(RELATIONS))?,
+            entities: Names::load(&folder.join(NAMES))?,
+            relations: Names::load(&folder.join(RELATION_NAMES))?,
             train: triples("train")?,
             weights: splits.read::<f32, f32>("train_weights")?,
             valid: held_out("valid")?,

@@ -18,7 +18,7 @@ use columns::Columns;
 use records::Records;
 
 /// What the user may say about a file. Whatever is left out is read from the file itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Format {
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
@@ -44,6 +44,19 @@ pub struct Reading {
     /// Titles and comments.
     pub skipped_lines: usize,
     pub first_rows: Vec<Vec<String>>,
+}
+
+impl std::fmt::Display for Reading {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "read {}: {} {}-separated rows", self.file, self.rows, self.delimiter)?;
+        if let Some(header) = &self.header {
+            write!(f, ", header {header:?}")?;
+        }
+        if self.skipped_lines > 0 {
+            write!(f, ", title or comment lines: {}", self.skipped_lines)?;
+        }
+        Ok(())
+    }
 }
 
 /// Calls `each` on every row of data. A problem that it returns is given the file and the line.

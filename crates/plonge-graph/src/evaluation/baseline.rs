@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use plonge_data::graph::Graph;
-use plonge_engine::rank::{half_places, rank_from_halves};
+use plonge_engine::rank::rank_by_count;
 
 use super::links::Questions;
 
@@ -17,16 +17,14 @@ pub(super) fn ranks(graph: &Graph, questions: &Questions) -> Vec<f64> {
 
     let rank = |(i, &fact): (usize, &plonge_data::graph::Triple)| {
         let count = |entity: u32| counts.get(&(fact.relation, entity)).copied().unwrap_or(0);
-        let (own, ascending) = (count(questions.side.answer(fact)), &ascending[fact.relation as usize]);
-        let higher = ascending.len() - ascending.partition_point(|&count| count <= own);
-        let not_lower = if own == 0 {
-            questions.candidates
-        } else {
-            ascending.len() - ascending.partition_point(|&count| count < own)
-        };
-        let excused: u64 =
-            questions.true_answers(i).iter().map(|&entity| u64::from(half_places(count(entity), own))).sum();
-        rank_from_halves((higher + not_lower) as u64 - excused)
+        let mut excused: Vec<u32> = questions.true_answers(i).iter().map(|&entity| count(entity)).collect();
+        excused.sort_unstable();
+        rank_by_count(
+            count(questions.side.answer(fact)),
+            questions.candidates,
+            &ascending[fact.relation as usize],
+            &excused,
+        )
     };
     questions.facts.iter().enumerate().map(rank).collect()
 }

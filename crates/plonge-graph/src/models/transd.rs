@@ -10,11 +10,10 @@
 use burn::module::Module;
 use burn::tensor::Tensor;
 use plonge_engine::ops::{Pairing, dots, euclidean_closeness, row_dots, squared_norms};
-use plonge_engine::table::{Init, Rows, Table};
+use plonge_engine::table::{Init, MAX_DIM, Rows, Table};
 use plonge_engine::tape::Tape;
 use serde::{Deserialize, Serialize};
 
-use crate::config::MAX_DIM;
 use crate::model::{Side, Sizes, Style, TripleModel};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
