@@ -73,6 +73,15 @@ impl Names {
         (order.iter().map(|&id| self.name(id)).collect(), new_ids)
     }
 
+    /// Two names that differ only in case or in white space, if there are any among the first 100,000.
+    pub fn look_alikes(&self) -> Option<[&str; 2]> {
+        let mut seen = foldhash::HashMap::default();
+        self.iter().take(100_000).find_map(|name| {
+            let plain: String = name.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
+            Some([seen.insert(plain, name)?, name])
+        })
+    }
+
     /// Writes a JSON array, which holds any name.
     pub fn save(&self, path: &Path) -> Result<()> {
         files::write_json(path, &self.iter().collect::<Vec<_>>())
@@ -103,9 +112,9 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<
         .into_iter()
         .map(|candidate| {
             let folded = fold(candidate);
-            let bonus = if folded.contains(&wanted) { 0.4 } else { 0.0 };
+            let bonus = if !wanted.is_empty() && folded.contains(&wanted) { 0.4 } else { 0.0 };
             let edits = strsim::osa_distance(&wanted, &folded) as f64;
-            (1.0 - edits / wanted.len().max(folded.len()).max(1) as f64 + bonus, candidate)
+            (1.0 - edits / wanted.chars().count().max(folded.chars().count()).max(1) as f64 + bonus, candidate)
         })
         .filter(|(similarity, _)| *similarity >= 0.3)
         .collect();
@@ -123,6 +132,15 @@ mod tests {
         assert_eq!(nearest("frnace", names.iter())[0], "France");
         assert_eq!(nearest("york", names.iter())[0], "dbr:New_York");
         assert!(nearest("qqqqqq", names.iter()).is_empty());
+    }
+
+    #[test]
+    fn look_alikes_are_found() {
+        assert_eq!(
+            ["New York", "York", "new\u{a0}york"].into_iter().collect::<Names>().look_alikes(),
+            Some(["New York", "new\u{a0}york"])
+        );
+        assert_eq!(["New York", "York"].into_iter().collect::<Names>().look_alikes(), None);
     }
 
     #[test]

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::path::Path;
 
-use plonge_data::files;
 use plonge_data::rows::{Reading, Role};
+use plonge_data::{Names, files};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -143,6 +143,15 @@ impl Survey {
         first_rows.rows.extend(files.iter().take(1).flat_map(|file| file.first_rows.clone()));
         let notes = files.iter().map(Reading::to_string).collect();
         Self { json: Report::new(description, Vec::new()).json, notes, details: Vec::new(), first_rows }
+    }
+
+    /// Names are opaque, so a stray capital makes a second one. This points to it.
+    pub fn compare(&mut self, names: &Names) {
+        self.notes.extend(
+            names.look_alikes().map(|[a, b]| {
+                format!("some names differ only in case or spacing, and are kept apart: {a:?} and {b:?}")
+            }),
+        );
     }
 
     /// Notes each count that is not zero.

@@ -92,7 +92,11 @@ impl Settings {
         let entry = self.entries.iter().find(|entry| entry.key == key);
         entry
             .map(|entry| {
-                entry.value.clone().try_into().map_err(|error: toml::de::Error| self.refuse(key, error.message()))
+                entry
+                    .value
+                    .clone()
+                    .try_into()
+                    .map_err(|error: toml::de::Error| self.refuse(key, in_plain_words(error.message())))
             })
             .transpose()
     }
@@ -120,12 +124,7 @@ impl Settings {
         }
         serde_path_to_error::deserialize(merged).map_err(|error| {
             let path = error.path().to_string();
-            let problem = error
-                .inner()
-                .to_string()
-                .replace("usize", "a whole number from 0")
-                .replace("u64", "a whole number from 0");
-            self.refuse(path.split('[').next().unwrap_or(&path), problem.replace("f64", "a number"))
+            self.refuse(path.split('[').next().unwrap_or(&path), in_plain_words(&error.inner().to_string()))
         })
     }
 
@@ -168,6 +167,11 @@ pub fn lasting_path(path: &str) -> String {
         Ok(absolute) if !path.starts_with(SAMPLE_PREFIX) => absolute.to_string_lossy().into_owned(),
         _ => path.to_owned(),
     }
+}
+
+/// serde's message without the names of Rust's types.
+fn in_plain_words(message: &str) -> String {
+    message.replace("usize", "a whole number from 0").replace("u64", "a whole number from 0").replace("f64", "a number")
 }
 
 fn join(section: &str, name: &str) -> String {

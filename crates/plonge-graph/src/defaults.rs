@@ -40,7 +40,7 @@ impl Shape {
     }
 
     fn batch_size(self) -> usize {
-        (self.facts / 32).next_power_of_two().clamp(64, 1024)
+        (self.facts / 160).next_power_of_two().clamp(128, 1024)
     }
 
     fn facts_per_entity(self) -> f64 {

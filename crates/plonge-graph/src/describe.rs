@@ -71,6 +71,8 @@ pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
         (found.inverse_relations.len(), "relations that are another's inverse, whose held-out facts are easy to guess"),
         (found.symmetric_relations.len(), "symmetric relations"),
     ]);
+    survey.compare(&graph.entities);
+    survey.compare(&graph.relations);
     if let Some(row) = &summary.suspected_header {
         survey.notes.push(format!("the first row, {row:?}, was read as a fact but its names occur nowhere else; if it is a header, set data.header=true"));
     }

@@ -6,6 +6,7 @@ use plonge_engine::Result;
 use plonge_engine::report::{Grid, Section};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Side, TripleModel};
@@ -16,6 +17,10 @@ const DRAWS: usize = 20;
 
 /// A relation with fewer validation triples takes the threshold of all relations together.
 const TRIPLES_FOR_OWN_THRESHOLD: usize = 4;
+
+/// How many thresholds are tried, and the blur of each as a share of the scores' standard deviation.
+const THRESHOLDS: usize = 200;
+const BLUR: f64 = 0.15;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Classification {
@@ -54,7 +59,7 @@ impl Classification {
             majority: positives.max(all - positives) / all,
             count: margins.len(),
             generated_negatives,
-            protocol: "A threshold for each relation, chosen for accuracy on validation data. A generated negative replaces the \
+            protocol: "A threshold for each relation, chosen for smoothed accuracy on validation data. A generated negative replaces the \
                 head or the tail by another entity seen at that end of the relation, and is no fact of any split."
                 .into(),
         })
@@ -69,18 +74,23 @@ impl Classification {
     }
 }
 
-/// The threshold above which calling triples true is right most often.
-fn best_threshold(scored: &mut [(f64, bool)]) -> f64 {
-    scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut gain, mut best) = (0, (0, scored[0].0 - 1.0));
-    for (i, &(score, label)) in scored.iter().enumerate() {
-        gain += if label { -1 } else { 1 };
-        let next = scored.get(i + 1).map_or(score + 2.0, |next| next.0);
-        if gain > best.0 && next > score {
-            best = (gain, score.midpoint(next));
-        }
-    }
-    best.1
+/// The threshold above which calling triples true is right most often, each call being softened over
+/// `blur`. The unsoftened count jumps at every score, and its peak does less well on new triples.
+fn best_threshold(scored: &[(f64, bool)], blur: f64) -> f64 {
+    let (low, high) =
+        scored.iter().fold((f64::MAX, f64::MIN), |(low, high), &(score, _)| (low.min(score), high.max(score)));
+    let rightness = |threshold: f64| -> f64 {
+        let soft = |&(score, label): &(f64, bool)| {
+            1.0 / (1.0 + (if label { threshold - score } else { score - threshold } / blur).exp())
+        };
+        scored.iter().map(soft).sum()
+    };
+    let thresholds =
+        (0..=THRESHOLDS).map(|i| low - 3.0 * blur + (high - low + 6.0 * blur) * i as f64 / THRESHOLDS as f64);
+    thresholds
+        .map(|threshold| (rightness(threshold), threshold))
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(low, |best| best.1)
 }
 
 /// A threshold for each relation, from the validation split.
@@ -114,14 +124,16 @@ impl<'a> Classifier<'a> {
         for (triple, score, label) in classifier.scored(scorer, &graph.valid)? {
             by_relation[triple.relation as usize].push((score, label));
         }
-        let mut all = by_relation.concat();
+        let all = by_relation.concat();
         if all.iter().all(|&(_, label)| label) {
             return Ok(None);
         }
-        let common = best_threshold(&mut all);
+        let moment = |power| all.iter().map(|(score, _)| score.powi(power)).sum::<f64>() / all.len() as f64;
+        let blur = BLUR * (moment(2) - moment(1).powi(2)).max(1e-20).sqrt();
+        let common = best_threshold(&all, blur);
         let threshold =
-            |own: &mut Vec<_>| if own.len() < TRIPLES_FOR_OWN_THRESHOLD { common } else { best_threshold(own) };
-        classifier.thresholds = by_relation.iter_mut().map(threshold).collect();
+            |own: &Vec<_>| if own.len() < TRIPLES_FOR_OWN_THRESHOLD { common } else { best_threshold(own, blur) };
+        classifier.thresholds = by_relation.par_iter().map(threshold).collect();
         Ok(Some(classifier))
     }
 
@@ -178,9 +190,10 @@ mod tests {
     }
 
     #[test]
-    fn the_threshold_never_splits_a_tie() {
-        assert_eq!(best_threshold(&mut [(5.0, true), (1.0, false), (3.0, false), (3.0, true), (3.0, true)]), 2.0);
-        assert!(best_threshold(&mut [(1.0, true), (2.0, true)]) < 1.0);
-        assert!(best_threshold(&mut [(1.0, false), (2.0, false)]) > 2.0);
+    fn the_threshold_parts_the_labels_in_spite_of_an_outlier() {
+        let scored = [(0.0, true), (1.0, false), (2.0, false), (4.0, true), (5.0, true)];
+        assert!((best_threshold(&scored, 0.2) - 3.0).abs() < 0.05);
+        assert!(best_threshold(&[(1.0, true), (2.0, true)], 0.2) < 1.0);
+        assert!(best_threshold(&[(1.0, false), (2.0, false)], 0.2) > 2.0);
     }
 }
