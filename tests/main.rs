@@ -4,4 +4,5 @@ mod graph_answers;
 mod graph_inputs;
 mod graph_quality;
 mod harness;
+mod hierarchies;
 mod runs;

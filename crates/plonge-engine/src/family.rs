@@ -51,6 +51,11 @@ pub trait Trained {
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
         Ok(Neighbour::report(&self.vectors(set)?.nearest(name, top)?, "cosine"))
     }
+
+    /// An SVG document.
+    fn draw(&self, _picture: &Picture) -> Result<String> {
+        Err(crate::Error::usage("only a disk can be drawn; train with --model poincare --dim 2"))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,6 +81,13 @@ impl Split {
     }
 }
 
+/// How to draw.
+#[derive(Clone, Debug, Default)]
+pub struct Picture {
+    /// The name to put in the middle.
+    pub centre: Option<String>,
+}
+
 /// What to evaluate on.
 #[derive(Clone, Debug, Default)]
 pub struct Exam {
@@ -84,7 +96,9 @@ pub struct Exam {
     pub file: Option<PathBuf>,
     /// False triples to classify beside the true ones.
     pub negatives: Option<PathBuf>,
-    /// Of those two files, if it is not UTF-8.
+    /// The nodes that each word of `file` may mean.
+    pub senses: Option<PathBuf>,
+    /// Of those files, if it is not UTF-8.
     pub encoding: Option<String>,
     pub by_relation: bool,
 }
@@ -93,6 +107,8 @@ pub struct Exam {
 pub enum Question {
     /// A triple with one part missing, or with none.
     Triple { head: Option<String>, relation: Option<String>, tail: Option<String> },
+    /// An edge of a hierarchy with one end missing, or with none.
+    Edge { child: Option<String>, parent: Option<String> },
     /// One question on each line.
     File { path: PathBuf, encoding: Option<String> },
 }

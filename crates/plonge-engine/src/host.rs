@@ -1,7 +1,7 @@
 //! A matrix as a slice. On the two CPU backends this is the tensor's own memory, not a copy.
 #![allow(deprecated, reason = "ndarray is the reference backend")]
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Add, AddAssign, Deref, DerefMut, Mul, Sub};
 
 use burn::backend::{BackendTensor, DispatchDevice, DispatchTensorKind, Flex, NdArray};
 use burn::tensor::{Device, Element, Int, Tensor, TensorData};
@@ -9,7 +9,11 @@ use burn_flex::FlexTensor;
 use burn_ndarray::{NdArrayTensor, SharedArray};
 
 /// `f32` or `f64`.
-pub trait Real: Element + plonge_data::export::Number + std::ops::AddAssign {
+pub trait Real:
+    Element + plonge_data::export::Number + Add<Output = Self> + AddAssign + Sub<Output = Self> + Mul<Output = Self>
+{
+    const ZERO: Self;
+
     fn from_f64(value: f64) -> Self;
     #[doc(hidden)]
     fn from_ndarray(tensor: NdArrayTensor) -> SharedArray<Self>;
@@ -20,6 +24,8 @@ pub trait Real: Element + plonge_data::export::Number + std::ops::AddAssign {
 macro_rules! real {
     ($type:ty, $variant:ident) => {
         impl Real for $type {
+            const ZERO: Self = 0.0;
+
             fn from_f64(value: f64) -> Self {
                 value as $type
             }

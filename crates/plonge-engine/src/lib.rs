@@ -14,6 +14,7 @@ pub mod rank;
 pub mod report;
 pub mod run;
 pub mod settings;
+pub mod statistics;
 pub mod table;
 pub mod tape;
 pub mod train;

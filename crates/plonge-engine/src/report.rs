@@ -43,6 +43,12 @@ pub fn yes_no(flag: bool) -> String {
     if flag { "yes" } else { "no" }.into()
 }
 
+/// `text` as the contents of an SVG or HTML element.
+pub fn markup_text(text: &str) -> String {
+    let is_illegal = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_illegal, "\u{fffd}")
+}
+
 pub fn bytes(count: u64) -> String {
     match count as f64 {
         count if count < 1e9 => format!("{:.0} MB", (count / 1e6).ceil()),

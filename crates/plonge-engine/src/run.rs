@@ -12,6 +12,9 @@ use crate::{Error, Result};
 
 pub const FORMAT: u32 = 1;
 
+/// The picture that a family may draw of its vectors.
+pub const PICTURE: &str = "disk.svg";
+
 const MARKER: &str = "run.json";
 const CONFIG: &str = "config.toml";
 const CHECKPOINT: &str = "checkpoint.safetensors";
@@ -20,8 +23,18 @@ const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 
 /// Every file that a run of any family may hold. Overwriting a run removes these and no others.
-const OWN_FILES: [&str; 9] =
-    [METRICS, CONFIG, CHECKPOINT, WEIGHTS, files::SUMMARY, files::SPLITS, files::NAMES, files::RELATION_NAMES, LOG];
+const OWN_FILES: [&str; 10] = [
+    METRICS,
+    CONFIG,
+    CHECKPOINT,
+    WEIGHTS,
+    files::SUMMARY,
+    files::SPLITS,
+    files::NAMES,
+    files::RELATION_NAMES,
+    PICTURE,
+    LOG,
+];
 
 #[derive(Serialize, Deserialize)]
 struct Marker {

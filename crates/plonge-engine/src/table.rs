@@ -169,7 +169,7 @@ impl Init {
     ) -> Table {
         self.sizes.push((rows as u64).saturating_mul(width as u64).saturating_mul(size_of::<T>() as u64));
         let dims = if matches!(self.fill, Fill::Measure) { [1, 1] } else { [rows, width] };
-        let mut values = vec![T::from_f64(0.0); dims[0] * dims[1]];
+        let mut values = vec![T::ZERO; dims[0] * dims[1]];
         if let Fill::Random(seed) = self.fill {
             let seed = seed.at(self.sizes.len());
             values.par_chunks_mut(width).enumerate().for_each(|(i, row)| fill(i, row, &mut seed.at(i).random()));

@@ -99,6 +99,9 @@ impl<M: TripleModel> GraphRun<M> {
 
 impl<M: TripleModel> Trained for GraphRun<M> {
     fn evaluate(&self, exam: &Exam) -> Result<Report> {
+        if exam.senses.is_some() {
+            return Err(Error::usage("--senses is for hierarchies, and this run is of a knowledge graph"));
+        }
         let evaluation = self.evaluate(exam)?;
         let key = exam.split.name();
         let label = exam.file.as_ref().map_or(key.to_owned(), |path| path.display().to_string());
@@ -114,6 +117,7 @@ impl<M: TripleModel> Trained for GraphRun<M> {
                 return self.replies(self.read_questions(path, encoding.clone())?, wanted);
             }
             Question::Triple { head, relation, tail } => [head.clone(), relation.clone(), tail.clone()],
+            Question::Edge { .. } => Parts::default(),
         };
         if parts.iter().flatten().count() < 2 {
             return Err(Error::usage(

@@ -192,7 +192,11 @@ impl Data {
             None => GraphSource::at(self.path.as_ref())?,
         };
         let Self { hold_out, encoding, delimiter, header, columns, extra_column, .. } = self.clone();
-        let options = GraphOptions { format: Format { encoding, delimiter, header, columns }, extra_column, hold_out };
+        let options = GraphOptions {
+            format: Format { encoding, delimiter, header, columns, ..Format::default() },
+            extra_column,
+            hold_out,
+        };
         Ok(source.read(&options, Seed(seed))?)
     }
 }

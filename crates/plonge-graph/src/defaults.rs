@@ -96,7 +96,9 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         settings.get("training.batch_size")?.unwrap_or(if whole_tensor { 1 << 15 } else { shape.batch_size() });
     let learning_rate = match optimiser {
         // The loss is a mean, so a row's gradient shrinks as the batch grows.
-        Method::Sgd => 0.02 * batch_size.min(2 * shape.facts).max(1) as f64,
+        Method::Sgd => {
+            (if M::STYLE == Style::Diagonal { 0.1 } else { 0.02 }) * batch_size.min(2 * shape.facts).max(1) as f64
+        }
         Method::Adagrad => match M::STYLE {
             Style::Matrix if shape.facts_per_entity() > 30.0 => 0.03,
             _ if loss == Loss::Squared => 0.1,

@@ -22,13 +22,14 @@
 pub use plonge_data as data;
 pub use plonge_engine as engine;
 pub use plonge_engine::device::DeviceChoice;
-pub use plonge_engine::family::{Destination, Exam, Family, Question, Split, Trained, VectorSet, Wanted};
+pub use plonge_engine::family::{Destination, Exam, Family, Picture, Question, Split, Trained, VectorSet, Wanted};
 pub use plonge_engine::pipeline::Pipeline;
 pub use plonge_engine::report::Report;
 pub use plonge_engine::settings::Settings;
 pub use plonge_engine::train::Observer;
 pub use plonge_engine::{Error, Result};
 pub use plonge_graph as graph;
+pub use plonge_hierarchy as hierarchy;
 
 use std::path::Path;
 
@@ -36,7 +37,7 @@ use plonge_engine::run::Run;
 
 /// Every built-in model.
 pub fn families() -> impl Iterator<Item = &'static dyn Family> {
-    plonge_graph::FAMILIES.into_iter()
+    plonge_graph::FAMILIES.into_iter().chain(plonge_hierarchy::FAMILIES)
 }
 
 /// The built-in model that `settings` name.

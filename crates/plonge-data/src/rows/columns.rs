@@ -69,6 +69,14 @@ impl<const N: usize> Columns<N> {
         // pandas and R write their row numbers first, under an empty heading.
         let start = usize::from(header.is_some_and(|header| header.field(0).is_empty()));
         let positions = known.map_or(std::array::from_fn(|i| start + i), |(_, positions)| positions);
+        if let (Some(header), Some(wanted)) = (header, format.extra_heading) {
+            return Ok(Self::new(
+                Some(header),
+                positions,
+                header.fields().position(|heading| simplify(heading) == wanted),
+                None,
+            ));
+        }
         let extra = (start..).find(|i| !positions.contains(i));
         Ok(Self::new(header, positions, extra, Some(start + N + 1)))
     }

@@ -25,6 +25,9 @@ pub struct Format {
     pub header: Option<bool>,
     /// Where each role is, then optionally the extra column. Other columns are left out.
     pub columns: Option<Vec<Column>>,
+    /// For files that are known to have further columns: those under a header are then left out,
+    /// except that this one, if it is there, is the extra column.
+    pub extra_heading: Option<&'static str>,
 }
 
 pub struct Row<'a, const N: usize> {

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::primitive::Primitive;
 use super::simd;
-use crate::host::Host;
+use crate::host::{Host, Real, with_real};
 use crate::vectorised;
 
 /// Which of the `m` candidates each of `b` queries is scored against.
@@ -43,7 +43,7 @@ impl Pairing {
 pub fn dots(queries: Tensor<2>, candidates: Tensor<2>, pairing: Pairing) -> Tensor<2> {
     match pairing {
         Pairing::Shared => SharedDots.apply([queries, candidates]),
-        Pairing::Own => OwnDots.apply([queries, candidates]),
+        Pairing::Own => with_real!(queries, T => Primitive::<2, T>::apply(OwnDots, [queries, candidates])),
     }
 }
 
@@ -81,17 +81,17 @@ impl Primitive<2> for SharedDots {
 }
 
 #[derive(Debug)]
-struct OwnDots;
+pub(super) struct OwnDots;
 
-impl Primitive<2> for OwnDots {
-    type Saved = [Host; 2];
+impl<T: Real> Primitive<2, T> for OwnDots {
+    type Saved = [Host<T>; 2];
 
     fn composed(&self, [queries, candidates]: [Tensor<2>; 2]) -> Tensor<2> {
         let count = queries.dims()[0];
         (queries.unsqueeze_dim(1) * Pairing::Own.stack(candidates, count)).sum_dim(2).squeeze_dim(2)
     }
 
-    fn forward(&self, [queries, candidates]: [Host; 2]) -> (Host, Self::Saved) {
+    fn forward(&self, [queries, candidates]: [Host<T>; 2]) -> (Host<T>, Self::Saved) {
         let [count, width] = queries.dims();
         let each = candidates.dims()[0] / count;
         let mut products = Vec::with_capacity(count * each);
@@ -103,9 +103,9 @@ impl Primitive<2> for OwnDots {
         (queries.sibling(products, [count, each]), [queries, candidates])
     }
 
-    fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host) -> [Host; 2] {
+    fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host<T>) -> [Host<T>; 2] {
         let (width, each) = (queries.width(), gradient.width());
-        let (mut of_queries, mut of_candidates) = (vec![0.0; queries.len()], vec![0.0; candidates.len()]);
+        let (mut of_queries, mut of_candidates) = (vec![T::ZERO; queries.len()], vec![T::ZERO; candidates.len()]);
         let mut pairs = candidates.rows().zip(of_candidates.chunks_exact_mut(width)).zip(gradient.iter());
         vectorised!(for (query, of_query) in queries.rows().zip(of_queries.chunks_exact_mut(width)) {
             for ((candidate, of_candidate), &factor) in pairs.by_ref().take(each) {

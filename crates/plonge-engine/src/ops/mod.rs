@@ -1,17 +1,22 @@
 //! Fused tensor operations that know no model.
 //!
 //! Burn's CPU backends run `exp`, `log` and chains of element-wise operations far slower than
-//! products. Each operation here is defined by Burn's own operations, which is what runs on a GPU
-//! and in f64, and has one SIMD kernel that serves both CPU backends in f32.
+//! products. Each operation here is defined by Burn's own operations, which is what runs on a GPU,
+//! and has one SIMD kernel that serves both CPU backends. In f64 the definition runs, except for
+//! the few operations that the ball's geometry needs.
 
+mod acosh;
 mod complex;
+mod differences;
 mod distance;
 mod dots;
 mod primitive;
 mod reduce;
 pub mod simd;
 
+pub use acosh::acosh_1p;
 pub use complex::complex_product;
+pub use differences::squared_distances;
 pub use distance::{euclidean_closeness, manhattan_closeness};
 pub use dots::{Pairing, dots, row_dots, squared_norms};
 pub use reduce::{Columns, Reduction, reduce_columns, reduce_rows};

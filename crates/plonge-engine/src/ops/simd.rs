@@ -2,6 +2,8 @@
 //!
 //! Sums run in a fixed number of lanes, so their order does not depend on those instructions.
 
+use crate::host::Real;
+
 const LANES: usize = 16;
 
 /// Runs `$body` compiled for this processor. What it calls must be `#[inline(always)]`.
@@ -23,8 +25,15 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
 
 /// Folds `term(a[i], b[i])` with `merge`, of which `start` is the identity.
 #[inline(always)]
-fn fold(a: &[f32], b: &[f32], start: f32, term: impl Fn(f32, f32) -> f32, merge: impl Fn(f32, f32) -> f32) -> f32 {
+fn fold<T: Real>(a: &[T], b: &[T], start: T, term: impl Fn(T, T) -> T, merge: impl Fn(T, T) -> T) -> T {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut total = start;
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        total = merge(total, term(a, b));
+    }
+    if a.is_empty() {
+        return total;
+    }
     let mut lanes = [start; LANES];
     for (a, b) in a.iter().zip(b) {
         for i in 0..LANES {
@@ -37,10 +46,6 @@ fn fold(a: &[f32], b: &[f32], start: f32, term: impl Fn(f32, f32) -> f32, merge:
         for i in 0..half {
             lanes[i] = merge(lanes[i], lanes[i + half]);
         }
-    }
-    let mut total = start;
-    for (&a, &b) in a_rest.iter().zip(b_rest) {
-        total = merge(total, term(a, b));
     }
     merge(lanes[0], total)
 }
@@ -56,8 +61,8 @@ pub fn max(a: &[f32]) -> f32 {
 }
 
 #[inline(always)]
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    fold(a, b, 0.0, |a, b| a * b, |x, y| x + y)
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    fold(a, b, T::ZERO, |a, b| a * b, |x, y| x + y)
 }
 
 #[inline(always)]
@@ -67,8 +72,8 @@ pub fn manhattan(a: &[f32], b: &[f32]) -> f32 {
 
 /// `target += factor * source`.
 #[inline(always)]
-pub fn add_scaled(target: &mut [f32], factor: f32, source: &[f32]) {
-    for (target, source) in target.iter_mut().zip(source) {
+pub fn add_scaled<T: Real>(target: &mut [T], factor: T, source: &[T]) {
+    for (target, &source) in target.iter_mut().zip(source) {
         *target += factor * source;
     }
 }
@@ -92,6 +97,17 @@ pub fn ln_1p_of_fraction(x: f32) -> f32 {
     let z = x / (2.0 + x);
     let s = z * z;
     z * (2.0 + s * (2.0 / 3.0 + s * (2.0 / 5.0 + s * (2.0 / 7.0 + s * (2.0 / 9.0 + s * (2.0 / 11.0))))))
+}
+
+/// ln(1 + x) for x ≥ 0.
+#[inline(always)]
+pub fn ln_1p(x: f32) -> f32 {
+    let bits = (1.0 + x).to_bits();
+    let exponent = (bits >> 23) as i32 - 127;
+    // Below 1, x has more digits than 1 + x keeps.
+    let fraction = if x < 1.0 { x } else { f32::from_bits(bits & 0x007f_ffff | 0x3f80_0000) - 1.0 };
+    let logarithm = if x < 1.0 { 0.0 } else { exponent as f32 * std::f32::consts::LN_2 } + ln_1p_of_fraction(fraction);
+    if x.is_finite() { logarithm } else { x }
 }
 
 /// Asks for the start of a row ahead of its use. Rows of a large table are otherwise a cache miss each.

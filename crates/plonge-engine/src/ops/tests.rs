@@ -4,6 +4,7 @@ use burn::tensor::{Device, Tensor};
 use plonge_data::Seed;
 use rand::RngExt;
 
+use super::primitive::Primitive;
 use super::*;
 use crate::host::{Host, Real, matrix};
 
@@ -25,13 +26,22 @@ fn run<T: Real, const N: usize>(
     all.flat_map(|tensor| Host::<f64>::of(tensor).to_vec()).collect()
 }
 
-#[allow(deprecated)]
 fn check<const N: usize>(name: &str, shapes: [[usize; 2]; N], operation: impl Fn([Tensor<2>; N]) -> Tensor<2>) {
-    let expected = run::<f64, N>(shapes, &Device::flex(), &operation);
+    check_against(name, shapes, &operation, &operation);
+}
+
+#[allow(deprecated)]
+fn check_against<const N: usize>(
+    name: &str,
+    shapes: [[usize; 2]; N],
+    operation: impl Fn([Tensor<2>; N]) -> Tensor<2>,
+    definition: impl Fn([Tensor<2>; N]) -> Tensor<2>,
+) {
+    let expected = run::<f64, N>(shapes, &Device::flex(), &definition);
     for device in [Device::ndarray(), Device::flex()] {
-        let found = run::<f32, N>(shapes, &device, &operation);
-        assert_eq!(found.len(), expected.len());
-        for (i, (found, expected)) in found.iter().zip(&expected).enumerate() {
+        let found = [run::<f32, N>(shapes, &device, &operation), run::<f64, N>(shapes, &device, &operation)].concat();
+        assert_eq!(found.len(), 2 * expected.len());
+        for (i, (found, expected)) in found.iter().zip(expected.iter().cycle()).enumerate() {
             assert!(
                 (found - expected).abs() <= 2e-5 * (1.0 + expected.abs()),
                 "{name} on {device:?}, element {i}: {found} for {expected}"
@@ -82,6 +92,19 @@ fn products_and_distances_match_their_definitions() {
             euclidean_closeness(dots(q.clone(), c.clone(), pairing), squared_norms(q), squared_norms(c), pairing)
         });
     }
+    for shapes in [[[19, 37], [57, 37]], [[3, 2], [3, 2]]] {
+        check_against(
+            "own dots",
+            shapes,
+            |[q, c]| dots(q, c, Pairing::Own),
+            |inputs| Primitive::<2>::composed(&dots::OwnDots, inputs),
+        );
+        for pairing in [Pairing::Shared, Pairing::Own] {
+            let definition = |inputs| Primitive::<2>::composed(&differences::SquaredDistances(pairing), inputs);
+            check_against("squared distances", shapes, |[q, c]| squared_distances(q, c, pairing), definition);
+        }
+    }
+    check_against("acosh", [[9, 30]], |[x]| acosh_1p((x * 9.0).exp()), |[x]| ((x * 9.0).exp() + 1.0).acosh());
     for conjugate in [false, true] {
         check("complex", [[4, 38], [4, 38]], |[a, b]| complex_product(a, b, conjugate));
     }

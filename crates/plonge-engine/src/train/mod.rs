@@ -46,6 +46,11 @@ pub trait Task: Sync {
     /// One shard's part of the batch's loss, computed from rows that `tape` lends.
     fn loss(&self, model: &Self::Model, batch: &Self::Batch, shard: Shard, tape: &mut Tape) -> Tensor<1>;
 
+    /// Multiplies the schedule's rate throughout `epoch`, as in a burn-in.
+    fn rate_factor(&self, _epoch: usize) -> f64 {
+        1.0
+    }
+
     /// Takes the step. This is the place to constrain the rows that moved, or to move them on a manifold.
     fn update(&self, model: Self::Model, gradients: &Gradients, optimiser: &mut Optimiser) -> Self::Model {
         optimiser.apply(model, gradients)
@@ -169,7 +174,8 @@ impl Stage<'_> {
         for batch in task.batches(state.at.epoch, state.at.step) {
             let batch = batch?;
             let (loss, gradients) = self.differentiate(task, &state.model, &batch);
-            state.optimiser.prepare(self.training.rate_at(state.at.steps, total_steps), state.at.steps);
+            let rate = self.training.rate_at(state.at.steps, total_steps) * task.rate_factor(state.at.epoch);
+            state.optimiser.prepare(rate, state.at.steps);
             state.model = task.update(state.model, &gradients, &mut state.optimiser);
             state.pending.extend(loss);
             if !self.compute.is_gpu() || state.pending.len() >= GPU_STEPS_BETWEEN_READS {

@@ -79,7 +79,7 @@ impl Optimiser {
 
 /// Written rather than left to the allocator, so that the steps do not pay for page faults.
 fn zeros<T: Real>(like: &Tensor<2>) -> Tensor<2> {
-    let zeros = rayon::iter::repeat_n(T::from_f64(0.0), like.shape().num_elements()).collect();
+    let zeros = rayon::iter::repeat_n(T::ZERO, like.shape().num_elements()).collect();
     matrix(zeros, like.dims(), &like.device())
 }
 

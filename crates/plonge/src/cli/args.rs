@@ -67,6 +67,16 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
+    /// Draw the Poincaré disk of a run with two dimensions, as SVG
+    #[command(after_help = "Example: plonge draw runs/animals --centre bird --out birds.svg")]
+    Draw {
+        run: PathBuf,
+        /// Move this node to the middle
+        #[arg(long, alias = "center", value_name = "NAME")]
+        centre: Option<String>,
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
     /// Read the data and say what was understood, without training
     #[command(after_help = "Example: plonge check --model complex --data facts.tsv")]
     Check(Job),
@@ -103,12 +113,15 @@ pub struct Eval {
     pub run: PathBuf,
     #[arg(long, value_enum, default_value = "test")]
     pub split: Split,
-    /// Evaluate on this file in place of a split
+    /// Evaluate on this file in place of a split: triples for a graph, rated pairs of words for a hierarchy
     #[arg(long, alias = "data", value_name = "FILE", conflicts_with = "split")]
     pub file: Option<PathBuf>,
     /// False triples to classify beside the true ones
     #[arg(long, value_name = "FILE")]
     pub negatives: Option<PathBuf>,
+    /// A word and one of its nodes on each line, for the words of --file
+    #[arg(long, value_name = "FILE", requires = "file")]
+    pub senses: Option<PathBuf>,
     /// Also list the figures of each relation
     #[arg(long)]
     pub by_relation: bool,
@@ -122,15 +135,21 @@ pub struct Eval {
 #[derive(clap::Args)]
 pub struct Predict {
     pub run: PathBuf,
-    /// Give two of head, relation and tail to ask for the third, or all three to judge the triple
+    /// In a graph, give two of head, relation and tail to ask for the third, or all three to judge the triple
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub head: Option<String>,
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub relation: Option<String>,
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub tail: Option<String>,
-    /// A question on each line, with ? for the missing part
-    #[arg(long, alias = "queries", value_name = "FILE", group = "question", conflicts_with_all = ["head", "relation", "tail"])]
+    /// In a hierarchy, ask for this node's ancestors, or in a network for its neighbours
+    #[arg(long, alias = "node", value_name = "NAME", allow_hyphen_values = true, conflicts_with_all = ["head", "relation", "tail", "file"])]
+    pub child: Option<String>,
+    /// Ask for this node's descendants, or with --child how far that is one
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true, conflicts_with_all = ["head", "relation", "tail", "file"])]
+    pub parent: Option<String>,
+    /// A question on each line: a triple with ? for any missing part, or a child and a parent
+    #[arg(long, alias = "queries", value_name = "FILE", conflicts_with_all = ["head", "relation", "tail"])]
     pub file: Option<PathBuf>,
     /// Answer only with the names in this file, one on each line
     #[arg(long, value_name = "FILE")]
@@ -138,9 +157,12 @@ pub struct Predict {
     /// How many answers to give
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
     pub top: usize,
-    /// Let facts that were trained on be answers
+    /// Let facts that were trained on be answers, as they are by default in a hierarchy
     #[arg(long)]
     pub include_known: bool,
+    /// Leave out what was trained on, as is the default in a graph
+    #[arg(long, conflicts_with = "include_known")]
+    pub exclude_known: bool,
     /// The encoding of the files, if it is not UTF-8
     #[arg(long, value_name = "LABEL")]
     pub encoding: Option<String>,

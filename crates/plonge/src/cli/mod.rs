@@ -7,7 +7,7 @@ mod progress;
 use std::path::{Path, PathBuf};
 
 use plonge::data::text::Source;
-use plonge::{Destination, DeviceChoice, Exam, Observer, Question, Report, Settings, Wanted};
+use plonge::{Destination, DeviceChoice, Exam, Observer, Picture, Question, Report, Settings, Wanted};
 
 pub use args::Args;
 pub use print::printable;
@@ -59,8 +59,12 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
         }
         Command::Resume { run } => plonge::resume(run, &Terminal::new()),
         Command::Check(_) => plonge::family(&settings)?.check(&settings),
-        Command::Eval(Eval { run, split, file, negatives, by_relation, encoding, device }) => {
-            plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, encoding, by_relation })
+        Command::Eval(Eval { run, split, file, negatives, senses, by_relation, encoding, device }) => {
+            plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, senses, encoding, by_relation })
+        }
+        Command::Draw { run, centre, out } => {
+            plonge::data::files::write_text(&out, &plonge::open(run, DeviceChoice::Flex)?.draw(&Picture { centre })?)?;
+            Ok(Report::new(&serde_json::json!({ "file": out.to_string_lossy() }), Vec::new()))
         }
         Command::Predict(flags) => predict(flags),
         Command::Similar { source, name, top } => {
@@ -74,12 +78,15 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
 
 fn predict(flags: Predict) -> plonge::Result<Report> {
     let candidates = flags.candidates.map(|path| Source::File(path).names(flags.encoding.as_deref())).transpose()?;
+    let is_edge = flags.child.is_some() || flags.parent.is_some();
+    // A hierarchy is usually trained whole, so leaving out what is known would leave no true answer.
+    let include_known = flags.include_known || (is_edge && !flags.exclude_known);
     let question = match flags.file {
+        None if is_edge => Question::Edge { child: flags.child, parent: flags.parent },
         Some(path) => Question::File { path, encoding: flags.encoding },
         None => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
     };
-    plonge::open(flags.run, flags.device)?
-        .answer(&question, &Wanted { top: flags.top, include_known: flags.include_known, candidates })
+    plonge::open(flags.run, flags.device)?.answer(&question, &Wanted { top: flags.top, include_known, candidates })
 }
 
 /// `runs/DATA-MODEL`, with a number after it if that is taken.

@@ -4,11 +4,15 @@
 //! score the same, so a constant model is at chance. The query's other true answers are left out.
 //! Scores are counted a block at a time, so memory does not grow with the number of candidates.
 
+mod sets;
+
 use std::ops::Range;
 
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+
+pub use sets::{SetFigures, nearest_ranks};
 
 use crate::host::Host;
 use crate::{Error, Result, vectorised};

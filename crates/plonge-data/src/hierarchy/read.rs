@@ -1,0 +1,178 @@
+//! From a file of edges to the splits of their closure.
+
+use rand::seq::SliceRandom;
+
+use super::{Closure, ClosureError, Hierarchy, MAX_PAIRS, Summary};
+use crate::rows::{self, Format, Role};
+use crate::text::Source;
+use crate::{Error, Lists, Names, Result, Seed};
+
+/// A root may have a row of its own, with no parent.
+pub const ROLES: [Role; 2] = [
+    Role {
+        name: "child",
+        headings: &[
+            "child",
+            "hyponym",
+            "subclass",
+            "descendant",
+            "narrower",
+            "source",
+            "src",
+            "from",
+            "id1",
+            "node1",
+            "node",
+            "id",
+            "name",
+        ],
+        may_be_empty: false,
+    },
+    Role {
+        name: "parent",
+        headings: &["parent", "hypernym", "superclass", "ancestor", "broader", "target", "dst", "to", "id2", "node2"],
+        may_be_empty: true,
+    },
+];
+
+/// From this many edges, all given in both directions, a file is a network and not a faulty hierarchy.
+const MIRRORED_EDGES: usize = 10;
+
+#[derive(Clone, Debug, Default)]
+pub struct HierarchyOptions {
+    pub format: Format,
+    /// Unset, the file is undirected if it gives every edge in both directions.
+    pub undirected: Option<bool>,
+    /// The share of the edges that is held out, half for validation and half for the test.
+    pub hold_out: f64,
+}
+
+impl Hierarchy {
+    pub fn read(source: &Source, options: &HierarchyOptions, seed: Seed) -> Result<Self> {
+        let (mut names, mut pairs, mut without_parent) = (Names::default(), Vec::new(), Vec::new());
+        let file = rows::read(source, &options.format, &ROLES, |row| {
+            if let Some(extra) = row.extra {
+                return Err(format!(
+                    "a third column holds {extra:?}; pick the child and the parent, as in --set 'data.columns=[1,2]', or quote a name that holds the delimiter"
+                ));
+            }
+            match row.fields {
+                [root, ""] => without_parent.push((row.line, root.to_owned())),
+                edge => pairs.push(edge.map(|name| names.intern(name))),
+            }
+            Ok(())
+        })?;
+        let (nodes, new_ids) = names.sorted_by(|_| ());
+        pairs.iter_mut().flatten().for_each(|id| *id = new_ids[*id as usize]);
+        let self_loops = pairs.extract_if(.., |[child, parent]| child == parent).count();
+        let rows = pairs.len();
+        let given = Lists::from_pairs(nodes.len(), pairs);
+        let below = given.reversed();
+
+        let is_root = |name: &str| nodes.id(name).is_some_and(|id| given.of(id).is_empty());
+        if let Some((line, name)) = without_parent.iter().find(|(_, name)| !is_root(name)) {
+            let problem = format!(
+                "the parent of {name:?} is missing, and other rows do not make it a root; complete or remove the row, or set data.delimiter"
+            );
+            return Err(Error::at_line(source, *line, problem));
+        }
+        if rows == 0 {
+            return Err(Error::in_file(
+                source,
+                "holds no edge between two nodes; each line should have a child and its parent",
+            ));
+        }
+
+        let undirected = options.undirected.unwrap_or(given.items().len() >= 2 * MIRRORED_EDGES && given == below);
+        let mut summary = Summary {
+            file,
+            undirected,
+            given_edges: given.items().len(),
+            repeated_edges: rows - given.items().len(),
+            self_loops,
+            roots: 0,
+            leaves: 0,
+            depth: 0,
+            hold_out_shortfall: 0,
+            doubtful_edges: Vec::new(),
+        };
+        let edges: Vec<[u32; 2]> = if undirected {
+            given.union(&below).pairs().filter(|[a, b]| a < b).collect()
+        } else {
+            let closure = Closure::of(&given).map_err(|error| Error::in_file(source, explain(&error, &nodes)))?;
+            summary.survey(&closure, &nodes);
+            closure.ancestors.pairs().collect()
+        };
+        let [train, valid, test] = split(edges, nodes.len(), options.hold_out, seed, &mut summary);
+        Ok(Self { nodes, train, valid, test, summary })
+    }
+}
+
+fn explain(error: &ClosureError, nodes: &Names) -> String {
+    let ClosureError::Cycle(cycle) = error else {
+        return format!(
+            "has more than the limit of {MAX_PAIRS} pairs of node and ancestor; if it is a network, set data.undirected=true"
+        );
+    };
+    let shown: Vec<String> =
+        cycle.iter().chain(&cycle[..1]).take(50).map(|&node| format!("{:?}", nodes.name(node))).collect();
+    let more = if cycle.len() >= 50 { " -> ..." } else { "" };
+    format!(
+        "has a cycle, from child to parent: {}{more}; remove one of those edges, or set data.undirected=true for a network",
+        shown.join(" -> ")
+    )
+}
+
+impl Summary {
+    fn survey(&mut self, Closure { parents, depths, .. }: &Closure, nodes: &Names) {
+        let children = parents.reversed();
+        let ends = |none: &Lists, some: &Lists| {
+            none.owners().filter(|&node| none.of(node).is_empty() && !some.of(node).is_empty()).count()
+        };
+        (self.roots, self.leaves) = (ends(parents, &children), ends(&children, parents));
+        self.depth = depths.iter().max().map_or(0, |&depth| depth as usize);
+        // What becomes of a leaf's edge when it is written the wrong way round.
+        let is_doubtful = |&[child, parent]: &[u32; 2]| {
+            parents.of(parent).is_empty() && children.of(parent).len() == 1 && parents.of(child).len() > 1
+        };
+        if !self.looks_reversed() {
+            self.doubtful_edges = parents
+                .pairs()
+                .filter(is_doubtful)
+                .take(10)
+                .map(|edge| edge.map(|node| nodes.name(node).to_owned()))
+                .collect();
+        }
+    }
+}
+
+/// Holds edges out at random. Both ends of each keep a training edge, and a child keeps an ancestor.
+fn split(mut edges: Vec<[u32; 2]>, nodes: usize, share: f64, seed: Seed, summary: &mut Summary) -> [Lists; 3] {
+    let wanted = 2 * (share / 2.0 * edges.len() as f64).round() as usize;
+    let (mut as_child, mut in_all) = (vec![0u32; nodes], vec![0u32; nodes]);
+    for &[child, parent] in &edges {
+        as_child[child as usize] += 1;
+        in_all[child as usize] += 1;
+        in_all[parent as usize] += 1;
+    }
+    if wanted > 0 {
+        edges.shuffle(&mut seed.named("split").random());
+    }
+    let (mut splits, mut drawn) = ([Vec::new(), Vec::new(), Vec::new()], 0);
+    for edge in edges {
+        let [child, parent] = edge.map(|node| node as usize);
+        let spare =
+            drawn < wanted && in_all[child] > 1 && in_all[parent] > 1 && (summary.undirected || as_child[child] > 1);
+        let split = &mut splits[if spare { 2 - drawn % 2 } else { 0 }];
+        split.push(edge);
+        split.extend(summary.undirected.then_some([edge[1], edge[0]]));
+        if spare {
+            as_child[child] -= 1;
+            in_all[child] -= 1;
+            in_all[parent] -= 1;
+            drawn += 1;
+        }
+    }
+    summary.hold_out_shortfall = wanted - drawn;
+    splits.map(|pairs| Lists::from_pairs(nodes, pairs))
+}

@@ -1,0 +1,181 @@
+//! Everything that describes a run on a hierarchy. `docs/config.md` explains each key.
+
+use plonge_data::hierarchy::{Hierarchy, HierarchyOptions};
+use plonge_data::rows::{Column, Delimiter, Format};
+use plonge_data::text::Source;
+use plonge_data::{Error, Seed};
+use plonge_engine::Result;
+use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::table::MAX_DIM;
+use plonge_engine::train::Training;
+use plonge_engine::update::Method;
+use serde::{Deserialize, Serialize};
+
+use crate::model::NodeModel;
+use crate::{defaults, sample};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    pub model: String,
+    pub dim: usize,
+    pub seed: u64,
+    pub device: DeviceChoice,
+    pub data: Data,
+    pub embedding: Embedding,
+    /// Only `poincare` has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ball: Option<Ball>,
+    pub objective: Objective,
+    pub sampling: Sampling,
+    pub burn_in: BurnIn,
+    pub training: Training,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Data {
+    pub path: String,
+    pub hold_out: f64,
+    pub undirected: Option<bool>,
+    pub encoding: Option<String>,
+    pub delimiter: Option<Delimiter>,
+    pub header: Option<bool>,
+    pub columns: Option<Vec<Column>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Embedding {
+    pub start: Start,
+    /// Multiplies the radii of a structured start, or bounds the values of a random one.
+    pub init_scale: f64,
+    pub precision: Precision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    /// From the training edges.
+    Structure,
+    Random,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    F32,
+    F64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ball {
+    pub retraction: Retraction,
+    /// The longest hyperbolic distance that a point moves in one step; 0 for no bound.
+    pub max_step: f64,
+    /// No point is nearer to the unit sphere than this.
+    pub boundary: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Retraction {
+    Exponential,
+    Addition,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Objective {
+    pub loss: Loss,
+    /// How many negatives the sample counts for, whatever its size.
+    pub negative_weight: f64,
+    /// r and t of the Fermi-Dirac loss.
+    pub radius: f64,
+    pub temperature: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loss {
+    Softmax,
+    FermiDirac,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sampling {
+    /// For each shard.
+    pub negatives: usize,
+    /// The share drawn from under the shard's own ancestors.
+    pub related_share: f64,
+    /// The share drawn by their number of edges. The rest are uniform.
+    pub frequency_share: f64,
+    /// How many close relatives enter a batch together.
+    pub relatives: usize,
+}
+
+/// The first epochs, at a lower rate and with all negatives drawn by frequency.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BurnIn {
+    pub epochs: usize,
+    pub rate_factor: f64,
+}
+
+/// The config of model `M`, checked. Without `data`, only the user's own settings mean anything.
+pub(crate) fn resolve<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>) -> Result<Config> {
+    let config = settings.resolve(&defaults::config::<M>(settings, data)?)?;
+    let Config { model, dim, device, data, embedding, ball, objective, sampling, burn_in, training, .. } = &config;
+    settings.require("model", model == M::NAME, &format!("is {model:?}, not {:?}", M::NAME))?;
+    settings.within("dim", *dim, 1..=MAX_DIM)?;
+    settings.require(
+        "data.path",
+        !data.path.is_empty(),
+        "is missing; give --data a file of child and parent pairs, or sample:animals",
+    )?;
+    settings.require("data.hold_out", (0.0..1.0).contains(&data.hold_out), "must be a share from 0 to below 1")?;
+    settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
+    let fits_device = embedding.precision == Precision::F32 || *device != DeviceChoice::Wgpu;
+    settings.require("embedding.precision", fits_device, "must be \"f32\" on wgpu")?;
+    if let Some(ball) = ball {
+        // Any nearer, and rounding could put a point on the sphere.
+        settings.within(
+            "ball.boundary",
+            ball.boundary,
+            if embedding.precision == Precision::F32 { 1e-6 } else { 1e-13 }..=0.5,
+        )?;
+        settings.require("ball.max_step", ball.max_step >= 0.0, "must not be negative")?;
+        settings.require(
+            "training.optimiser",
+            training.optimiser == Method::Sgd,
+            "must be \"sgd\": the ball has Riemannian SGD",
+        )?;
+    }
+    settings.require("objective.negative_weight", objective.negative_weight > 0.0, "must be above 0")?;
+    settings.require("objective.temperature", objective.temperature > 0.0, "must be above 0")?;
+    settings.within("sampling.negatives", sampling.negatives, 1..=1_000_000)?;
+    settings.within("sampling.relatives", sampling.relatives, 1..=1_000_000)?;
+    settings.within("sampling.related_share", sampling.related_share, 0.0..=1.0)?;
+    settings.within("sampling.frequency_share", sampling.frequency_share, 0.0..=1.0 - sampling.related_share)?;
+    settings.within("burn_in.rate_factor", burn_in.rate_factor, 0.0..=1.0)?;
+    training.check(settings)?;
+    Ok(config)
+}
+
+impl Data {
+    pub(crate) fn read(&self, seed: u64) -> Result<Hierarchy> {
+        let source = match self.path.strip_prefix(SAMPLE_PREFIX) {
+            Some("animals") => sample::animals(),
+            Some(other) => {
+                return Err(Error::in_file(
+                    &self.path,
+                    format!("there is no sample hierarchy {other:?}; use sample:animals"),
+                )
+                .into());
+            }
+            None if std::path::Path::new(&self.path).is_dir() => {
+                return Err(Error::in_file(&self.path, "is a folder; give the file of child and parent pairs").into());
+            }
+            None => Source::File(self.path.clone().into()),
+        };
+        let Self { hold_out, undirected, encoding, delimiter, header, columns, .. } = self.clone();
+        let format = Format { encoding, delimiter, header, columns, ..Format::default() };
+        Ok(Hierarchy::read(&source, &HierarchyOptions { format, undirected, hold_out }, Seed(seed))?)
+    }
+}

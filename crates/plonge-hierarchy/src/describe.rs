@@ -1,0 +1,55 @@
+//! What `check` says about a hierarchy. Its short form opens every training.
+
+use plonge_data::hierarchy::{Hierarchy, ROLES, Summary};
+use plonge_engine::device::Demand;
+use plonge_engine::pipeline::Survey;
+use serde::Serialize;
+
+#[derive(Serialize)]
+struct Description<'a> {
+    nodes: usize,
+    train: usize,
+    valid: usize,
+    test: usize,
+    looks_reversed: bool,
+    memory_bytes: u64,
+    #[serde(flatten)]
+    summary: &'a Summary,
+}
+
+pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
+    let (summary, nodes) = (&data.summary, data.nodes.len());
+    let [train, valid, test] = [&data.train, &data.valid, &data.test].map(|split| data.count(split));
+    let description = Description {
+        nodes,
+        train,
+        valid,
+        test,
+        looks_reversed: summary.looks_reversed(),
+        memory_bytes: demand.total_bytes,
+        summary,
+    };
+    let mut survey = Survey::new(&description, std::slice::from_ref(&summary.file), &ROLES);
+    let Summary { given_edges, roots, leaves, depth, .. } = summary;
+    survey.notes.push(match summary.undirected {
+        true => format!("an undirected network of {nodes} nodes"),
+        false => format!("{nodes} nodes and {given_edges} edges, closed transitively; roots: {roots}, leaves: {leaves}, depth: {depth}"),
+    });
+    survey.notes.push(format!("{train} training, {valid} validation and {test} test edges"));
+    survey.count([
+        (summary.repeated_edges, "repeated edges, counted once"),
+        (summary.self_loops, "self loops, left out"),
+        (summary.hold_out_shortfall, "edges that could not be held out, because a node would have been cut off"),
+    ]);
+    survey.compare(&data.nodes);
+    if summary.looks_reversed() {
+        survey.notes.push("the edges look reversed, with far more roots than leaves; if parents come first, use --set 'data.columns=[2,1]'".into());
+    }
+    let doubt = |[child, parent]: &[String; 2]| {
+        format!(
+            "{child:?} -> {parent:?} looks reversed: {parent:?} has no other edge, and {child:?} has another parent"
+        )
+    };
+    survey.notes.extend(summary.doubtful_edges.iter().map(doubt));
+    survey
+}

@@ -1,0 +1,189 @@
+//! The picture of the Poincaré disk, as SVG.
+//!
+//! Most nodes lie almost on the rim. Their labels point outwards from it, the others' sit beside
+//! their dots, and where two would overlap the node with more descendants wins.
+
+use std::f64::consts::{PI, TAU};
+use std::fmt::Write;
+
+use plonge_data::Lists;
+use plonge_engine::family::Picture;
+use plonge_engine::host::Host;
+use plonge_engine::report::markup_text;
+use plonge_engine::{Error, Result};
+
+use crate::evaluation::closure;
+use crate::model::NodeModel;
+use crate::run::HierarchyRun;
+
+/// In pixels.
+const RADIUS: f64 = 620.0;
+const MARGIN: f64 = 190.0;
+const RIM_FONT: f64 = 11.0;
+
+/// Beyond this share of the radius, a label goes outside the disk.
+const RIM: f64 = 0.93;
+const LABEL_CHARS: usize = 28;
+
+/// A larger hierarchy is drawn by the nodes nearest the centre.
+const MOST_NODES: usize = 10_000;
+
+const COLOURS: [&str; 8] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#6a3d9a", "#17879c", "#a6361d"];
+const PLAIN: &str = "#444";
+
+/// x and y, in the unit disk.
+type Point = [f64; 2];
+
+/// The isometry (z - c) / (1 - c̄z), which takes `c` to the centre.
+pub(crate) fn recentre([x, y]: Point, [a, b]: Point) -> Point {
+    let ([p, q], [r, s]) = ([x - a, y - b], [1.0 - a * x - b * y, b * x - a * y]);
+    [(p * r + q * s) / (r * r + s * s), (q * r - p * s) / (r * r + s * s)]
+}
+
+/// The centre of the circle through both points that meets the rim at right angles. None if the
+/// geodesic is as good as straight.
+pub(crate) fn geodesic_centre([ax, ay]: Point, [bx, by]: Point) -> Option<Point> {
+    let (cross, a, b) = (2.0 * (ax * by - ay * bx), 1.0 + ax * ax + ay * ay, 1.0 + bx * bx + by * by);
+    let centre = [(a * by - b * ay) / cross, (b * ax - a * bx) / cross];
+    (centre[0].hypot(centre[1]) < 500.0).then_some(centre)
+}
+
+fn geodesic(a: Point, b: Point) -> String {
+    let [ax, ay, bx, by] = [a[0], a[1], b[0], b[1]].map(|x| x * RADIUS);
+    let Some([cx, cy]) = geodesic_centre(a, b) else { return format!("M{ax:.1} {ay:.1}L{bx:.1} {by:.1}") };
+    let radius = RADIUS * (a[0] - cx).hypot(a[1] - cy);
+    let sweep = u8::from((a[0] - cx) * (b[1] - cy) > (a[1] - cy) * (b[0] - cx));
+    format!("M{ax:.1} {ay:.1}A{radius:.1} {radius:.1} 0 0 {sweep} {bx:.1} {by:.1}")
+}
+
+/// The room that labels have taken.
+#[derive(Default)]
+struct Labels {
+    boxes: Vec<[f64; 4]>,
+    angles: Vec<f64>,
+}
+
+impl Labels {
+    /// The attributes of a label at `point`, if there is room.
+    fn place(&mut self, [x, y]: Point, chars: usize, font: f64) -> Option<String> {
+        if x.hypot(y) > RIM {
+            let angle = y.atan2(x);
+            if self.angles.iter().any(|other| ((angle - other + PI).rem_euclid(TAU) - PI).abs() * RADIUS < RIM_FONT) {
+                return None;
+            }
+            self.angles.push(angle);
+            let (turn, offset, anchor) =
+                if x < 0.0 { (angle + PI, -RADIUS - 7.0, "end") } else { (angle, RADIUS + 7.0, "start") };
+            return Some(format!(
+                r#"transform="rotate({:.2})" x="{offset}" y="3.5" text-anchor="{anchor}" font-size="{RIM_FONT}""#,
+                turn.to_degrees()
+            ));
+        }
+        let (x, y, width) = (x * RADIUS, y * RADIUS + font / 3.0, 0.6 * font * chars as f64);
+        let places = [(x + 7.0, y), (x - 7.0 - width, y), (x - width / 2.0, y - font), (x - width / 2.0, y + font)];
+        let is_free = |&[left, top, right, bottom]: &[f64; 4]| {
+            left.abs().max(right.abs()).hypot(top.abs().max(bottom.abs())) < RADIUS
+                && self
+                    .boxes
+                    .iter()
+                    .all(|other| right < other[0] || left > other[2] || bottom < other[1] || top > other[3])
+        };
+        let place = places
+            .into_iter()
+            .map(|(left, base)| [left, base - 0.85 * font, left + width, base + 0.25 * font])
+            .find(is_free)?;
+        self.boxes.push(place);
+        Some(format!(
+            r#"x="{:.1}" y="{:.1}" text-anchor="middle" font-size="{font:.1}""#,
+            place[0] + width / 2.0,
+            place[3] - 0.25 * font
+        ))
+    }
+}
+
+/// A colour for each branch that is the largest to hold under a quarter of the nodes.
+fn colours(parents: &Lists, sizes: &[usize], by_size: &[u32]) -> Vec<&'static str> {
+    let (mut colours, mut palette) = (vec![PLAIN; sizes.len()], COLOURS.into_iter().cycle());
+    for &node in by_size.iter().filter(|&&node| 4 * sizes[node as usize] < sizes.len()) {
+        let inherited = parents.of(node).iter().map(|&parent| colours[parent as usize]).find(|&colour| colour != PLAIN);
+        colours[node as usize] =
+            inherited.or_else(|| (sizes[node as usize] > 1).then(|| palette.next())?).unwrap_or(PLAIN);
+    }
+    colours
+}
+
+impl<M: NodeModel> HierarchyRun<M> {
+    /// The disk with its nodes, labels and direct edges, as an SVG document.
+    pub fn disk(&self, picture: &Picture) -> Result<String> {
+        if !M::HYPERBOLIC || self.config.dim != 2 {
+            return Err(Error::usage("only a disk can be drawn; train with --model poincare --dim 2"));
+        }
+        let (names, all) = (&self.data.nodes, self.data.all_edges());
+        let mut points: Vec<Point> = Host::<f64>::of(self.vectors().values).as_chunks().0.to_vec();
+        let centre = picture.centre.as_deref().map(|name| self.id(name)).transpose()?;
+        if let Some(centre) = centre.map(|node| points[node as usize]) {
+            points.iter_mut().for_each(|point| *point = recentre(*point, centre));
+        }
+        let norm = |node: u32| points[node as usize][0].hypot(points[node as usize][1]);
+        let mut shown: Vec<u32> = all.owners().collect();
+        shown.sort_by(|&a, &b| norm(a).total_cmp(&norm(b)));
+        shown.truncate(MOST_NODES);
+        let mut is_shown = vec![false; names.len()];
+        shown.iter().for_each(|&node| is_shown[node as usize] = true);
+
+        let mut sizes = vec![1; names.len()];
+        all.items().iter().for_each(|&node| sizes[node as usize] += 1);
+        let mut by_size: Vec<u32> = all.owners().collect();
+        by_size.sort_by_key(|&node| std::cmp::Reverse(sizes[node as usize]));
+        let edges = match self.data.summary.undirected {
+            true => Lists::from_pairs(
+                names.len(),
+                all.pairs().filter(|&[a, b]| (sizes[a as usize], b) < (sizes[b as usize], a)).collect(),
+            ),
+            false => closure(&all)?.parents,
+        };
+        let colours = colours(&edges, &sizes, &by_size);
+        shown.sort_by_key(|&node| (Some(node) != centre, std::cmp::Reverse(sizes[node as usize])));
+
+        let (mut lines, mut dots, mut texts, mut labels) =
+            (String::new(), String::new(), String::new(), Labels::default());
+        for &node in &shown {
+            let (name, point, colour) = (names.name(node), points[node as usize], colours[node as usize]);
+            for &parent in edges.of(node).iter().filter(|&&parent| is_shown[parent as usize]) {
+                writeln!(lines, r#"<path stroke="{colour}" d="{}"/>"#, geodesic(point, points[parent as usize])).ok();
+            }
+            let weight =
+                if Some(node) == centre { 1.0 } else { (sizes[node as usize] as f64).ln() / (names.len() as f64).ln() };
+            let ([x, y], size, title) = (point.map(|x| x * RADIUS), 1.8 + 3.5 * weight, markup_text(name));
+            writeln!(
+                dots,
+                r#"<circle cx="{x:.1}" cy="{y:.1}" r="{size:.1}" fill="{colour}"><title>{title}</title></circle>"#
+            )
+            .ok();
+            let label: String = name
+                .chars()
+                .enumerate()
+                .take(LABEL_CHARS + 1)
+                .map(|(i, c)| if i < LABEL_CHARS { c } else { '…' })
+                .collect();
+            if let Some(attributes) = labels.place(point, label.chars().count(), 11.0 + 8.0 * weight) {
+                writeln!(texts, r#"<text {attributes} fill="{colour}">{}</text>"#, markup_text(&label)).ok();
+            }
+        }
+        let (half, side, count, total) = (RADIUS + MARGIN, 2.0 * (RADIUS + MARGIN), shown.len(), names.len());
+        Ok(format!(
+            r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="-{half} -{half} {side} {side}" font-family="sans-serif">
+<rect x="-{half}" y="-{half}" width="{side}" height="{side}" fill="white"/>
+<circle r="{RADIUS}" fill="#fafafa" stroke="#bbb"/>
+<g fill="none" stroke-width="0.8" stroke-opacity="0.4">
+{lines}</g>
+{dots}<g stroke="white" stroke-width="3" stroke-opacity="0.8" stroke-linejoin="round" paint-order="stroke" pointer-events="none">
+{texts}</g>
+<text x="{left}" y="{bottom}" font-size="14" fill="#777">{count} of {total} nodes; point at a dot for its name</text>
+</svg>
+"##,
+            left = 12.0 - half,
+            bottom = half - 12.0,
+        ))
+    }
+}

@@ -1,0 +1,156 @@
+//! A model together with its hierarchy: training one, and opening it again.
+
+use std::path::Path;
+
+use plonge_data::hierarchy::Hierarchy;
+use plonge_data::{Seed, files};
+use plonge_engine::device::{Compute, Demand, DeviceChoice, check_memory};
+use plonge_engine::host::Real;
+use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_engine::report::Report;
+use plonge_engine::run::{PICTURE, Run};
+use plonge_engine::settings::Settings;
+use plonge_engine::table::Init;
+use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::{Result, weights};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{self, Config, Precision};
+use crate::describe;
+use crate::evaluation::{Geometry, Ranking};
+use crate::model::NodeModel;
+use crate::space::Space;
+use crate::training::{EdgeTask, start};
+
+/// The contents of `metrics.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Metrics {
+    pub model: String,
+    pub device: String,
+    #[serde(flatten)]
+    pub training: Outcome,
+    /// Nodes, each with all its ancestors.
+    pub examples_per_second: f64,
+    /// Of the training edges.
+    pub reconstruction: Option<Ranking>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid: Option<Ranking>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<Ranking>,
+    pub geometry: Geometry,
+}
+
+/// A trained model of type `M`, which answers by name.
+pub struct HierarchyRun<M> {
+    pub(crate) space: Space<M>,
+    pub data: Hierarchy,
+    pub config: Config,
+}
+
+/// A model at `points`, which a blank `init` does not read.
+pub(crate) fn build<M: NodeModel>(nodes: usize, config: &Config, points: &[f64], mut init: Init) -> M {
+    fn copy<T: Real>(row: &mut [T], points: &[f64], node: usize) {
+        let from = &points[node * row.len()..];
+        row.iter_mut().zip(from).for_each(|(to, &from)| *to = T::from_f64(from));
+    }
+    M::new(match config.embedding.precision {
+        Precision::F32 => init.table::<f32>(nodes, config.dim, |node, row, _| copy(row, points, node)),
+        Precision::F64 => init.table::<f64>(nodes, config.dim, |node, row, _| copy(row, points, node)),
+    })
+}
+
+impl<M: NodeModel> Pipeline for HierarchyRun<M> {
+    const MODEL: &'static str = M::NAME;
+    type Data = Hierarchy;
+    type Config = Config;
+    type Metrics = Metrics;
+
+    fn configure(settings: &Settings, data: Option<&Hierarchy>) -> Result<Config> {
+        config::resolve::<M>(settings, data)
+    }
+
+    fn placement(config: &mut Config) -> (&mut DeviceChoice, &mut String) {
+        (&mut config.device, &mut config.data.path)
+    }
+
+    fn read(config: &Config) -> Result<Hierarchy> {
+        config.data.read(config.seed)
+    }
+
+    fn save(data: &Hierarchy, folder: &Path) -> Result<()> {
+        Ok(data.save(folder)?)
+    }
+
+    fn load(folder: &Path) -> Result<Hierarchy> {
+        Ok(Hierarchy::load(folder)?)
+    }
+
+    fn demand(data: &Hierarchy, config: &Config) -> Demand {
+        let (nodes, dim) = (data.nodes.len() as f64, config.dim as f64);
+        let batch = nodes.min(config.training.batch_size as f64);
+        let (pairs, scores) =
+            (batch * data.train.items().len() as f64 / nodes, batch * config.sampling.negatives as f64);
+        Demand {
+            // The start, the table, its state, and the copy that is evaluated.
+            total_bytes: (8.0
+                * (4.0 * nodes * dim + 8.0 * (scores + pairs * dim) + 4.0 * data.train.items().len() as f64))
+                as u64,
+            largest_tensor_bytes: (4.0 * dim * nodes.max(scores).max(pairs)) as u64,
+            operations_per_step: 6.0 * (scores + pairs) * dim,
+            wants_f64: config.embedding.precision == Precision::F64,
+        }
+    }
+
+    fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
+        describe::survey(data, demand)
+    }
+
+    fn fit(
+        data: Hierarchy,
+        config: Config,
+        run: &Run,
+        compute: &Compute,
+        observer: &dyn Observer,
+    ) -> Result<(Self, Metrics)> {
+        let below = data.train.reversed();
+        let points = start::points(&data.train, &below, data.summary.undirected, &config);
+        let model: M = build(data.nodes.len(), &config, &points, Init::random(Seed(config.seed), &compute.device));
+        drop(points);
+        let stage = Stage { number: 0, training: &config.training, compute, run, observer };
+        let (model, training) = stage.train(&EdgeTask::new(&data, &below, &config), model)?;
+
+        observer.note("ranking against all nodes");
+        let space = Space::new(model);
+        let metrics = Metrics {
+            model: M::NAME.into(),
+            device: compute.description.clone(),
+            training,
+            examples_per_second: training.examples_per_second(),
+            reconstruction: Ranking::of_training(&space, &data)?,
+            valid: Ranking::of_held_out(&space, &data, &data.valid)?,
+            test: Ranking::of_held_out(&space, &data, &data.test)?,
+            geometry: Geometry::new(&space, &data, &config)?,
+        };
+        let trained = Self { space, data, config };
+        if M::HYPERBOLIC && trained.config.dim == 2 {
+            let (svg, path) = (trained.disk(&Default::default())?, run.path().join(PICTURE));
+            files::write_text(&path, &svg)?;
+            observer.note(&format!("drew {}", path.display()));
+        }
+        Ok((trained, metrics))
+    }
+
+    /// Always on the CPU, for its f64.
+    fn restore(data: Hierarchy, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
+        check_memory(16 * data.nodes.len() as u64 * config.dim as u64)?;
+        let blank: M = build(data.nodes.len(), &config, &[], Init::blank(&Compute::flex().device));
+        Ok(Self { space: Space::new(weights::load(blank, &run.open_weights()?)?), data, config })
+    }
+
+    fn report(metrics: &Metrics) -> Report {
+        let rankings =
+            [("reconstruction", &metrics.reconstruction), ("valid", &metrics.valid), ("test", &metrics.test)];
+        let sections = [metrics.training.section(&metrics.model), Ranking::section(rankings)];
+        Report::new(metrics, sections.into_iter().chain(metrics.geometry.sections()).collect())
+    }
+}

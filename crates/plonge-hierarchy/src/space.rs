@@ -1,0 +1,51 @@
+//! A trained model on the CPU in f64, where it is evaluated and asked.
+
+use burn::tensor::{Device, Tensor};
+use plonge_engine::host::{Host, matrix};
+use plonge_engine::ops::Pairing;
+use plonge_engine::tape::Tape;
+use plonge_engine::weights;
+
+use crate::model::NodeModel;
+
+/// How much a difference of norms counts in the paper's is-a score.
+const NORM_PENALTY: f64 = 1000.0;
+
+pub(crate) struct Space<M> {
+    pub model: M,
+    pub norms: Vec<f64>,
+}
+
+impl<M: NodeModel> Space<M> {
+    pub fn new(model: M) -> Self {
+        let model = weights::map(model, |_, _, values| {
+            matrix(Host::<f64>::of(values.clone()).to_vec(), values.dims(), &Device::flex())
+        });
+        let norms = Host::<f64>::of(model.points().all())
+            .rows()
+            .map(|point| point.iter().map(|x| x * x).sum::<f64>().sqrt())
+            .collect();
+        Self { model, norms }
+    }
+
+    pub fn separation(&self, children: &[u32], parents: &[u32], pairing: Pairing) -> Tensor<2> {
+        let points = self.model.points();
+        self.model.separation(points.rows(children), points.rows(parents), pairing, &mut Tape::off())
+    }
+
+    /// The distance from each child to its parent.
+    pub fn distances(&self, pairs: &[[u32; 2]]) -> Vec<f64> {
+        let of_block = |pairs: &[[u32; 2]]| {
+            let [children, parents] = [0, 1].map(|end| pairs.iter().map(|pair| pair[end]).collect::<Vec<_>>());
+            Host::<f64>::of(M::distance(self.separation(&children, &parents, Pairing::Own))).to_vec()
+        };
+        pairs.chunks(1 << 14).flat_map(of_block).collect()
+    }
+
+    /// "u is a v", given their distance d. In the ball it is -(1 + 1000 (|v| - |u|)) d; flat models
+    /// have no centre, and give -d.
+    pub fn is_a(&self, [u, v]: [u32; 2], distance: f64) -> f64 {
+        let higher = if M::HYPERBOLIC { self.norms[v as usize] - self.norms[u as usize] } else { 0.0 };
+        -(1.0 + NORM_PENALTY * higher) * distance
+    }
+}

@@ -1,0 +1,104 @@
+//! A model of a hierarchy as a task of the training loop.
+//!
+//! An example is a node with all its training ancestors, which share one sum over the negatives.
+//! The loss is summed over those pairs, so the rate is the step of one pair.
+
+mod sampler;
+pub(crate) mod start;
+
+use burn::tensor::{DType, Tensor};
+use plonge_data::Lists;
+use plonge_data::hierarchy::Hierarchy;
+use plonge_engine::Result;
+use plonge_engine::host::{indices, matrix};
+use plonge_engine::ops::{Pairing, Reduction, reduce_rows};
+use plonge_engine::tape::{Gradients, Tape};
+use plonge_engine::train::{Shard, Task};
+use plonge_engine::update::Optimiser;
+
+use crate::config::{Config, Loss, Objective};
+use crate::evaluation::Validation;
+use crate::model::NodeModel;
+use crate::space::Space;
+use sampler::{Batch, Sampler};
+
+/// The score of a negative that is not one.
+const EXCLUDED: f32 = -1e30;
+
+pub(crate) struct EdgeTask<'a, M> {
+    config: &'a Config,
+    sampler: Sampler<'a>,
+    validation: Validation,
+    model: std::marker::PhantomData<fn() -> M>,
+}
+
+impl<'a, M: NodeModel> EdgeTask<'a, M> {
+    /// `below` is the training edges reversed.
+    pub fn new(data: &'a Hierarchy, below: &'a Lists, config: &'a Config) -> Self {
+        let sampler = Sampler::new(&data.train, below, data.summary.undirected, config);
+        Self { config, sampler, validation: Validation::new(data, config.seed), model: std::marker::PhantomData }
+    }
+}
+
+impl<M: NodeModel> Task for EdgeTask<'_, M> {
+    type Model = M;
+    type Batch = Batch;
+
+    fn steps_per_epoch(&self) -> usize {
+        self.sampler.steps_per_epoch()
+    }
+
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
+        self.sampler.batches(epoch, first).map(Ok)
+    }
+
+    fn examples(&self, batch: &Batch) -> usize {
+        batch.nodes.len()
+    }
+
+    fn loss(&self, model: &M, batch: &Batch, shard: Shard, tape: &mut Tape) -> Tensor<1> {
+        let group = self.sampler.group(batch, shard);
+        // Once the subtractions are done, f32 has digits to spare, and far faster logarithms.
+        let mut distances = |children: &[u32], parents: &[u32], pairing| {
+            let (children, parents) = (tape.rows(model.points(), children), tape.rows(model.points(), parents));
+            M::distance(model.separation(children, parents, pairing, tape).cast(DType::F32))
+        };
+        let children: Vec<u32> = group.pair_rows.iter().map(|&row| group.nodes[row as usize]).collect();
+        let linked = distances(&children, &group.ancestors, Pairing::Own);
+        let unlinked = distances(group.nodes, &group.negatives, Pairing::Shared);
+
+        let (device, [rows, columns]) = (linked.device().inner(), unlinked.dims());
+        let Objective { loss, negative_weight, radius, temperature } = self.config.objective;
+        let weight = negative_weight / columns as f64;
+        let offsets = |offset: f64| {
+            let mut offsets = vec![offset as f32; rows * columns];
+            group.excluded.iter().for_each(|&place| offsets[place] = EXCLUDED);
+            matrix(offsets, [rows, columns], &device)
+        };
+        let for_each_pair = |of_nodes: Tensor<2>| of_nodes.select(0, indices(&group.pair_rows, &device));
+        let softplus_sum = |x: Tensor<2>| reduce_rows(x.reshape([1, children.len()]), Reduction::Softplus).sum();
+        match loss {
+            // -ln(e^-d / (e^-d + weight Σ e^-d'))
+            Loss::Softmax => {
+                softplus_sum(for_each_pair(reduce_rows(offsets(weight.ln()) - unlinked, Reduction::LogSumExp)) + linked)
+            }
+            // The cross-entropy of 1 / (1 + e^((d - r)/t)).
+            Loss::FermiDirac => {
+                let of_unlinked = reduce_rows((offsets(radius) - unlinked) / temperature, Reduction::Softplus);
+                softplus_sum((linked - radius) / temperature) + for_each_pair(of_unlinked).sum() * weight
+            }
+        }
+    }
+
+    fn rate_factor(&self, epoch: usize) -> f64 {
+        if epoch < self.config.burn_in.epochs { self.config.burn_in.rate_factor } else { 1.0 }
+    }
+
+    fn update(&self, model: M, gradients: &Gradients, optimiser: &mut Optimiser) -> M {
+        model.step(gradients, optimiser, self.config)
+    }
+
+    fn validate(&self, model: &M) -> Result<Option<f64>> {
+        self.validation.map(&Space::new(model.clone()))
+    }
+}
