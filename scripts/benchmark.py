@@ -4,7 +4,7 @@
     cargo build --release
     python scripts/benchmark.py DATA [PART ...]
 
-DATA holds kg/fb15k-237. Run it on an idle machine.
+DATA holds kg/fb15k-237 and hierarchy/wordnet-nouns. Run it on an idle machine.
 """
 
 import argparse
@@ -116,7 +116,19 @@ def scale(bench: Bench) -> None:
         row(f"{entities:,}", f"{step:.2f}", f"{trained.seconds:.1f}", *megabytes)
 
 
-PARTS = {"pytorch": against_pytorch, "pykeen": against_pykeen, "scale": scale}
+def hierarchy(bench: Bench) -> None:
+    folder = bench.data / "hierarchy/wordnet-nouns"
+    ours = bench.train("poincare", folder / "direct.tsv.gz", "--dim", 10)
+    trained, theirs = ours.output["train_seconds"], peer(peers.gensim_poincare, folder / "closure.tsv")
+    heading("WordNet nouns, d=10", "Measured")
+    row(f"plonge, training all {ours.output['epochs']} epochs", f"{trained:.1f} s")
+    row("plonge, ranking against all nodes", f"{ours.output['reconstruction']['seconds']:.1f} s")
+    row("plonge, the whole command", f"{ours.seconds:.1f} s, {ours.peak_megabytes:,.0f} MB")
+    row("gensim, one epoch", f"{theirs:.1f} s")
+    row("Ratio for one epoch", f"{theirs * ours.output['epochs'] / trained:.0f}")
+
+
+PARTS = {"pytorch": against_pytorch, "pykeen": against_pykeen, "scale": scale, "hierarchy": hierarchy}
 
 
 def main() -> None:

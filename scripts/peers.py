@@ -1,4 +1,4 @@
-"""The peers' side of the benchmark. Each function does fixed work and returns a rate.
+"""The peers' side of the benchmark. Each function does fixed work and returns its rate or time.
 
 benchmark.py calls them in a fresh process each, so that no peer's threads or memory disturb the next timing.
 """
@@ -59,6 +59,16 @@ def torch_complex(entities: int, relations: int, negatives: int | None) -> float
         adagrad.step()
         durations.append(time.perf_counter() - began)
     return BATCH / statistics.median(durations[len(durations) // 2 :])
+
+
+def gensim_poincare(closure: Path) -> float:
+    """Seconds for one epoch over the closure at d=10, with gensim's 10 negatives and no burn-in."""
+    from gensim.models.poincare import PoincareModel
+
+    model = PoincareModel([tuple(row) for row in read_rows(closure)], size=10, burn_in=0)
+    began = time.perf_counter()
+    model.train(epochs=1)
+    return time.perf_counter() - began
 
 
 def pykeen_setup(folder: Path, name: str) -> tuple[Any, Any]:

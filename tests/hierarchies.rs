@@ -79,7 +79,7 @@ fn three_nodes_train_and_their_names_stay_text_in_the_picture() {
             "{model}"
         );
     }
-    folder.run("draw poincare --centre leaf --out leaf.svg");
+    folder.run("draw poincare --centre leaf --zoom 0.2 --out leaf.svg");
     for svg in [folder.text("poincare/disk.svg"), folder.text("leaf.svg")] {
         assert!(
             svg.contains(">&lt;b&gt;</text>")

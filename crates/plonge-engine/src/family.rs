@@ -86,6 +86,8 @@ impl Split {
 pub struct Picture {
     /// The name to put in the middle.
     pub centre: Option<String>,
+    /// Multiplies every distance from the origin, before any recentring. Below 1 it draws points in from the rim.
+    pub zoom: Option<f64>,
 }
 
 /// What to evaluate on.

@@ -48,14 +48,18 @@ pub struct Embedding {
     pub start: Start,
     /// Multiplies the radii of a structured start, or bounds the values of a random one.
     pub init_scale: f64,
+    /// How closely a branch starts together: a node pulls with its size to this power.
+    pub cohesion: f64,
     pub precision: Precision,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Start {
-    /// From the training edges.
+    /// In the direction of all a node's training ancestors, or in a network of its neighbours.
     Structure,
+    /// Beside its most specific training ancestor, which a missing edge hardly moves.
+    Parent,
     Random,
 }
 
@@ -87,6 +91,8 @@ pub struct Objective {
     pub loss: Loss,
     /// How many negatives the sample counts for, whatever its size.
     pub negative_weight: f64,
+    /// A pair's softmax loss l counts as l + focus l², which mends the worst ranks first.
+    pub focus: f64,
     /// r and t of the Fermi-Dirac loss.
     pub radius: f64,
     pub temperature: f64,
@@ -107,6 +113,8 @@ pub struct Sampling {
     pub related_share: f64,
     /// The share drawn by their number of edges. The rest are uniform.
     pub frequency_share: f64,
+    /// How far the softmax undoes the bias of drawing by frequency, from 0 to 1.
+    pub correction: f64,
     /// How many close relatives enter a batch together.
     pub relatives: usize,
 }
@@ -153,6 +161,9 @@ pub(crate) fn resolve<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy
     settings.within("sampling.relatives", sampling.relatives, 1..=1_000_000)?;
     settings.within("sampling.related_share", sampling.related_share, 0.0..=1.0)?;
     settings.within("sampling.frequency_share", sampling.frequency_share, 0.0..=1.0 - sampling.related_share)?;
+    settings.within("sampling.correction", sampling.correction, 0.0..=1.0)?;
+    settings.within("embedding.cohesion", embedding.cohesion, 0.0..=4.0)?;
+    settings.require("objective.focus", objective.focus >= 0.0, "must not be negative")?;
     settings.within("burn_in.rate_factor", burn_in.rate_factor, 0.0..=1.0)?;
     training.check(settings)?;
     Ok(config)

@@ -21,6 +21,13 @@ const RADIUS: f64 = 620.0;
 const MARGIN: f64 = 190.0;
 const RIM_FONT: f64 = 11.0;
 
+/// Training puts a node about twice as far out as the point where its descendants part. At half
+/// their distances, nodes sit at the forks of the tree, and recentring on one opens its branch.
+const ZOOM: f64 = 0.5;
+
+/// The weight from which a label is bold, and goes inside the disk if the rim has no room.
+const MAJOR: f64 = 0.45;
+
 /// Beyond this share of the radius, a label goes outside the disk.
 const RIM: f64 = 0.93;
 const LABEL_CHARS: usize = 28;
@@ -38,6 +45,12 @@ type Point = [f64; 2];
 pub(crate) fn recentre([x, y]: Point, [a, b]: Point) -> Point {
     let ([p, q], [r, s]) = ([x - a, y - b], [1.0 - a * x - b * y, b * x - a * y]);
     [(p * r + q * s) / (r * r + s * s), (q * r - p * s) / (r * r + s * s)]
+}
+
+/// The point in the same direction, `zoom` times as far from the centre.
+fn zoomed(point: Point, zoom: f64) -> Point {
+    let norm = point[0].hypot(point[1]).clamp(1e-100, 1.0 - f64::EPSILON);
+    point.map(|x| x / norm * (zoom * norm.atanh()).tanh())
 }
 
 /// The centre of the circle through both points that meets the rim at right angles. None if the
@@ -64,13 +77,11 @@ struct Labels {
 }
 
 impl Labels {
-    /// The attributes of a label at `point`, if there is room.
-    fn place(&mut self, [x, y]: Point, chars: usize, font: f64) -> Option<String> {
-        if x.hypot(y) > RIM {
-            let angle = y.atan2(x);
-            if self.angles.iter().any(|other| ((angle - other + PI).rem_euclid(TAU) - PI).abs() * RADIUS < RIM_FONT) {
-                return None;
-            }
+    /// The attributes of a label at `point`, if there is room. `weight` is from 0 to 1.
+    fn place(&mut self, [x, y]: Point, chars: usize, weight: f64) -> Option<String> {
+        let (angle, font) = (y.atan2(x), RIM_FONT + 8.0 * weight);
+        let is_taken = |other: &f64| ((angle - other + PI).rem_euclid(TAU) - PI).abs() * RADIUS < RIM_FONT;
+        if x.hypot(y) > RIM && !self.angles.iter().any(is_taken) {
             self.angles.push(angle);
             let (turn, offset, anchor) =
                 if x < 0.0 { (angle + PI, -RADIUS - 7.0, "end") } else { (angle, RADIUS + 7.0, "start") };
@@ -79,10 +90,13 @@ impl Labels {
                 turn.to_degrees()
             ));
         }
-        let (x, y, width) = (x * RADIUS, y * RADIUS + font / 3.0, 0.6 * font * chars as f64);
-        let places = [(x + 7.0, y), (x - 7.0 - width, y), (x - width / 2.0, y - font), (x - width / 2.0, y + font)];
+        if x.hypot(y) > RIM && weight <= MAJOR {
+            return None;
+        }
+        let (x, y, width) = (x * RADIUS, y * RADIUS + font / 3.0, 0.66 * font * chars as f64);
+        let places = [(x + 8.0, y), (x - 8.0 - width, y), (x - width / 2.0, y - font), (x - width / 2.0, y + font)];
         let is_free = |&[left, top, right, bottom]: &[f64; 4]| {
-            left.abs().max(right.abs()).hypot(top.abs().max(bottom.abs())) < RADIUS
+            left.abs().max(right.abs()).hypot(top.abs().max(bottom.abs())) < RADIUS + 4.0
                 && self
                     .boxes
                     .iter()
@@ -120,6 +134,11 @@ impl<M: NodeModel> HierarchyRun<M> {
         }
         let (names, all) = (&self.data.nodes, self.data.all_edges());
         let mut points: Vec<Point> = Host::<f64>::of(self.vectors().values).as_chunks().0.to_vec();
+        let zoom = picture.zoom.unwrap_or(ZOOM);
+        if !(zoom > 0.0 && zoom.is_finite()) {
+            return Err(Error::usage("--zoom must be a number above 0, such as 0.5"));
+        }
+        points.iter_mut().for_each(|point| *point = zoomed(*point, zoom));
         let centre = picture.centre.as_deref().map(|name| self.id(name)).transpose()?;
         if let Some(centre) = centre.map(|node| points[node as usize]) {
             points.iter_mut().for_each(|point| *point = recentre(*point, centre));
@@ -166,8 +185,9 @@ impl<M: NodeModel> HierarchyRun<M> {
                 .take(LABEL_CHARS + 1)
                 .map(|(i, c)| if i < LABEL_CHARS { c } else { '…' })
                 .collect();
-            if let Some(attributes) = labels.place(point, label.chars().count(), 11.0 + 8.0 * weight) {
-                writeln!(texts, r#"<text {attributes} fill="{colour}">{}</text>"#, markup_text(&label)).ok();
+            if let Some(attributes) = labels.place(point, label.chars().count(), weight) {
+                let bold = if weight > MAJOR { r#" font-weight="bold""# } else { "" };
+                writeln!(texts, r#"<text {attributes}{bold} fill="{colour}">{}</text>"#, markup_text(&label)).ok();
             }
         }
         let (half, side, count, total) = (RADIUS + MARGIN, 2.0 * (RADIUS + MARGIN), shown.len(), names.len());
@@ -179,7 +199,7 @@ impl<M: NodeModel> HierarchyRun<M> {
 {lines}</g>
 {dots}<g stroke="white" stroke-width="3" stroke-opacity="0.8" stroke-linejoin="round" paint-order="stroke" pointer-events="none">
 {texts}</g>
-<text x="{left}" y="{bottom}" font-size="14" fill="#777">{count} of {total} nodes; point at a dot for its name</text>
+<text x="{left}" y="{bottom}" font-size="14" fill="#777">{count} of {total} nodes, at {zoom} times their true distance from the origin; point at a dot for its name</text>
 </svg>
 "##,
             left = 12.0 - half,

@@ -166,18 +166,15 @@ fn equal_points_and_the_boundary_are_finite() {
     }
 }
 
-/// Very many uniform negatives stand for every node that is not linked.
+/// Very many negatives stand for every node that is not linked.
 #[test]
 fn the_losses_follow_their_formulas() {
     for loss in ["softmax", "fermi-dirac"] {
-        let uniform = [
-            "sampling.negatives=40000",
-            "sampling.related_share=0",
-            "sampling.frequency_share=0",
-            "training.batch_size=16",
-        ];
+        let uniform =
+            ["sampling.negatives=40000", "sampling.related_share=0", "sampling.correction=1", "training.batch_size=16"];
         let fixed = [
             "objective.negative_weight=7",
+            "objective.focus=0.5",
             "objective.radius=4",
             "objective.temperature=2",
             &format!("objective.loss={loss}"),
@@ -195,7 +192,10 @@ fn the_losses_follow_their_formulas() {
                 .map(|other| d(u, other));
             let (weight, edge) = (7.0 / data.nodes.len() as f64, |d: f64| 1.0 / (((d - 4.0) / 2.0).exp() + 1.0));
             match loss {
-                "softmax" => d(u, v) + ((-d(u, v)).exp() + weight * unlinked.map(|d| (-d).exp()).sum::<f64>()).ln(),
+                "softmax" => {
+                    let plain = d(u, v) + ((-d(u, v)).exp() + weight * unlinked.map(|d| (-d).exp()).sum::<f64>()).ln();
+                    plain + 0.5 * plain * plain
+                }
                 _ => -edge(d(u, v)).ln() - weight * unlinked.map(|d| (1.0 - edge(d)).ln()).sum::<f64>(),
             }
         };

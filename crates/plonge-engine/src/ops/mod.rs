@@ -12,6 +12,7 @@ mod distance;
 mod dots;
 mod primitive;
 mod reduce;
+mod scale;
 pub mod simd;
 
 pub use acosh::acosh_1p;
@@ -20,6 +21,7 @@ pub use differences::squared_distances;
 pub use distance::{euclidean_closeness, manhattan_closeness};
 pub use dots::{Pairing, dots, row_dots, squared_norms};
 pub use reduce::{Columns, Reduction, reduce_columns, reduce_rows};
+pub use scale::scaled;
 
 #[cfg(test)]
 mod tests;

@@ -104,6 +104,10 @@ fn products_and_distances_match_their_definitions() {
             check_against("squared distances", shapes, |[q, c]| squared_distances(q, c, pairing), definition);
         }
     }
+    for (pairing, candidates) in [(Pairing::Shared, 21), (Pairing::Own, 63)] {
+        let definition = |inputs| Primitive::<3>::composed(&scale::Scaled(pairing), inputs);
+        check_against("scaled", [[3, 21], [3, 1], [candidates, 1]], |[x, q, c]| scaled(x, q, c, pairing), definition);
+    }
     check_against("acosh", [[9, 30]], |[x]| acosh_1p((x * 9.0).exp()), |[x]| ((x * 9.0).exp() + 1.0).acosh());
     for conjugate in [false, true] {
         check("complex", [[4, 38], [4, 38]], |[a, b]| complex_product(a, b, conjugate));

@@ -3,6 +3,7 @@
 //! An example is a node with all its training ancestors, which share one sum over the negatives.
 //! The loss is summed over those pairs, so the rate is the step of one pair.
 
+mod forest;
 mod sampler;
 pub(crate) mod start;
 
@@ -68,24 +69,29 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
         let unlinked = distances(group.nodes, &group.negatives, Pairing::Shared);
 
         let (device, [rows, columns]) = (linked.device().inner(), unlinked.dims());
-        let Objective { loss, negative_weight, radius, temperature } = self.config.objective;
+        let Objective { loss, negative_weight, focus, radius, temperature } = self.config.objective;
         let weight = negative_weight / columns as f64;
-        let offsets = |offset: f64| {
-            let mut offsets = vec![offset as f32; rows * columns];
+        let offsets = |of_columns: Vec<f32>| {
+            let mut offsets = of_columns.repeat(rows);
             group.excluded.iter().for_each(|&place| offsets[place] = EXCLUDED);
             matrix(offsets, [rows, columns], &device)
         };
         let for_each_pair = |of_nodes: Tensor<2>| of_nodes.select(0, indices(&group.pair_rows, &device));
-        let softplus_sum = |x: Tensor<2>| reduce_rows(x.reshape([1, children.len()]), Reduction::Softplus).sum();
         match loss {
             // -ln(e^-d / (e^-d + weight Σ e^-d'))
             Loss::Softmax => {
-                softplus_sum(for_each_pair(reduce_rows(offsets(weight.ln()) - unlinked, Reduction::LogSumExp)) + linked)
+                let log_weights = offsets(group.log_weights.iter().map(|own| (own + weight.ln()) as f32).collect());
+                let rivals = for_each_pair(reduce_rows(log_weights - unlinked, Reduction::LogSumExp));
+                let losses = reduce_rows(rivals + linked, Reduction::Softplus);
+                (losses.clone() * (losses * focus + 1.0)).sum()
             }
             // The cross-entropy of 1 / (1 + e^((d - r)/t)).
             Loss::FermiDirac => {
-                let of_unlinked = reduce_rows((offsets(radius) - unlinked) / temperature, Reduction::Softplus);
-                softplus_sum((linked - radius) / temperature) + for_each_pair(of_unlinked).sum() * weight
+                let of_unlinked =
+                    reduce_rows((offsets(vec![radius as f32; columns]) - unlinked) / temperature, Reduction::Softplus);
+                (reduce_rows((linked - radius) / temperature, Reduction::Softplus)
+                    + for_each_pair(of_unlinked) * weight)
+                    .sum()
             }
         }
     }

@@ -5,7 +5,7 @@ use plonge_engine::train::Shard;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::start::family_order;
+use super::forest::Forest;
 use crate::config::Config;
 
 pub(crate) struct Batch {
@@ -21,6 +21,8 @@ pub(super) struct Group<'a> {
     pub pair_rows: Vec<u32>,
     pub ancestors: Vec<u32>,
     pub negatives: Vec<u32>,
+    /// For each negative, the logarithm of the weight that makes up for how it was drawn.
+    pub log_weights: Vec<f64>,
     /// Places in the `[nodes, negatives]` block where the negative is the node or an ancestor of it.
     pub excluded: Vec<usize>,
 }
@@ -35,7 +37,7 @@ pub(super) struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     pub fn new(above: &'a Lists, below: &'a Lists, undirected: bool, config: &'a Config) -> Self {
-        let mut order = family_order(above, below, undirected).0;
+        let mut order = Forest::new(above, below, undirected).order;
         order.retain(|&node| !above.of(node).is_empty());
         Self { above, below, config, order }
     }
@@ -95,6 +97,13 @@ impl<'a> Sampler<'a> {
                 excluded.extend(columns.map(|column| row * negatives.len() + column));
             }
         }
-        Group { nodes, pair_rows, ancestors, negatives, excluded }
+        let mean_edges = (2 * self.above.items().len()) as f64 / self.above.owners().len() as f64;
+        let correction = if batch.burning_in { 0.0 } else { sampling.correction };
+        let log_weight = |&node: &u32| {
+            let edges = (self.above.of(node).len() + self.below.of(node).len()) as f64;
+            -correction * (1.0 - frequent + frequent * edges / mean_edges).ln()
+        };
+        let log_weights = negatives.iter().map(log_weight).collect();
+        Group { nodes, pair_rows, ancestors, negatives, log_weights, excluded }
     }
 }

@@ -10,6 +10,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
+use super::forest::Forest;
 use crate::config::{Config, Start};
 
 /// Rounds of averaging a network's directions over neighbours.
@@ -25,14 +26,17 @@ pub(crate) fn points(above: &Lists, below: &Lists, undirected: bool, config: &Co
         return (0..count * dim).map(|_| random.random_range(-bound..bound)).collect();
     }
     let size = |node: usize| below.of(node as u32).len() as f64 + 1.0;
+    // A large branch must keep together, but one that holds everything tells no two nodes apart.
+    let pull = |node: usize| size(node).powf(config.embedding.cohesion) * (1.0 - size(node) / (count + 1) as f64);
     let noise: Vec<f64> = (0..count * dim).map(|_| random.sample(StandardNormal)).collect();
     let mut points = if dim == 2 {
-        sectors(above, below, undirected)
+        sectors(&Forest::new(above, below, undirected))
     } else if undirected {
         (0..SMOOTHING_ROUNDS).fold(noise, |directions, _| centred(sum_over(above, &directions, dim, |_| 1.0), dim))
+    } else if config.embedding.start == Start::Parent {
+        beside_parents(&Forest::new(above, below, false), noise, dim, pull)
     } else {
-        // A large branch must keep together, but one that holds everything tells no two nodes apart.
-        sum_over(above, &noise, dim, |node| size(node).powf(0.4) * (1.0 - size(node) / (count + 1) as f64))
+        sum_over(above, &noise, dim, pull)
     };
     for (node, point) in points.chunks_mut(dim).enumerate() {
         let radius = scale * ((count + 1) as f64 / size(node)).ln();
@@ -59,6 +63,17 @@ fn sum_over(lists: &Lists, vectors: &[f64], dim: usize, weight: impl Fn(usize) -
     sums
 }
 
+/// Each node's own vector, weighted, added to what its parent in `forest` has come to.
+fn beside_parents(forest: &Forest, mut vectors: Vec<f64>, dim: usize, weight: impl Fn(usize) -> f64) -> Vec<f64> {
+    for node in forest.order.iter().map(|&node| node as usize) {
+        for axis in 0..dim {
+            let inherited = forest.parents[node].map_or(0.0, |parent| vectors[parent as usize * dim + axis]);
+            vectors[node * dim + axis] = inherited + weight(node) * vectors[node * dim + axis];
+        }
+    }
+    vectors
+}
+
 /// Less most of their mean, without which smoothing would end with one direction for all.
 fn centred(mut vectors: Vec<f64>, dim: usize) -> Vec<f64> {
     for axis in 0..dim {
@@ -69,40 +84,11 @@ fn centred(mut vectors: Vec<f64>, dim: usize) -> Vec<f64> {
 }
 
 /// In the plane random directions overlap, so each branch gets a sector of its own.
-fn sectors(above: &Lists, below: &Lists, undirected: bool) -> Vec<f64> {
-    let (order, branch_sizes) = family_order(above, below, undirected);
+fn sectors(Forest { order, branch_sizes, .. }: &Forest) -> Vec<f64> {
     let mut directions = vec![0.0; 2 * order.len()];
     for (place, &node) in order.iter().enumerate() {
         let angle = TAU * (place as f64 + branch_sizes[node as usize] as f64 / 2.0) / order.len() as f64;
         (directions[2 * node as usize + 1], directions[2 * node as usize]) = angle.sin_cos();
     }
     directions
-}
-
-/// The nodes depth first, and the size of each one's branch, in a forest where a node hangs from
-/// its most specific ancestor, or in a network from its best-linked neighbour.
-pub(super) fn family_order(above: &Lists, below: &Lists, undirected: bool) -> (Vec<u32>, Vec<usize>) {
-    let weight = |node: u32| (below.of(node).len(), node);
-    let parent = |node: u32| match above.of(node).iter().copied() {
-        linked if undirected => linked.max_by_key(|&other| weight(other)).filter(|&other| weight(other) > weight(node)),
-        linked => linked.min_by_key(|&other| weight(other)),
-    };
-    let parents: Vec<Option<u32>> = above.owners().map(parent).collect();
-    let children = Lists::from_pairs(
-        parents.len(),
-        above.owners().filter_map(|node| Some([parents[node as usize]?, node])).collect(),
-    );
-    let (mut order, mut stack) =
-        (Vec::new(), above.owners().filter(|&node| parents[node as usize].is_none()).collect::<Vec<_>>());
-    while let Some(node) = stack.pop() {
-        order.push(node);
-        stack.extend(children.of(node));
-    }
-    let mut sizes = vec![1; order.len()];
-    for &node in order.iter().rev() {
-        if let Some(parent) = parents[node as usize] {
-            sizes[parent as usize] += sizes[node as usize];
-        }
-    }
-    (order, sizes)
 }

@@ -74,6 +74,9 @@ pub enum Command {
         /// Move this node to the middle
         #[arg(long, alias = "center", value_name = "NAME")]
         centre: Option<String>,
+        /// Multiply every distance from the origin; 1 gives the true positions [default: 0.5]
+        #[arg(long, value_name = "FACTOR")]
+        zoom: Option<f64>,
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },

@@ -62,8 +62,11 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
         Command::Eval(Eval { run, split, file, negatives, senses, by_relation, encoding, device }) => {
             plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, senses, encoding, by_relation })
         }
-        Command::Draw { run, centre, out } => {
-            plonge::data::files::write_text(&out, &plonge::open(run, DeviceChoice::Flex)?.draw(&Picture { centre })?)?;
+        Command::Draw { run, centre, zoom, out } => {
+            plonge::data::files::write_text(
+                &out,
+                &plonge::open(run, DeviceChoice::Flex)?.draw(&Picture { centre, zoom })?,
+            )?;
             Ok(Report::new(&serde_json::json!({ "file": out.to_string_lossy() }), Vec::new()))
         }
         Command::Predict(flags) => predict(flags),
