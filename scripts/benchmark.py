@@ -4,14 +4,17 @@
     cargo build --release
     python scripts/benchmark.py DATA [PART ...]
 
-DATA holds kg/fb15k-237 and hierarchy/wordnet-nouns. Run it on an idle machine.
+DATA holds the public data sets, such as kg/fb15k-237. Run it on an idle machine.
 """
 
 import argparse
+import gzip
 import json
 import multiprocessing
 import os
 import random
+import re
+import statistics
 import subprocess
 import tempfile
 import time
@@ -19,9 +22,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import peers
+
+Result = TypeVar("Result")
 
 TRIPLE_MODELS = ["rescal", "distmult", "complex", "transe", "transh", "transd"]
 SHAPE = ["--dim", str(peers.REALS), "--set", f"training.batch_size={peers.BATCH}"]
@@ -62,7 +67,7 @@ class Bench:
         return self.train(model, self.data / "kg/fb15k-237", *flags, device=device).output
 
 
-def peer(work: Callable[..., float], *arguments: object) -> float:
+def peer(work: Callable[..., Result], *arguments: object) -> Result:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), peers.quiet) as process:
         return process.submit(work, *arguments).result()
 
@@ -128,7 +133,54 @@ def hierarchy(bench: Bench) -> None:
     row("Ratio for one epoch", f"{theirs * ours.output['epochs'] / trained:.0f}")
 
 
-PARTS = {"pytorch": against_pytorch, "pykeen": against_pykeen, "scale": scale, "hierarchy": hierarchy}
+def word2vec(bench: Bench) -> None:
+    """Both sides get the same tokens, and plonge scores both sides' vectors."""
+    corpus, theirs_file = bench.scratch / "tokens.txt", bench.scratch / "gensim.bin"
+    with gzip.open(bench.data / "words/wikipedia-en/corpus.txt.gz", "rt") as lines:
+        corpus.write_text("".join(" ".join(re.findall(r"\w+", line.lower())) + "\n" for line in lines))
+
+    def quality(vectors: Path) -> str:
+        sets = bench.plonge("eval", vectors, "--file", bench.data / "words/similarity").output["similarity"]
+        analogies = bench.plonge("eval", vectors, "--file", bench.data / "words/analogy").output["analogies"]
+        return f"{statistics.mean(each['spearman'] for each in sets):.3f}, {analogies[0]['accuracy']:.3f}"
+
+    heading("Model", "plonge, s", "gensim, s", "Ratio", "plonge's similarity, analogies", "gensim's")
+    for model in ("skipgram", "cbow"):
+        ours = bench.train(model, corpus, "--dim", 100, "--epochs", 5, "--set", "text.split=whitespace").seconds
+        theirs = peer(peers.gensim_word2vec, corpus, model == "skipgram", theirs_file)
+        qualities = quality(bench.scratch / "run"), quality(theirs_file)
+        row(model, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}", *qualities)
+    heading("Copies of the text", "Whole command, s", "Peak, MB")
+    for copies in (1, 10):
+        with (bench.scratch / "copies.txt").open("wb") as out:
+            out.writelines(corpus.read_bytes() for _ in range(copies))
+        trained = bench.train("skipgram", Path(out.name), "--epochs", 1, "--set", f"text.min_count={5 * copies}")
+        row(copies, f"{trained.seconds:.1f}", f"{trained.peak_megabytes:.0f}")
+
+
+def cca(bench: Bench) -> None:
+    """Two related random vocabularies of 200,000 by 300, and 20,000 pairs."""
+    folder = bench.scratch
+    peer(peers.make_vocabularies, folder)
+    sources = ["--set", f"data.second={folder / '1.vec'}", "--set", f"data.pairs={folder / 'pairs.txt'}"]
+    fitted = bench.train("cca", folder / "0.vec", *sources, "--set", "data.hold_out=0")
+    export = ["export", folder / "run", "--format", "word2vec", "--out", folder / "out.vec"]
+    ours = fitted.seconds + bench.plonge(*export).seconds + bench.plonge(*export, "--second").seconds
+    theirs = peer(peers.numpy_cca, folder)
+    expected = map(float, (folder / "correlations.txt").read_text().split())
+    gap = max(abs(a - b) for a, b in zip(fitted.output["correlations"], expected, strict=True))
+    heading("plonge, s", "Of which `train`", "NumPy, s", "Ratio", "Largest gap in a correlation")
+    row(f"{ours:.1f}", f"{fitted.seconds:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}", f"{gap:.0e}")
+
+
+PARTS = {
+    "pytorch": against_pytorch,
+    "pykeen": against_pykeen,
+    "scale": scale,
+    "hierarchy": hierarchy,
+    "word2vec": word2vec,
+    "cca": cca,
+}
 
 
 def main() -> None:

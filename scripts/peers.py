@@ -5,11 +5,15 @@ benchmark.py calls them in a fresh process each, so that no peer's threads or me
 
 import gzip
 import logging
+import os
 import statistics
 import time
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+# A NumPy array. The peers are imported where they are used, so their types are not at hand here.
+Array: TypeAlias = Any
 
 REALS = 200
 BATCH = 1024
@@ -55,7 +59,7 @@ def torch_complex(entities: int, relations: int, negatives: int | None) -> float
         squared_moduli = [factor.square().view(BATCH, 2, REALS // 2).sum(dim=1) for factor in (h, r, t)]
         cubes = sum((square * square.sqrt()).sum() for square in squared_moduli)
         adagrad.zero_grad()
-        (fit + 0.05 * cubes / BATCH).backward()
+        torch.autograd.backward(fit + 0.05 * cubes / BATCH)
         adagrad.step()
         durations.append(time.perf_counter() - began)
     return BATCH / statistics.median(durations[len(durations) // 2 :])
@@ -113,3 +117,59 @@ def pykeen_ranking(folder: Path) -> float:
         model, known[:BATCH], additional_filter_triples=[known], batch_size=32, use_tqdm=False
     )
     return 2 * BATCH / (time.perf_counter() - began)
+
+
+def gensim_word2vec(corpus: Path, skipgram: bool, out: Path) -> float:
+    """Seconds to count, train and save: d=100, window 5, 5 negatives, 5 epochs, by gensim's fastest path."""
+    from gensim.models import Word2Vec
+
+    began = time.perf_counter()
+    model = Word2Vec(
+        corpus_file=str(corpus), vector_size=100, sg=skipgram, epochs=5, workers=len(os.sched_getaffinity(0))
+    )
+    model.wv.save_word2vec_format(str(out), binary=True)
+    return time.perf_counter() - began
+
+
+def numpy_cca(folder: Path) -> float:
+    """Seconds to read 0.vec, 1.vec and pairs.txt, fit, project both vocabularies, and write them as text."""
+    import numpy
+
+    def read(path: Path) -> tuple[dict[str, int], Any]:
+        with path.open() as lines:
+            next(lines)
+            words, rows = zip(*(line.split(" ", 1) for line in lines), strict=True)
+        return {word: i for i, word in enumerate(words)}, unit(numpy.loadtxt(rows, dtype=numpy.float32))
+
+    def unit(rows: Array) -> Array:
+        return rows / numpy.linalg.norm(rows, axis=1, keepdims=True)
+
+    began = time.perf_counter()
+    sides = [read(folder / f"{side}.vec") for side in (0, 1)]
+    pairs = [line.split() for line in (folder / "pairs.txt").read_text().splitlines()]
+    paired = [rows[[ids[pair[side]] for pair in pairs]].astype(float) for side, (ids, rows) in enumerate(sides)]
+    (qx, rx), (qy, ry) = (numpy.linalg.qr(rows - rows.mean(axis=0)) for rows in paired)
+    u, correlations, vt = numpy.linalg.svd(qx.T @ qy)
+    for side, ((ids, rows), directions) in enumerate(zip(sides, [(rx, u), (ry, vt.T)], strict=True)):
+        projected = unit((rows - rows.mean(axis=0)) @ numpy.linalg.solve(*directions).astype(numpy.float32))
+        write_vectors(folder / f"{side}.numpy.vec", list(ids), projected)
+    numpy.savetxt(folder / "correlations.txt", correlations)
+    return time.perf_counter() - began
+
+
+def write_vectors(path: Path, words: list[str], rows: Array) -> None:
+    layout = "%s" + " %.6f" * rows.shape[1] + "\n"
+    with path.open("w") as out:
+        print(*rows.shape, file=out)
+        out.writelines(layout % (word, *row.tolist()) for word, row in zip(words, rows, strict=True))
+
+
+def make_vocabularies(folder: Path) -> None:
+    import numpy
+
+    random, words = numpy.random.default_rng(0), [f"w{i}" for i in range(200_000)]
+    first = random.standard_normal((len(words), 300), dtype=numpy.float32)
+    second = first @ random.standard_normal((300, 300), dtype=numpy.float32) / 17 + random.permutation(first)
+    for side, rows in enumerate((first, second)):
+        write_vectors(folder / f"{side}.vec", words, rows)
+    (folder / "pairs.txt").write_text("".join(f"{word} {word}\n" for word in words[:20_000]))

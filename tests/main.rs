@@ -5,4 +5,6 @@ mod graph_inputs;
 mod graph_quality;
 mod harness;
 mod hierarchies;
+mod languages;
 mod runs;
+mod words;

@@ -66,26 +66,37 @@ pub fn write<T: Number>(path: &Path, format: Format, names: &Names, values: &[T]
 
 /// Each number takes the fewest digits that read back to the same bits.
 fn write_text<T: Number>(
-    out: &mut impl Write,
+    out: &mut (impl Write + Send),
     names: &Names,
     values: &[T],
     dim: usize,
     separator: u8,
 ) -> io::Result<()> {
-    let rows_at_once = (1usize << 20).div_ceil(dim);
-    for (block, rows) in values.chunks(rows_at_once * dim).enumerate() {
-        let line = |(i, row): (usize, &[T])| {
-            let mut line = escape(names.name((block * rows_at_once + i) as u32), separator).into_owned();
-            line.reserve(dim * 14);
-            let mut digits = zmij::Buffer::new();
-            for &x in row {
-                line.push(separator.into());
-                line.push_str(digits.format(x));
-            }
-            line + "\n"
-        };
-        let lines: Vec<String> = rows.par_chunks(dim).enumerate().map(line).collect();
-        lines.iter().try_for_each(|line| out.write_all(line.as_bytes()))?;
+    let line = |text: &mut String, i: usize, row: &[T]| {
+        let mut digits = zmij::Buffer::new();
+        text.push_str(&escape(names.name(i as u32), separator));
+        for &x in row {
+            text.push(separator.into());
+            text.push_str(digits.format(x));
+        }
+        text.push('\n');
+    };
+    let rows_in_a_piece = (1usize << 14).div_ceil(dim);
+    let piece = |&(number, rows): &(usize, &[T])| {
+        let mut text = String::with_capacity(14 * rows.len());
+        rows.chunks(dim).enumerate().for_each(|(i, row)| line(&mut text, number * rows_in_a_piece + i, row));
+        text
+    };
+    let (pieces, mut ready): (Vec<_>, Vec<String>) =
+        (values.chunks(rows_in_a_piece * dim).enumerate().collect(), Vec::new());
+    // One group is written while the next is spelled out.
+    for group in pieces.chunks(64).chain([&[][..]]) {
+        let (written, next) = rayon::join(
+            || ready.iter().try_for_each(|text| out.write_all(text.as_bytes())),
+            || group.par_iter().map(piece).collect(),
+        );
+        written?;
+        ready = next;
     }
     Ok(())
 }

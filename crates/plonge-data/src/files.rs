@@ -15,6 +15,14 @@ pub const RELATION_NAMES: &str = "relations.json";
 pub const SPLITS: &str = "splits.safetensors";
 pub const SUMMARY: &str = "data.json";
 
+/// A corpus as ids, kept until the training is over.
+pub const TOKENS: &str = "tokens.bin";
+
+/// For two languages: the second one's names, the vectors that were given, and the pairs of words.
+pub const SECOND_NAMES: &str = "second.json";
+pub const VECTORS: &str = "vectors.safetensors";
+pub const PAIRS: &str = "pairs.tsv";
+
 /// `path` with `suffix` added to its file name.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();

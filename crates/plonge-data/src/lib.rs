@@ -1,5 +1,6 @@
 //! Names, readers, writers and splits. Nothing here knows about tensors or models.
 
+mod blocks;
 mod error;
 pub mod export;
 pub mod files;
@@ -11,8 +12,12 @@ pub mod rows;
 mod seed;
 pub mod tensor_file;
 pub mod text;
+pub mod words;
 
 pub use error::{Error, Result};
 pub use lists::Lists;
 pub use names::{Names, nearest};
 pub use seed::{Random, Seed};
+
+/// The most numbers in a vector.
+pub const MAX_DIM: usize = 65_536;

@@ -30,6 +30,10 @@ impl Stored for u32 {
     const DTYPE: Dtype = Dtype::U32;
 }
 
+impl Stored for u64 {
+    const DTYPE: Dtype = Dtype::U64;
+}
+
 /// A named matrix to write.
 pub struct Entry<'a>(String, TensorView<'a>);
 
@@ -91,6 +95,24 @@ impl TensorFile {
         file.seek(SeekFrom::Start(self.data_start + info.data_offsets.0 as u64))
             .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(values)))
             .map_err(|cause| Error::unreadable(&self.path, cause))
+    }
+
+    /// The first `rows` rows of a matrix, and its width.
+    pub fn read_first_rows(&self, name: &str, rows: usize) -> Result<(Vec<f32>, usize)> {
+        let (mut values, shape) = (self.read_flat(name)?, &self.info(name)?.shape);
+        if shape[0] < rows {
+            return Err(damaged(&self.path, format!("{name:?} has {} rows, but the run needs {rows}", shape[0])));
+        }
+        values.truncate(rows * shape[1]);
+        Ok((values, shape[1]))
+    }
+
+    fn read_flat(&self, name: &str) -> Result<Vec<f32>> {
+        let &[height, width @ 1..=usize::MAX] = &self.info(name)?.shape[..] else {
+            return Err(damaged(&self.path, format!("{name:?} is not a matrix")));
+        };
+        let mut values = vec![0.0; height * width];
+        self.read_into(name, &mut values, width).map(|()| values)
     }
 
     /// Reads a matrix whose rows are `Row`s, each made of `T`s.

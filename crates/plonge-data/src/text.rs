@@ -12,6 +12,8 @@ use flate2::bufread::MultiGzDecoder;
 use crate::{Error, Result};
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
+pub(crate) const NOT_TEXT: &str =
+    "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252";
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// Where text comes from.
@@ -41,6 +43,28 @@ impl fmt::Display for Source {
 }
 
 impl Source {
+    /// Whether this is a pipe or the like, which can be read only once.
+    pub fn is_stream(&self) -> bool {
+        matches!(self, Self::File(path) if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()))
+    }
+
+    /// This source, or if it is a folder, all the files under it that are not hidden, by name.
+    pub fn files(&self) -> Result<Vec<Self>> {
+        let Self::File(folder) = self else { return Ok(vec![self.clone()]) };
+        let mut files = Vec::new();
+        let is_shown =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in
+            walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown)
+        {
+            let entry = entry.map_err(|cause| {
+                Error::unreadable(folder, cause.io_error().map_or(cause.to_string(), io::Error::to_string))
+            })?;
+            files.extend((!entry.file_type().is_dir()).then(|| Self::File(entry.into_path())));
+        }
+        if files.is_empty() { Err(Error::in_file(self, "is an empty folder")) } else { Ok(files) }
+    }
+
     /// The bytes, unpacked if they are gzipped. Files that are plainly not data are refused.
     pub fn bytes(&self) -> Result<Box<dyn BufRead + Send + '_>> {
         let path = match self {
@@ -144,11 +168,7 @@ impl Lines<'_> {
         }
         match std::str::from_utf8(&self.line) {
             Ok(line) if memchr::memchr(0, &self.line).is_none() => Ok(Some((number, line))),
-            _ => Err(Error::at_line(
-                source,
-                number,
-                "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252",
-            )),
+            _ => Err(Error::at_line(source, number, NOT_TEXT)),
         }
     }
 

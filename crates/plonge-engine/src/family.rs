@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Result;
+use plonge_data::export;
+
 use crate::device::DeviceChoice;
 use crate::report::Report;
 use crate::run::Run;
 use crate::settings::Settings;
 use crate::train::Observer;
 use crate::vectors::{Neighbour, Vectors};
+use crate::{Error, Result};
 
 /// One model, with its family's way of reading data, training and reopening.
 pub trait Family: Sync {
@@ -52,9 +54,14 @@ pub trait Trained {
         Ok(Neighbour::report(&self.vectors(set)?.nearest(name, top)?, "cosine"))
     }
 
+    /// Writes the `vectors` of a file as they come out of the run's map.
+    fn project(&self, _set: VectorSet, _vectors: &Path, _out: &Path, _format: export::Format) -> Result<Report> {
+        Err(Error::usage("only a run of two languages has a map to apply; leave out --apply-to"))
+    }
+
     /// An SVG document.
     fn draw(&self, _picture: &Picture) -> Result<String> {
-        Err(crate::Error::usage("only a disk can be drawn; train with --model poincare --dim 2"))
+        Err(Error::usage("only a disk can be drawn; train with --model poincare --dim 2"))
     }
 }
 
@@ -63,6 +70,23 @@ pub enum VectorSet {
     #[default]
     Entities,
     Relations,
+    /// The words of the second language.
+    Second,
+}
+
+impl VectorSet {
+    pub fn of_language(second: bool) -> Self {
+        if second { Self::Second } else { Self::Entities }
+    }
+
+    /// Refuses the other sets, for `reason`.
+    pub fn require_main(self, reason: &str) -> Result<()> {
+        match self {
+            Self::Entities => Ok(()),
+            Self::Relations => Err(Error::usage(format!("{reason}; leave out --relations"))),
+            Self::Second => Err(Error::usage(format!("{reason}; leave out --second"))),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -105,12 +129,31 @@ pub struct Exam {
     pub by_relation: bool,
 }
 
+impl Exam {
+    /// Refuses each option that only some families know, unless its flag is `allowed` for this `subject`.
+    pub fn allow_only(&self, allowed: &[&str], subject: &str) -> Result<()> {
+        let given = [
+            ("--negatives", self.negatives.is_some()),
+            ("--senses", self.senses.is_some()),
+            ("--by-relation", self.by_relation),
+        ];
+        match given.into_iter().find(|(flag, is_given)| *is_given && !allowed.contains(flag)) {
+            Some((flag, _)) => Err(Error::usage(format!("{flag} is not for {subject}; leave it out"))),
+            None => Ok(()),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Question {
     /// A triple with one part missing, or with none.
     Triple { head: Option<String>, relation: Option<String>, tail: Option<String> },
     /// An edge of a hierarchy with one end missing, or with none.
     Edge { child: Option<String>, parent: Option<String> },
+    /// A word, for its translations or else its neighbours.
+    Word(String),
+    /// a is to b as c is to what?
+    Analogy([String; 3]),
     /// One question on each line.
     File { path: PathBuf, encoding: Option<String> },
 }
@@ -123,10 +166,12 @@ pub struct Wanted {
     pub include_known: bool,
     /// Only these names may be answers.
     pub candidates: Option<Vec<String>>,
+    /// Whether the question is in the second of two languages.
+    pub second: bool,
 }
 
 impl Wanted {
     pub fn top(top: usize) -> Self {
-        Self { top, include_known: false, candidates: None }
+        Self { top, include_known: false, candidates: None, second: false }
     }
 }

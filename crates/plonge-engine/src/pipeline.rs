@@ -29,8 +29,8 @@ pub trait Pipeline: Sized {
     /// The checked config. It is first asked for without data, to refuse wrong settings before any reading.
     fn configure(settings: &Settings, data: Option<&Self::Data>) -> Result<Self::Config>;
 
-    /// The device and the data's path, which are settled before the config is saved.
-    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, &mut String);
+    /// The device and the data's paths, which are settled before the config is saved.
+    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, Vec<&mut String>);
 
     fn read(config: &Self::Config) -> Result<Self::Data>;
 
@@ -69,9 +69,10 @@ pub trait Pipeline: Sized {
         let (data, mut config) = prepare::<Self>(settings)?;
         let demand = Self::demand(&data, &config);
         Self::survey(&data, &demand).notes.iter().for_each(|note| observer.note(note));
-        let (device, path) = Self::placement(&mut config);
+        let (device, paths) = Self::placement(&mut config);
         let compute = Compute::open(*device, &demand)?;
-        (*device, *path) = (compute.choice, lasting_path(path));
+        *device = compute.choice;
+        paths.into_iter().for_each(|path| *path = lasting_path(path));
         let run = Run::create(out.path, out.overwrite)?;
         run.write_config(&config)?;
         Self::save(&data, run.path())?;

@@ -15,6 +15,9 @@ pub const FORMAT: u32 = 1;
 /// The picture that a family may draw of its vectors.
 pub const PICTURE: &str = "disk.svg";
 
+/// The folders of the runs that a run may hold.
+pub const INNER_RUNS: [&str; 2] = ["first", "second"];
+
 const MARKER: &str = "run.json";
 const CONFIG: &str = "config.toml";
 const CHECKPOINT: &str = "checkpoint.safetensors";
@@ -23,7 +26,7 @@ const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 
 /// Every file that a run of any family may hold. Overwriting a run removes these and no others.
-const OWN_FILES: [&str; 10] = [
+const OWN_FILES: [&str; 14] = [
     METRICS,
     CONFIG,
     CHECKPOINT,
@@ -32,6 +35,10 @@ const OWN_FILES: [&str; 10] = [
     files::SPLITS,
     files::NAMES,
     files::RELATION_NAMES,
+    files::TOKENS,
+    files::SECOND_NAMES,
+    files::VECTORS,
+    files::PAIRS,
     PICTURE,
     LOG,
 ];
@@ -49,16 +56,21 @@ pub struct Run {
 }
 
 impl Run {
+    /// Whether `path` holds a run that can be opened or resumed.
+    pub fn is_at(path: &Path) -> bool {
+        path.join(MARKER).exists() && path.join(CONFIG).exists()
+    }
+
     /// Refuses a place that [`Run::create`] would refuse, before any slow work.
     pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
         let shown = path.display();
         if path.join(MARKER).exists() {
-            if !overwrite && path.join(CONFIG).exists() {
+            if !overwrite && Self::is_at(path) {
                 return Err(Error::usage(format!(
                     "{shown} already holds a run; continue it with `plonge resume {shown}`, choose another --out, or replace it with --overwrite"
                 )));
             }
-        } else if path.is_file() || OWN_FILES.iter().any(|name| path.join(name).exists()) {
+        } else if path.is_file() || OWN_FILES.iter().chain(&INNER_RUNS).any(|name| path.join(name).exists()) {
             return Err(Error::usage(format!(
                 "{shown} is not a run, and writing one there would replace your files; choose another --out"
             )));
@@ -71,8 +83,9 @@ impl Run {
         fs::create_dir_all(path).map_err(|cause| unwritable(path, cause))?;
         let run = Self { path: path.to_owned(), lock: None }.locked()?;
         Self::check_free(path, overwrite)?;
-        for old in OWN_FILES.map(|name| path.join(name)).iter().filter(|old| old.exists()) {
-            fs::remove_file(old).map_err(|cause| unwritable(old, cause))?;
+        let inner = INNER_RUNS.map(|name| path.join(name)).into_iter().filter(|inner| inner.join(MARKER).exists());
+        for folder in std::iter::once(path.to_owned()).chain(inner) {
+            OWN_FILES.iter().try_for_each(|name| remove(&folder.join(name)))?;
         }
         files::write_json(&path.join(MARKER), &Marker { format: FORMAT })?;
         Ok(run)
@@ -150,7 +163,8 @@ impl Run {
     }
 
     pub fn write_metrics(&self, metrics: &impl Serialize) -> Result<()> {
-        Ok(files::write_json(&self.path.join(METRICS), metrics)?)
+        files::write_json(&self.path.join(METRICS), metrics)?;
+        remove(&self.path.join(files::TOKENS))
     }
 
     pub fn metrics<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
@@ -177,6 +191,10 @@ impl Run {
         let path = self.path.join(LOG);
         File::options().create(true).append(true).open(&path).and_then(work).map_err(|cause| unwritable(&path, cause))
     }
+}
+
+fn remove(path: &Path) -> Result<()> {
+    if path.exists() { fs::remove_file(path).map_err(|cause| unwritable(path, cause)) } else { Ok(()) }
 }
 
 fn unwritable(path: &Path, cause: std::io::Error) -> Error {

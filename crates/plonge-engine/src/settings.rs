@@ -19,8 +19,8 @@ use crate::{Error, Result};
 /// What `data.path` begins with to name a sample that is built in.
 pub const SAMPLE_PREFIX: &str = "sample:";
 
-/// Keys that hold a path, which in a file is relative to that file.
-const PATH_KEYS: [&str; 2] = ["data.path", "out"];
+/// Keys that hold a path or a list of them, which in a file is relative to that file.
+const PATH_KEYS: [&str; 6] = ["data.path", "data.second", "data.pairs", "data.parallel", "evaluation.sets", "out"];
 
 /// Values by dotted key. A later value replaces an earlier one.
 #[derive(Clone, Debug, Default)]
@@ -55,11 +55,15 @@ impl Settings {
         let mut settings = Self::default().with("", toml::from_str::<toml::Table>(&text).map_err(invalid)?);
         for Entry { key, value, origin } in &mut settings.entries {
             *origin = Some((path.to_owned(), line_at(offsets.get(key).copied().unwrap_or(0))));
-            if let toml::Value::String(text) = value
-                && PATH_KEYS.contains(&key.as_str())
-                && !text.starts_with(SAMPLE_PREFIX)
-            {
-                *text = path.parent().unwrap_or(Path::new("")).join(&*text).to_string_lossy().into_owned();
+            let paths = match value {
+                _ if !PATH_KEYS.contains(&key.strip_prefix("words.").unwrap_or(key)) => &mut [],
+                toml::Value::Array(paths) => &mut paths[..],
+                one => std::slice::from_mut(one),
+            };
+            for value in paths {
+                if let Some(text) = value.as_str().filter(|text| !text.starts_with(SAMPLE_PREFIX)) {
+                    *value = path.parent().unwrap_or(Path::new("")).join(text).to_string_lossy().as_ref().into();
+                }
             }
         }
         Ok(settings)
@@ -108,6 +112,41 @@ impl Settings {
         Ok(value)
     }
 
+    /// Gives each key that begins with `from` the beginning `to` in its place.
+    pub fn rename(&mut self, from: &str, to: &str) {
+        let (moved, kept) =
+            std::mem::take(&mut self.entries).into_iter().partition(|entry| entry.key.starts_with(from));
+        self.entries = kept;
+        for entry in moved {
+            let key = entry.key.replacen(from, to, 1);
+            self.entries.retain(|entry| entry.key != key);
+            self.entries.push(Entry { key, ..entry });
+        }
+    }
+
+    /// Removes the keys of a section, and returns them without its name.
+    pub fn take_section(&mut self, name: &str) -> Self {
+        let prefix = format!("{name}.");
+        let mut section =
+            Self { entries: self.entries.extract_if(.., |entry| entry.key.starts_with(&prefix)).collect() };
+        section.rename(&prefix, "");
+        section
+    }
+
+    /// The inverse of `with("", table)`.
+    pub fn to_table(&self) -> toml::Table {
+        let mut all = toml::Table::new();
+        for Entry { key, value, .. } in &self.entries {
+            let mut names = key.split('.');
+            let leaf = names.next_back().unwrap_or_default();
+            let section = names.try_fold(&mut all, |table, name| {
+                table.entry(name).or_insert(toml::Table::new().into()).as_table_mut()
+            });
+            section.map(|section| section.insert(leaf.into(), value.clone()));
+        }
+        all
+    }
+
     /// `defaults` with these settings laid over them. A key that `defaults` lacks is refused.
     pub fn resolve<C: Serialize + DeserializeOwned>(&self, defaults: &C) -> Result<C> {
         // JSON rather than TOML, because it keeps the keys of options that are unset.
@@ -120,7 +159,8 @@ impl Settings {
                 return Err(self.refuse(key, format!("is a section; set one of its keys, such as {key}.{first}")));
             }
             self.require(key, value.as_float().is_none_or(f64::is_finite), "must be a finite number")?;
-            *slot = serde_json::to_value(value).map_err(|cause| self.refuse(key, cause))?;
+            let value = serde_json::to_value(value).map_err(|cause| self.refuse(key, cause))?;
+            *slot = if slot.is_array() && value.is_string() { Value::Array(vec![value]) } else { value };
         }
         serde_path_to_error::deserialize(merged).map_err(|error| {
             let path = error.path().to_string();

@@ -10,9 +10,6 @@ use rayon::prelude::*;
 use crate::host::{Host, Real, indices, is_cpu, matrix, with_real};
 use crate::ops::{simd, squared_norms};
 
-/// The most numbers in a vector.
-pub const MAX_DIM: usize = 65_536;
-
 /// How many rows ahead a gather or an update asks for memory.
 pub(crate) const PREFETCH_ROWS: usize = 8;
 
@@ -26,6 +23,32 @@ pub enum Rows<'a> {
 impl<'a, T: AsRef<[u32]> + ?Sized> From<&'a T> for Rows<'a> {
     fn from(ids: &'a T) -> Self {
         Self::Listed(ids.as_ref())
+    }
+}
+
+/// The rows that a shard uses, each once, so that it gathers and differentiates each once.
+#[derive(Debug, Default)]
+pub struct Distinct {
+    places: foldhash::HashMap<u32, u32>,
+    rows: Vec<u32>,
+}
+
+impl Distinct {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { places: foldhash::HashMapExt::with_capacity(rows), rows: Vec::with_capacity(rows) }
+    }
+
+    /// Where `row` is among [`Distinct::rows`], to which it is added if it is new.
+    #[inline]
+    pub fn place(&mut self, row: u32) -> u32 {
+        *self.places.entry(row).or_insert_with(|| {
+            self.rows.push(row);
+            self.rows.len() as u32 - 1
+        })
+    }
+
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
     }
 }
 

@@ -99,9 +99,7 @@ impl<M: TripleModel> GraphRun<M> {
 
 impl<M: TripleModel> Trained for GraphRun<M> {
     fn evaluate(&self, exam: &Exam) -> Result<Report> {
-        if exam.senses.is_some() {
-            return Err(Error::usage("--senses is for hierarchies, and this run is of a knowledge graph"));
-        }
+        exam.allow_only(&["--negatives", "--by-relation"], "a knowledge graph")?;
         let evaluation = self.evaluate(exam)?;
         let key = exam.split.name();
         let label = exam.file.as_ref().map_or(key.to_owned(), |path| path.display().to_string());
@@ -117,7 +115,7 @@ impl<M: TripleModel> Trained for GraphRun<M> {
                 return self.replies(self.read_questions(path, encoding.clone())?, wanted);
             }
             Question::Triple { head, relation, tail } => [head.clone(), relation.clone(), tail.clone()],
-            Question::Edge { .. } => Parts::default(),
+            _ => Parts::default(),
         };
         if parts.iter().flatten().count() < 2 {
             return Err(Error::usage(
@@ -132,6 +130,6 @@ impl<M: TripleModel> Trained for GraphRun<M> {
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
-        Ok(self.vectors(set))
+        self.vectors(set)
     }
 }

@@ -1,12 +1,13 @@
 //! Everything that describes a run of a triple model. `docs/config.md` explains each key.
 
+use plonge_data::MAX_DIM;
 use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource};
 use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_data::{Error, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
-use plonge_engine::table::MAX_DIM;
+pub use plonge_engine::train::Negatives;
 use plonge_engine::train::Training;
 use serde::{Deserialize, Serialize};
 
@@ -109,31 +110,6 @@ pub enum Strategy {
     Bern,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "must be a count, or \"all\"")]
-pub enum Negatives {
-    Count(usize),
-    All(All),
-}
-
-/// The word `"all"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum All {
-    All,
-}
-
-impl Negatives {
-    pub const ALL: Self = Self::All(All::All);
-
-    pub fn count(self, entities: usize) -> usize {
-        match self {
-            Self::Count(count) => count,
-            Self::All(_) => entities,
-        }
-    }
-}
-
 /// The config of model `M` on a graph of this shape, checked.
 pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
     let config = settings.resolve(&defaults::config::<M>(settings, shape)?)?;
@@ -157,7 +133,7 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
     settings.within("sampling.negatives", sampling.negatives.count(1), 1..=MAX_NEGATIVES)?;
     settings.within("sampling.relation_negatives", sampling.relation_negatives, 0..=MAX_NEGATIVES)?;
     settings.within("sampling.frequency_share", sampling.frequency_share, 0.0..=1.0)?;
-    let all_is_shared = sampling.negatives != Negatives::ALL || sampling.strategy == Strategy::Shared;
+    let all_is_shared = sampling.negatives != Negatives::All || sampling.strategy == Strategy::Shared;
     settings.require("sampling.negatives", all_is_shared, "can be \"all\" only with sampling.strategy = \"shared\"")?;
     if objective.loss == Loss::WholeTensor {
         settings.require(

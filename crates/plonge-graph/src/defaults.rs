@@ -86,7 +86,7 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         _ => 0.0,
     };
     let negatives = match strategy {
-        Strategy::Shared if shape.entities <= 512 => Negatives::ALL,
+        Strategy::Shared if shape.entities <= 512 => Negatives::All,
         Strategy::Shared => Negatives::Count(if M::STYLE == Style::Diagonal { 512 } else { 256 }),
         Strategy::Unif | Strategy::Bern => Negatives::Count(8),
     };
@@ -127,6 +127,7 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
             shards: batch_size.div_ceil(256).clamp(2, 64),
             optimiser,
             learning_rate,
+            max_step: None,
             schedule: Schedule::Linear,
             warmup: 0.0,
             validate_every: epochs.div_ceil(10).max(1),

@@ -22,7 +22,7 @@ use plonge_engine::family::Family;
 use plonge_engine::pipeline::FamilyOf;
 
 /// The models that `--model` can name.
-pub const FAMILIES: [&dyn Family; 6] = [
+pub static FAMILIES: [&dyn Family; 6] = [
     &FamilyOf::<GraphRun<models::Rescal>>::NEW,
     &FamilyOf::<GraphRun<models::DistMult>>::NEW,
     &FamilyOf::<GraphRun<models::ComplEx>>::NEW,

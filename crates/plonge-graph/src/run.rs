@@ -60,8 +60,8 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
         config::resolve::<M>(settings, graph.map_or(Shape::UNKNOWN, Shape::of))
     }
 
-    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, &mut String) {
-        (&mut config.device, &mut config.data.path)
+    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, Vec<&mut String>) {
+        (&mut config.device, vec![&mut config.data.path])
     }
 
     fn read(config: &Self::Config) -> Result<Graph> {
@@ -157,9 +157,10 @@ impl<M: TripleModel> GraphRun<M> {
         Classifier::fit(&self.scorer(), &self.graph, self.config.seed)
     }
 
-    pub fn vectors(&self, set: VectorSet) -> Vectors<'_> {
+    pub fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
         let ([entities, relations], graph) = (self.model.vectors(), &self.graph);
-        match set {
+        Ok(match set {
+            VectorSet::Second => return Err(Error::usage("a graph has no second language; leave out --second")),
             VectorSet::Entities => Vectors {
                 kind: "entity",
                 names: &graph.entities,
@@ -172,7 +173,7 @@ impl<M: TripleModel> GraphRun<M> {
                 count: graph.summary.trained_relations,
                 values: relations.all(),
             },
-        }
+        })
     }
 
     pub fn evaluate(&self, exam: &Exam) -> Result<Evaluation> {

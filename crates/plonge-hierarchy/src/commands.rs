@@ -53,11 +53,7 @@ impl<M: NodeModel> HierarchyRun<M> {
 
 impl<M: NodeModel> Trained for HierarchyRun<M> {
     fn evaluate(&self, exam: &Exam) -> Result<Report> {
-        if exam.negatives.is_some() || exam.by_relation {
-            return Err(Error::usage(
-                "--negatives and --by-relation are for knowledge graphs, and this run is of a hierarchy",
-            ));
-        }
+        exam.allow_only(&["--senses"], "a hierarchy")?;
         if let Some(ratings) = &exam.file {
             let entailment = self.entailment(ratings, exam.senses.as_deref(), exam.encoding.clone())?;
             return Ok(Report::new(&BTreeMap::from([("entailment", &entailment)]), vec![entailment.section()]));
@@ -90,10 +86,7 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
-        match set {
-            VectorSet::Entities => Ok(self.vectors()),
-            VectorSet::Relations => Err(Error::usage("a hierarchy has no relations; leave out --relations")),
-        }
+        set.require_main("a hierarchy has only nodes").map(|()| self.vectors())
     }
 
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {

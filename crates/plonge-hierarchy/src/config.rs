@@ -1,5 +1,6 @@
 //! Everything that describes a run on a hierarchy. `docs/config.md` explains each key.
 
+use plonge_data::MAX_DIM;
 use plonge_data::hierarchy::{Hierarchy, HierarchyOptions};
 use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_data::text::Source;
@@ -7,7 +8,6 @@ use plonge_data::{Error, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
-use plonge_engine::table::MAX_DIM;
 use plonge_engine::train::Training;
 use plonge_engine::update::Method;
 use serde::{Deserialize, Serialize};
@@ -148,6 +148,7 @@ pub(crate) fn resolve<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy
             ball.boundary,
             if embedding.precision == Precision::F32 { 1e-6 } else { 1e-13 }..=0.5,
         )?;
+        settings.require("training.max_step", training.max_step.is_none(), "is not for the ball; set ball.max_step")?;
         settings.require("ball.max_step", ball.max_step >= 0.0, "must not be negative")?;
         settings.require(
             "training.optimiser",

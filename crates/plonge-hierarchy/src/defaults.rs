@@ -78,6 +78,7 @@ pub(crate) fn config<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>
             shards: 2,
             optimiser: if M::HYPERBOLIC { Method::Sgd } else { Method::Adagrad },
             learning_rate: if undirected && !M::HYPERBOLIC { 0.1 } else { 0.7 },
+            max_step: None,
             schedule: Schedule::Linear,
             warmup: 0.0,
             validate_every: epochs.div_ceil(10).max(1),

@@ -23,7 +23,7 @@ use plonge_engine::family::Family;
 use plonge_engine::pipeline::FamilyOf;
 
 /// The models that `--model` can name.
-pub const FAMILIES: [&dyn Family; 3] = [
+pub static FAMILIES: [&dyn Family; 3] = [
     &FamilyOf::<HierarchyRun<models::Poincare>>::NEW,
     &FamilyOf::<HierarchyRun<models::Euclidean>>::NEW,
     &FamilyOf::<HierarchyRun<models::Translational>>::NEW,

@@ -69,8 +69,8 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
         config::resolve::<M>(settings, data)
     }
 
-    fn placement(config: &mut Config) -> (&mut DeviceChoice, &mut String) {
-        (&mut config.device, &mut config.data.path)
+    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
+        (&mut config.device, vec![&mut config.data.path])
     }
 
     fn read(config: &Config) -> Result<Hierarchy> {

@@ -30,6 +30,7 @@ pub use plonge_engine::train::Observer;
 pub use plonge_engine::{Error, Result};
 pub use plonge_graph as graph;
 pub use plonge_hierarchy as hierarchy;
+pub use plonge_words as words;
 
 use std::path::Path;
 
@@ -37,7 +38,7 @@ use plonge_engine::run::Run;
 
 /// Every built-in model.
 pub fn families() -> impl Iterator<Item = &'static dyn Family> {
-    plonge_graph::FAMILIES.into_iter().chain(plonge_hierarchy::FAMILIES)
+    plonge_graph::FAMILIES.into_iter().chain(plonge_hierarchy::FAMILIES).chain(plonge_words::FAMILIES)
 }
 
 /// The built-in model that `settings` name.
@@ -64,8 +65,11 @@ pub fn resume(path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Report>
     family(&run.settings()?)?.resume(run, observer)
 }
 
-/// Opens a run of any built-in model.
+/// Opens a run of any built-in model, or a file of word vectors.
 pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trained>> {
+    if path.as_ref().is_file() {
+        return Ok(Box::new(words::WordSpace::open(path, None)?));
+    }
     let run = Run::open(path.as_ref())?;
     family(&run.settings()?)?.open(&run, device)
 }

@@ -15,6 +15,9 @@ pub enum Delimiter {
     Semicolon,
     #[serde(alias = "|")]
     Pipe,
+    /// `|||`, as in the output of word aligners.
+    #[serde(alias = "|||")]
+    Bars,
     /// Any run of spaces and tabs.
     #[serde(alias = " ")]
     Space,
@@ -32,14 +35,14 @@ impl Delimiter {
             Self::Tab => b'\t',
             Self::Comma => b',',
             Self::Semicolon => b';',
-            Self::Pipe => b'|',
+            Self::Pipe | Self::Bars => b'|',
             Self::Space => b' ',
         }
     }
 
     /// Whether quotes follow RFC 4180, and so may hold delimiters and line ends.
     pub(super) fn is_csv(self) -> bool {
-        !matches!(self, Self::Tab | Self::Space)
+        !matches!(self, Self::Tab | Self::Bars | Self::Space)
     }
 
     fn count_fields(self, line: &str) -> usize {
@@ -58,6 +61,12 @@ impl Delimiter {
     pub(super) fn detect(lines: &[&str], wanted: usize) -> Result<Self, String> {
         let uncommented: Vec<&str> = lines.iter().copied().filter(|line| !line.starts_with('#')).collect();
         let lines = if uncommented.is_empty() { lines } else { &uncommented };
+        if 2 * lines.iter().filter(|line| line.trim_end_matches('|').matches("|||").count() + 1 == wanted).count()
+            > lines.len()
+            && wanted == 2
+        {
+            return Ok(Self::Bars);
+        }
         let mut fits = Vec::new();
         for delimiter in [Self::Tab, Self::Comma, Self::Semicolon, Self::Pipe] {
             if 2 * lines.iter().filter(|line| line.as_bytes().contains(&delimiter.byte())).count() < lines.len() {

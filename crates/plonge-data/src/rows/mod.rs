@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use columns::{Column, Role};
 pub use delimiter::Delimiter;
+pub use records::Record;
 
 use crate::text::Source;
 use crate::{Error, Result};
@@ -81,7 +82,7 @@ pub fn read<const N: usize>(
         first_rows: Vec::new(),
     };
     while let Some(record) = records.next_record()? {
-        if record.len() == 0 || columns.is_header(record) {
+        if record.is_empty() || columns.is_header(record) {
             continue;
         }
         if record.is_comment(N, reading.rows == 0) {
@@ -97,6 +98,25 @@ pub fn read<const N: usize>(
         each(row).map_err(at_line)?;
     }
     Ok(reading)
+}
+
+/// Calls `each` on every row that is not blank or a comment, a header included. This is for files
+/// whose columns have no fixed roles; most rows have at least `fewest` fields.
+pub fn records(
+    source: &Source,
+    format: &Format,
+    fewest: usize,
+    mut each: impl FnMut(&Record, Delimiter) -> Result<(), String>,
+) -> Result<Delimiter> {
+    let (mut records, mut at_top) = (Records::open(source, format, fewest)?, true);
+    let delimiter = records.delimiter();
+    while let Some(record) = records.next_record()? {
+        if !record.is_empty() && !record.is_comment(fewest, at_top) {
+            at_top = false;
+            each(record, delimiter).map_err(|problem| Error::at_line(source, record.line, problem))?;
+        }
+    }
+    Ok(delimiter)
 }
 
 #[cfg(test)]

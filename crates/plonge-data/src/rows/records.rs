@@ -13,7 +13,7 @@ const SAMPLE_LINES: usize = 200;
 
 /// Trimmed fields, without the empty ones at the end.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Record {
+pub struct Record {
     pub line: u64,
     text: String,
     ends: Vec<usize>,
@@ -22,6 +22,10 @@ pub(super) struct Record {
 impl Record {
     pub fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
     }
 
     /// Empty past the last field.
@@ -37,7 +41,7 @@ impl Record {
 
     /// `#1 hit` is a name, so `#` makes a comment only of a row too short to be data, or, at the
     /// top of the file, when a space follows.
-    pub fn is_comment(&self, wanted: usize, at_top: bool) -> bool {
+    pub(super) fn is_comment(&self, wanted: usize, at_top: bool) -> bool {
         let first = self.field(0);
         (first.starts_with('#') && self.len() < wanted)
             || (at_top && (first == "#" || first.starts_with("# ") || first == "sep="))
@@ -55,7 +59,7 @@ impl Record {
     }
 
     fn finish(&mut self) {
-        while self.len() > 0 && self.field(self.len() - 1).is_empty() {
+        while !self.is_empty() && self.field(self.len() - 1).is_empty() {
             self.ends.pop();
         }
     }
@@ -101,6 +105,7 @@ impl Splitter {
         };
         match self.delimiter {
             Delimiter::Space => line.split_ascii_whitespace().for_each(&mut push),
+            Delimiter::Bars => line.split("|||").for_each(&mut push),
             other => line.split(char::from(other.byte())).for_each(&mut push),
         }
         record.finish();
@@ -190,7 +195,7 @@ impl<'a> Records<'a> {
             splitter.feed(*number, line, &mut record);
             record
         };
-        self.sample.iter().map(cut).filter(|record| record.len() > 0).collect()
+        self.sample.iter().map(cut).filter(|record| !record.is_empty()).collect()
     }
 
     /// Drops the lines above `first_line`, and counts those that held something.

@@ -6,22 +6,29 @@
 //! the few operations that the ball's geometry needs.
 
 mod acosh;
+mod activation;
 mod complex;
 mod differences;
 mod distance;
 mod dots;
+mod logistic;
 mod primitive;
 mod reduce;
 mod scale;
 pub mod simd;
+mod sparse;
+mod sparse_kernel;
 
 pub use acosh::acosh_1p;
+pub use activation::tanh;
 pub use complex::complex_product;
 pub use differences::squared_distances;
 pub use distance::{euclidean_closeness, manhattan_closeness};
 pub use dots::{Pairing, dots, row_dots, squared_norms};
+pub use logistic::logistic_loss;
 pub use reduce::{Columns, Reduction, reduce_columns, reduce_rows};
 pub use scale::scaled;
+pub use sparse::{Pattern, listed_dots, listed_sums};
 
 #[cfg(test)]
 mod tests;

@@ -74,9 +74,7 @@ impl Reduction {
             }
             Self::Softplus => {
                 for (x, term) in row.iter_mut().zip(terms.iter_mut()) {
-                    let small = simd::exp_of_negative(-x.abs());
-                    *term = if *x > 0.0 { *x } else { 0.0 } + simd::ln_1p_of_fraction(small);
-                    *x = if *x > 0.0 { 1.0 } else { small } / (1.0 + small);
+                    (*term, *x) = simd::softplus(*x);
                 }
                 (simd::sum(terms), 1.0)
             }

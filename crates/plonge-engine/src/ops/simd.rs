@@ -99,6 +99,13 @@ pub fn ln_1p_of_fraction(x: f32) -> f32 {
     z * (2.0 + s * (2.0 / 3.0 + s * (2.0 / 5.0 + s * (2.0 / 7.0 + s * (2.0 / 9.0 + s * (2.0 / 11.0))))))
 }
 
+/// ln(1 + eˣ), and its derivative.
+#[inline(always)]
+pub fn softplus(x: f32) -> (f32, f32) {
+    let small = exp_of_negative(-x.abs());
+    (if x > 0.0 { x } else { 0.0 } + ln_1p_of_fraction(small), if x > 0.0 { 1.0 } else { small } / (1.0 + small))
+}
+
 /// ln(1 + x) for x ≥ 0.
 #[inline(always)]
 pub fn ln_1p(x: f32) -> f32 {

@@ -113,3 +113,19 @@ fn products_and_distances_match_their_definitions() {
         check("complex", [[4, 38], [4, 38]], |[a, b]| complex_product(a, b, conjugate));
     }
 }
+
+#[test]
+fn listed_products_match_their_definitions() {
+    let mut pattern = Pattern::default();
+    for (owner, items) in [(2, &[0, 4, 4][..]), (0, &[]), (1, &[3]), (2, &[1, 0])] {
+        pattern.extend(items.iter().copied());
+        pattern.close(owner);
+    }
+    let weights = vec![1.0, -0.5, 2.0, 0.25, -3.0, 1.0];
+    for width in [1, 16, 100, 300] {
+        check("listed dots", [[4, width], [6, width]], |[a, b]| listed_dots(a, b, pattern.clone()));
+        check("listed sums", [[6, width]], |[x]| listed_sums(x, 4, pattern.clone(), weights.clone()));
+    }
+    check("logistic", [[1, 42]], |[x]| logistic_loss(x * 4.0, weights.repeat(7)));
+    check("tanh", [[3, 21]], |[x]| tanh(x * 3.0));
+}

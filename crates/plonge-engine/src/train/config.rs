@@ -14,6 +14,9 @@ pub struct Training {
     pub shards: usize,
     pub optimiser: Method,
     pub learning_rate: f64,
+    /// The furthest that SGD moves a row at the full rate. A common row sums many gradients, and
+    /// would otherwise overshoot.
+    pub max_step: Option<f64>,
     pub schedule: Schedule,
     /// The share of all steps over which the rate first rises from zero.
     pub warmup: f64,
@@ -33,6 +36,24 @@ pub enum Schedule {
     Cosine,
 }
 
+/// What `sampling.negatives` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", expecting = "must be a count, or \"all\"")]
+pub enum Negatives {
+    All,
+    #[serde(untagged)]
+    Count(usize),
+}
+
+impl Negatives {
+    pub fn count(self, candidates: usize) -> usize {
+        match self {
+            Self::All => candidates,
+            Self::Count(count) => count,
+        }
+    }
+}
+
 impl Training {
     pub fn check(&self, settings: &Settings) -> Result<()> {
         settings.within("training.epochs", self.epochs, 1..=100_000_000)?;
@@ -41,6 +62,7 @@ impl Training {
         settings.within("training.validate_every", self.validate_every, 1..=100_000_000)?;
         settings.within("training.warmup", self.warmup, 0.0..=1.0)?;
         settings.require("training.learning_rate", self.learning_rate > 0.0, "must be above 0")?;
+        settings.require("training.max_step", self.max_step.is_none_or(|length| length > 0.0), "must be above 0")?;
         settings.require("training.checkpoint_seconds", self.checkpoint_seconds >= 0.0, "must not be negative")
     }
 

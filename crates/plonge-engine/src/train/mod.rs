@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use checkpoint::Outcome;
-pub use config::{Schedule, Training};
+pub use config::{Negatives, Schedule, Training};
 
 use crate::device::Compute;
 use crate::run::Run;
@@ -176,6 +176,7 @@ impl Stage<'_> {
             let (loss, gradients) = self.differentiate(task, &state.model, &batch);
             let rate = self.training.rate_at(state.at.steps, total_steps) * task.rate_factor(state.at.epoch);
             state.optimiser.prepare(rate, state.at.steps);
+            state.optimiser.bound(self.training.max_step.map(|length| length * rate / self.training.learning_rate));
             state.model = task.update(state.model, &gradients, &mut state.optimiser);
             state.pending.extend(loss);
             if !self.compute.is_gpu() || state.pending.len() >= GPU_STEPS_BETWEEN_READS {

@@ -51,6 +51,7 @@ fn training() -> Training {
         shards: 1,
         optimiser: Method::Sgd,
         learning_rate: 1.0,
+        max_step: None,
         schedule: Schedule::Constant,
         warmup: 0.0,
         validate_every: 1,

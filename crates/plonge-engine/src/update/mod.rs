@@ -50,6 +50,11 @@ impl Optimiser {
         self.step = Step::new(self.step.method, rate, steps_taken);
     }
 
+    /// Keeps the coming step of SGD from moving any row further than `length`.
+    pub fn bound(&mut self, length: Option<f64>) {
+        self.step.longest = length.map(|length| length as f32);
+    }
+
     pub fn rate(&self) -> f64 {
         self.step.rate
     }

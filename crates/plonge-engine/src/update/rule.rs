@@ -5,6 +5,8 @@ use std::ops::Range;
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
+use crate::ops::{simd, squared_norms};
+
 const ADAGRAD_EPSILON: f32 = 1e-10;
 const ADAM_EPSILON: f32 = 1e-8;
 const BETA_1: f32 = 0.9;
@@ -35,19 +37,26 @@ pub(super) struct Step {
     pub rate: f64,
     /// The rate, with Adam's bias corrections folded in (Kingma & Ba 2015, section 2).
     size: f32,
+    /// The furthest that SGD moves a row.
+    pub longest: Option<f32>,
 }
 
 impl Step {
     pub fn new(method: Method, rate: f64, steps_taken: usize) -> Self {
         let unbiased = |beta: f32| 1.0 - f64::from(beta).powf(steps_taken as f64 + 1.0);
         let correction = if method == Method::Adam { unbiased(BETA_2).sqrt() / unbiased(BETA_1) } else { 1.0 };
-        Self { method, rate, size: (rate * correction) as f32 }
+        Self { method, rate, size: (rate * correction) as f32, longest: None }
     }
 
     /// Advances `state`, and returns what to subtract from the weights.
     pub fn on_tensors(&self, gradient: Tensor<2>, state: &mut [Tensor<2>]) -> Tensor<2> {
         let direction = match state {
-            [] => gradient,
+            [] => match self.longest {
+                Some(longest) => {
+                    gradient.clone() / (squared_norms(gradient).sqrt() * (self.size / longest)).clamp_min(1.0)
+                }
+                None => gradient,
+            },
             [squares] => {
                 *squares = squares.clone() + gradient.clone().square();
                 gradient / (squares.clone().sqrt() + ADAGRAD_EPSILON)
@@ -67,7 +76,13 @@ impl Step {
         let size = self.size;
         match tables {
             [] => {}
-            [weights] => crate::ops::simd::add_scaled(&mut weights[row], -size, gradient),
+            [weights] => {
+                let size = match self.longest {
+                    Some(longest) => size.min(longest / simd::dot(gradient, gradient).sqrt()),
+                    None => size,
+                };
+                simd::add_scaled(&mut weights[row], -size, gradient);
+            }
             [weights, squares] => {
                 for ((weight, square), g) in weights[row.clone()].iter_mut().zip(&mut squares[row]).zip(gradient) {
                     *square += g * g;

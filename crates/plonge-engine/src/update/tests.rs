@@ -64,6 +64,17 @@ fn textbook(method: Method) -> Vec<f64> {
 }
 
 #[test]
+fn a_bounded_step_moves_no_row_further() {
+    let mut step = Step::new(Method::Sgd, 0.5, 0);
+    step.longest = Some(1.0);
+    let (gradient, expected) = ([6.0f32, 8.0, 0.6, 0.8], [0.6, 0.8, 0.3, 0.4]);
+    let on_tensors = Host::<f32>::of(step.on_tensors(matrix(gradient.into(), [2, 2], &Device::flex()), &mut []));
+    let mut weights = [0.0; 4];
+    [0..2, 2..4].into_iter().for_each(|row| step.on_slices(&gradient[row.clone()], &mut [&mut weights], row));
+    assert!((0..4).all(|i| (on_tensors[i] - expected[i]).abs() < 1e-6 && (weights[i] + expected[i]).abs() < 1e-6));
+}
+
+#[test]
 fn kernel_and_tensor_forms_follow_the_textbook() {
     for method in [Method::Sgd, Method::Adagrad, Method::Adam] {
         let expected = textbook(method);

@@ -9,8 +9,9 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
+use plonge_data::MAX_DIM;
 use plonge_engine::ops::{Pairing, dots, euclidean_closeness, row_dots, squared_norms};
-use plonge_engine::table::{Init, MAX_DIM, Rows, Table};
+use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 use serde::{Deserialize, Serialize};
 

@@ -84,7 +84,7 @@ impl<'a> Sampler<'a> {
         let sampling = &config.sampling;
         let pool = match (config.objective.loss, sampling.negatives, sampling.strategy) {
             (Loss::WholeTensor, ..) => Pool::None,
-            (_, Negatives::All(_), _) => Pool::All(Columns { ids: (0..layout.entity_rows()).collect(), bias: None }),
+            (_, Negatives::All, _) => Pool::All(Columns { ids: (0..layout.entity_rows()).collect(), bias: None }),
             (loss, Negatives::Count(count), Strategy::Shared) => Pool::Shared {
                 count,
                 bias: (loss == Loss::Softmax).then(|| sampling_bias(graph, layout, sampling.frequency_share, count)),

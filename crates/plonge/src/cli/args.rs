@@ -62,6 +62,9 @@ pub enum Command {
     Export {
         #[command(flatten)]
         source: VectorSource,
+        /// For two languages: write the vectors of this file, projected by the run's map
+        #[arg(long, value_name = "FILE")]
+        apply_to: Option<PathBuf>,
         #[arg(long, value_enum, default_value_t = ExportFormat::Tsv)]
         format: ExportFormat,
         #[arg(long, value_name = "FILE")]
@@ -113,10 +116,11 @@ pub struct Job {
 
 #[derive(clap::Args)]
 pub struct Eval {
+    /// A run, or a file of word vectors
     pub run: PathBuf,
     #[arg(long, value_enum, default_value = "test")]
     pub split: Split,
-    /// Evaluate on this file in place of a split: triples for a graph, rated pairs of words for a hierarchy
+    /// Evaluate on this file in place of a split: triples, rated pairs of words, analogies or a dictionary
     #[arg(long, alias = "data", value_name = "FILE", conflicts_with = "split")]
     pub file: Option<PathBuf>,
     /// False triples to classify beside the true ones
@@ -137,6 +141,7 @@ pub struct Eval {
 
 #[derive(clap::Args)]
 pub struct Predict {
+    /// A run, or a file of word vectors
     pub run: PathBuf,
     /// In a graph, give two of head, relation and tail to ask for the third, or all three to judge the triple
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
@@ -151,7 +156,16 @@ pub struct Predict {
     /// Ask for this node's descendants, or with --child how far that is one
     #[arg(long, value_name = "NAME", allow_hyphen_values = true, conflicts_with_all = ["head", "relation", "tail", "file"])]
     pub parent: Option<String>,
-    /// A question on each line: a triple with ? for any missing part, or a child and a parent
+    /// Ask for this word's translations, or in one language for its neighbours
+    #[arg(long, alias = "translate", value_name = "WORD", allow_hyphen_values = true, conflicts_with_all = ["head", "relation", "tail", "child", "parent", "file"])]
+    pub word: Option<String>,
+    /// A is to B as C is to what?
+    #[arg(long, num_args = 3, value_names = ["A", "B", "C"], action = clap::ArgAction::Set, conflicts_with_all = ["head", "relation", "tail", "child", "parent", "file", "word"])]
+    pub analogy: Option<Vec<String>>,
+    /// The question is in the second of two languages
+    #[arg(long, conflicts_with_all = ["head", "relation", "tail", "child", "parent"])]
+    pub second: bool,
+    /// A question on each line: a triple with ? for any missing part, a child and a parent, a word, or three words
     #[arg(long, alias = "queries", value_name = "FILE", conflicts_with_all = ["head", "relation", "tail"])]
     pub file: Option<PathBuf>,
     /// Answer only with the names in this file, one on each line
@@ -175,15 +189,19 @@ pub struct Predict {
 
 #[derive(clap::Args)]
 pub struct VectorSource {
+    /// A run, or a file of word vectors
     pub run: PathBuf,
     /// Take the vectors of a graph's relations, not of its entities
     #[arg(long)]
     relations: bool,
+    /// Take the vectors of the second of two languages
+    #[arg(long, conflicts_with = "relations")]
+    second: bool,
 }
 
 impl VectorSource {
     pub fn set(&self) -> VectorSet {
-        if self.relations { VectorSet::Relations } else { VectorSet::Entities }
+        if self.relations { VectorSet::Relations } else { VectorSet::of_language(self.second) }
     }
 }
 

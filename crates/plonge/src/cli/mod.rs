@@ -73,8 +73,12 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
         Command::Similar { source, name, top } => {
             plonge::open(&source.run, DeviceChoice::Flex)?.similar(source.set(), &name, top)
         }
-        Command::Export { source, format, out } => {
-            plonge::open(&source.run, DeviceChoice::Flex)?.vectors(source.set())?.export(&out, format.into())
+        Command::Export { source, apply_to, format, out } => {
+            let trained = plonge::open(&source.run, DeviceChoice::Flex)?;
+            match apply_to {
+                Some(vectors) => trained.project(source.set(), &vectors, &out, format.into()),
+                None => trained.vectors(source.set())?.export(&out, format.into()),
+            }
         }
     }
 }
@@ -84,12 +88,15 @@ fn predict(flags: Predict) -> plonge::Result<Report> {
     let is_edge = flags.child.is_some() || flags.parent.is_some();
     // A hierarchy is usually trained whole, so leaving out what is known would leave no true answer.
     let include_known = flags.include_known || (is_edge && !flags.exclude_known);
-    let question = match flags.file {
-        None if is_edge => Question::Edge { child: flags.child, parent: flags.parent },
-        Some(path) => Question::File { path, encoding: flags.encoding },
-        None => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
+    let question = match (flags.file, flags.word, flags.analogy.and_then(|words| words.try_into().ok())) {
+        (Some(path), ..) => Question::File { path, encoding: flags.encoding },
+        (_, Some(word), _) => Question::Word(word),
+        (.., Some(words)) => Question::Analogy(words),
+        _ if is_edge => Question::Edge { child: flags.child, parent: flags.parent },
+        _ => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
     };
-    plonge::open(flags.run, flags.device)?.answer(&question, &Wanted { top: flags.top, include_known, candidates })
+    plonge::open(flags.run, flags.device)?
+        .answer(&question, &Wanted { top: flags.top, include_known, candidates, second: flags.second })
 }
 
 /// `runs/DATA-MODEL`, with a number after it if that is taken.

@@ -1,0 +1,97 @@
+//! Files that word vectors are judged on. Their kind is read from their rows.
+
+use super::Dictionary;
+use super::dictionary::is_heading;
+use crate::rows::{self, Delimiter, Format, Record};
+use crate::text::Source;
+use crate::{Error, Result};
+
+/// What headers call the rating, likeliest first.
+const RATING_HEADINGS: [&str; 6] = ["simlex", "mean", "average", "score", "sim", "rating"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RatedPair {
+    pub words: [String; 2],
+    pub rating: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnalogySection {
+    pub name: String,
+    /// a is to b as c is to d.
+    pub questions: Vec<[String; 4]>,
+}
+
+#[derive(Clone, Debug)]
+pub enum WordSet {
+    Similarity(Vec<RatedPair>),
+    Analogies(Vec<AnalogySection>),
+    Translations(Dictionary),
+}
+
+fn number(field: &str) -> Option<f64> {
+    field.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+impl WordSet {
+    pub fn read(source: &Source, encoding: Option<String>) -> Result<Self> {
+        let (format, mut records) = (Format { encoding, ..Format::default() }, Vec::new());
+        let delimiter = rows::records(source, &format, 2, |record, _| {
+            records.push(record.clone());
+            Ok(())
+        })?;
+        let most = |fits: &dyn Fn(&Record) -> bool| 2 * records.iter().filter(|row| fits(row)).count() >= records.len();
+        let at_line = |(line, problem): (u64, String)| Error::at_line(source, line, problem);
+        if records.is_empty() {
+            Err(Error::in_file(source, "is empty; give rated pairs of words, analogies, or a dictionary"))
+        } else if most(&|record| record.fields().skip(2).any(|field| number(field).is_some())) {
+            rated_pairs(&records).map(Self::Similarity).map_err(at_line)
+        } else if most(&|record| record.len() == 4) {
+            analogies(&records).map(Self::Analogies).map_err(at_line)
+        } else if delimiter != Delimiter::Space || most(&|record| record.len() == 2) {
+            Dictionary::read(source, &format).map(Self::Translations)
+        } else {
+            Err(Error::in_file(
+                source,
+                "is no evaluation set: a row must have two words and a rating, the four words of an analogy, or a word and its translation",
+            ))
+        }
+    }
+}
+
+fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
+    let has_number = |record: &Record| record.fields().skip(2).any(|field| number(field).is_some());
+    let (above, rows) = records.split_at(records.iter().position(has_number).unwrap_or(0));
+    let header = above.last().filter(|header| header.len() >= 3);
+    // pandas and R write their row numbers first, under an empty heading.
+    let unnamed = usize::from(header.is_some_and(|header| header.field(0).is_empty()));
+    let first = header.and_then(|header| header.fields().position(is_heading)).unwrap_or(unnamed);
+    let is_rating = |&column: &usize| number(rows[0].field(column)).is_some();
+    let columns = || (0..rows[0].len()).filter(|column| !(first..first + 2).contains(column)).filter(is_rating);
+    let named =
+        |known: &&str| columns().find(|&i| header.is_some_and(|header| header.field(i).to_lowercase().contains(known)));
+    let column = RATING_HEADINGS.iter().find_map(named).or_else(|| columns().find(|&i| i > first)).unwrap_or(first + 2);
+    let pair = |row: &Record| {
+        let words = [first, first + 1].map(|i| row.field(i).to_owned());
+        let rating = number(row.field(column)).filter(|_| words.iter().all(|word| !word.is_empty()));
+        let problem = "expected two words and a rating such as 4.5; correct or remove the row";
+        Ok(RatedPair { words, rating: rating.ok_or((row.line, problem.into()))? })
+    };
+    rows.iter().map(pair).collect()
+}
+
+fn analogies(records: &[Record]) -> Result<Vec<AnalogySection>, (u64, String)> {
+    let mut sections = vec![AnalogySection { name: "unnamed".into(), questions: Vec::new() }];
+    for record in records {
+        let fields: Vec<String> = record.fields().map(str::to_owned).collect();
+        if let Some(name) = fields.join(" ").strip_prefix(':') {
+            sections.push(AnalogySection { name: name.trim().into(), questions: Vec::new() });
+        } else {
+            let problem = "expected the four words of an analogy, or `: section`; correct or remove the row";
+            let question = fields.try_into().map_err(|_| (record.line, problem.into()))?;
+            sections.last_mut().expect("there is a first section").questions.push(question);
+        }
+    }
+    sections.retain(|section| !section.questions.is_empty());
+    Ok(sections)
+}

@@ -1,0 +1,190 @@
+//! Everything that describes a run on two languages. `docs/config.md` explains each key.
+
+use plonge_data::MAX_DIM;
+use plonge_data::rows::{Column, Delimiter, Format};
+use plonge_engine::Result;
+use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::Settings;
+use serde::{Deserialize, Serialize};
+
+use super::{Language, Method};
+use crate::config::Evaluation;
+use crate::models::Kind;
+use crate::sample;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    pub model: String,
+    /// The components to keep, in place of `cca.keep`.
+    pub dim: Option<usize>,
+    pub seed: u64,
+    pub device: DeviceChoice,
+    pub data: Data,
+    pub alignment: Alignment,
+    /// Only `cca` has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cca: Option<Components>,
+    pub csls: Csls,
+    pub evaluation: Evaluation,
+    /// The settings of the runs that turn text into vectors. Each resolves them for its own corpus.
+    #[serde(default, skip_serializing_if = "toml::Table::is_empty")]
+    pub words: toml::Table,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Data {
+    pub path: String,
+    pub second: String,
+    pub pairs: Option<String>,
+    /// Two texts, line by line the same.
+    pub parallel: Vec<String>,
+    pub hold_out: Option<f64>,
+    pub encoding: Option<String>,
+    pub delimiter: Option<Delimiter>,
+    pub header: Option<bool>,
+    pub columns: Option<Vec<Column>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Alignment {
+    pub rounds: usize,
+    /// How strongly links keep to the diagonal.
+    pub tension: f32,
+    /// The prior chance that a word has no counterpart.
+    pub unaligned: f32,
+    /// A pair must be linked this often.
+    pub min_links: u32,
+    /// A word's translations compete by their links, times the share of their own links that those
+    /// are, to this power.
+    pub specificity: f64,
+    /// A translation with the word's own spelling counts e to this power times as much.
+    pub spelling: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Components {
+    /// A share of the narrower space's width.
+    pub keep: f64,
+    /// Added to each covariance's diagonal, as a multiple of its mean variance.
+    pub ridge: f64,
+    /// Each component is weighted by its correlation to this power.
+    pub power: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Csls {
+    pub neighbours: usize,
+    /// How many words of the other language the neighbours are sought among. Unset, all unless that is slow.
+    pub sample: Option<usize>,
+}
+
+impl Default for Alignment {
+    fn default() -> Self {
+        Self { rounds: 3, tension: 4.0, unaligned: 0.08, min_links: 2, specificity: 0.5, spelling: 4.0 }
+    }
+}
+
+pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
+    let mut settings = settings.clone();
+    // These flags can only be meant for the training of word vectors.
+    settings.rename("training.", "words.training.");
+    settings.rename("text.", "words.text.");
+    if settings.get("device")?.is_some_and(|device: DeviceChoice| device != DeviceChoice::Flex) {
+        settings.rename("device", "words.device");
+    }
+    let words = settings.take_section("words");
+    let defaults = Config {
+        model: M::NAME.into(),
+        dim: None,
+        seed: 0,
+        device: DeviceChoice::Flex,
+        data: Data::default(),
+        alignment: Alignment::default(),
+        cca: M::IS_CCA.then_some(Components { keep: 1.0, ridge: 1.0, power: 0.5 }),
+        csls: Csls { neighbours: 10, sample: None },
+        evaluation: Evaluation::default(),
+        words: toml::Table::new(),
+    };
+    let mut config = Config { words: words.to_table(), ..settings.resolve(&defaults)? };
+    let Config { model, dim, data, alignment, cca, csls, .. } = &mut config;
+    if data.path == sample::BOTH && data.second.is_empty() {
+        data.second = sample::FRENCH.into();
+    }
+    settings.require("model", model == M::NAME, &format!("must be {:?}", M::NAME))?;
+    settings.within("dim", dim.unwrap_or(1), 1..=MAX_DIM)?;
+    let one = "vectors, a run of word vectors, or text";
+    settings.require(
+        "data.path",
+        !data.path.is_empty(),
+        &format!("is missing; give --data {one}, or {}", sample::BOTH),
+    )?;
+    settings.require(
+        "data.second",
+        !data.second.is_empty(),
+        &format!("is missing; set it to the other language's {one}"),
+    )?;
+    settings.require(
+        "data.parallel",
+        [0, 2].contains(&data.parallel.len()),
+        "must list two files, one in each language",
+    )?;
+    settings.require(
+        "data.parallel",
+        data.parallel.is_empty() || data.pairs.is_none(),
+        "cannot be used with data.pairs",
+    )?;
+    settings.require(
+        "data.hold_out",
+        (0.0..1.0).contains(&data.hold_out.unwrap_or(0.0)),
+        "must be a share from 0 to below 1",
+    )?;
+    settings.within("alignment.rounds", alignment.rounds, 1..=1000)?;
+    settings.within("alignment.tension", alignment.tension, 0.0..=50.0)?;
+    settings.within("alignment.unaligned", alignment.unaligned, 0.001..=0.9)?;
+    settings.within("alignment.specificity", alignment.specificity, -1.0..=4.0)?;
+    settings.within("alignment.spelling", alignment.spelling, 0.0..=20.0)?;
+    settings.within("csls.neighbours", csls.neighbours, 1..=1000)?;
+    settings.within("csls.sample", csls.sample.unwrap_or(1), 1..=1_000_000_000)?;
+    if let Some(cca) = cca {
+        settings.require("cca.keep", cca.keep > 0.0 && cca.keep <= 1.0, "must be a share above 0")?;
+        settings.within("cca.ridge", cca.ridge, 0.0..=1e6)?;
+        settings.within("cca.power", cca.power, 0.0..=16.0)?;
+    }
+    // Checked here, where a wrong key still has its line.
+    let words = config.with_word_defaults(words, Language::First)?;
+    crate::config::resolve(words.get("model")?.unwrap_or(Kind::Skipgram), &words, None)?;
+    Ok(config)
+}
+
+impl Config {
+    pub(super) fn path(&self, language: Language) -> &str {
+        [&self.data.path, &self.data.second][language as usize]
+    }
+
+    /// The settings of the run that makes one language's vectors from its text.
+    pub(super) fn word_settings(&self, language: Language) -> Result<Settings> {
+        self.with_word_defaults(Settings::default().with("", self.words.clone()), language)
+    }
+
+    fn with_word_defaults(&self, mut words: Settings, language: Language) -> Result<Settings> {
+        let defaults = [
+            ("model", Some(Kind::Skipgram.name().into())),
+            ("seed", Some((self.seed as i64).into())),
+            ("dim", self.dim.map(|dim| (dim.max(100) as i64).into())),
+            ("data.encoding", self.data.encoding.clone().map(toml::Value::from)),
+        ];
+        for (key, value) in defaults {
+            if let (None, Some(value)) = (words.get::<toml::Value>(key)?, value) {
+                words = words.with(key, value);
+            }
+        }
+        Ok(words.with("data.path", self.path(language)))
+    }
+}
+
+impl Data {
+    pub(super) fn format(&self) -> Format {
+        let Self { encoding, delimiter, header, columns, .. } = self.clone();
+        Format { encoding, delimiter, header, columns, ..Format::default() }
+    }
+}

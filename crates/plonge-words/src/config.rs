@@ -1,0 +1,123 @@
+//! Everything that describes a run on one language. `docs/config.md` explains each key.
+
+use plonge_data::MAX_DIM;
+use plonge_data::words::{Corpus, Splitting, TextOptions, Tokeniser};
+use plonge_engine::Result;
+use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::Settings;
+use plonge_engine::train::{Negatives, Training};
+use serde::{Deserialize, Serialize};
+
+use crate::defaults;
+use crate::models::Kind;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    pub model: Kind,
+    pub dim: usize,
+    pub seed: u64,
+    pub device: DeviceChoice,
+    pub data: Data,
+    pub text: Text,
+    pub context: Context,
+    /// `lsa` has the last of these three, and the other models the first two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub training: Option<Training>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lsa: Option<Lsa>,
+    pub evaluation: Evaluation,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Data {
+    pub path: String,
+    pub encoding: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Text {
+    pub split: Splitting,
+    pub lowercase: bool,
+    pub min_count: Option<u64>,
+    pub max_words: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Context {
+    /// The most tokens on each side, or for `rnn` the tokens that a gradient flows back through.
+    pub window: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sampling {
+    pub negatives: Negatives,
+    /// Negatives are drawn by their count to this power.
+    pub power: f64,
+    /// A token with a larger share of the text than this is often skipped; 0 skips none.
+    pub subsample: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lsa {
+    /// A context word is seen at least this often, and is not among the `skip_commonest`.
+    pub min_context_count: u64,
+    pub skip_commonest: usize,
+    /// A context's probability in the PMI follows its count to this power.
+    pub smoothing: f64,
+    /// The vectors are U Σ to this power.
+    pub power: f64,
+    /// Of subspace iteration.
+    pub rounds: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// Files, or folders of them, on which `train` ends by evaluating.
+    pub sets: Vec<String>,
+}
+
+/// The config of `model`, checked. Without `corpus`, only the user's own settings mean anything.
+pub(crate) fn resolve(model: Kind, settings: &Settings, corpus: Option<&Corpus>) -> Result<Config> {
+    let mut config = settings.resolve(&defaults::config(model, corpus))?;
+    settings.require("model", config.model == model, &format!("must be {:?}", model.name()))?;
+    settings.within("dim", config.dim, 1..=MAX_DIM)?;
+    let missing = "is missing; give --data a file or a folder of text, or sample:english";
+    settings.require("data.path", !config.data.path.is_empty(), missing)?;
+    settings.within("text.max_words", config.text.max_words.unwrap_or(2), 2..=1_000_000_000)?;
+    config.context.check(settings)?;
+    config.sampling.iter().try_for_each(|sampling| sampling.check(settings))?;
+    config.training.iter().try_for_each(|training| training.check(settings))?;
+    if let Some(lsa) = &config.lsa {
+        settings.within("lsa.smoothing", lsa.smoothing, 0.0..=1.0)?;
+        settings.within("lsa.power", lsa.power, 0.0..=2.0)?;
+        settings.within("lsa.rounds", lsa.rounds, 1..=100)?;
+        // A closed form has no step for a GPU to take.
+        config.device = DeviceChoice::Flex;
+    }
+    Ok(config)
+}
+
+impl Context {
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        settings.within("context.window", self.window, 1..=10_000)
+    }
+}
+
+impl Sampling {
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        if let Negatives::Count(count) = self.negatives {
+            settings.within("sampling.negatives", count, 1..=100_000)?;
+        }
+        settings.within("sampling.power", self.power, -1.0..=1.0)?;
+        settings.within("sampling.subsample", self.subsample, 0.0..=1.0)
+    }
+}
+
+impl Text {
+    pub(crate) fn options(&self, encoding: Option<String>) -> TextOptions {
+        let Self { split, lowercase, min_count, max_words } = *self;
+        TextOptions { tokeniser: Tokeniser { split, lowercase }, encoding, min_count, max_words }
+    }
+}

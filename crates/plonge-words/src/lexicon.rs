@@ -1,0 +1,53 @@
+//! Finding a word in a vocabulary, whatever its case.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use plonge_data::{Error, Names};
+use plonge_engine::Result;
+
+#[derive(Debug)]
+pub struct Lexicon {
+    pub names: Names,
+    /// For words with capitals: the first one that has this lower-case form.
+    cased: OnceLock<HashMap<String, u32>>,
+}
+
+impl Lexicon {
+    pub fn new(names: Names) -> Self {
+        Self { names, cased: OnceLock::new() }
+    }
+
+    /// The word as it is written, or else in another case, or else with `_` for its spaces.
+    pub fn find(&self, word: &str) -> Option<u32> {
+        let in_another_case = || {
+            let lower = word.to_lowercase();
+            self.names.id(&lower).or_else(|| self.cased().get(&lower).copied())
+        };
+        let joined = || word.contains(' ').then(|| self.find(&word.replace(' ', "_"))).flatten();
+        self.names.id(word).or_else(in_another_case).or_else(joined)
+    }
+
+    pub fn require(&self, word: &str) -> Result<u32> {
+        Ok(self
+            .find(word)
+            .or_else(|| self.find(word.trim()))
+            .ok_or_else(|| Error::unknown("word", word, self.names.iter()))?)
+    }
+
+    /// Whether two words differ at most in case.
+    pub fn same(&self, a: u32, b: u32) -> bool {
+        let lower = |id| self.names.name(id).chars().flat_map(char::to_lowercase);
+        a == b || lower(a).eq(lower(b))
+    }
+
+    fn cased(&self) -> &HashMap<String, u32> {
+        self.cased.get_or_init(|| {
+            let mut cased = HashMap::default();
+            for (word, id) in self.names.iter().zip(0..).filter(|(word, _)| word.chars().any(char::is_uppercase)) {
+                cased.entry(word.to_lowercase()).or_insert(id);
+            }
+            cased
+        })
+    }
+}

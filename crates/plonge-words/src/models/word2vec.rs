@@ -1,0 +1,250 @@
+//! Skip-gram and CBOW (Mikolov et al. 2013), on any source of sentences.
+//!
+//! A query q predicts a token t by the score q · output(t). In skip-gram q is the input vector of a
+//! token, and predicts each of its neighbours. In CBOW it is a fixed multiple of the mean input vector of the
+//! neighbours, and predicts the token.
+
+use burn::module::Module;
+use burn::tensor::Tensor;
+use plonge_data::tensor_file::TensorFile;
+use plonge_data::{Random, Seed};
+use plonge_engine::Result;
+use plonge_engine::device::Demand;
+use plonge_engine::host::matrix;
+use plonge_engine::ops::{Pairing, Pattern, Reduction, dots, listed_dots, listed_sums, logistic_loss, reduce_rows};
+use plonge_engine::table::{Distinct, Init, Rows, Table};
+use plonge_engine::tape::Tape;
+use plonge_engine::train::{Negatives, Outcome, Schedule, Shard, Stage, Task, Training};
+use plonge_engine::update::Method;
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::noise::Noise;
+use super::windows::{Window, Windows};
+use crate::config::{Context, Sampling};
+use crate::sentences::{Batch, Batches, Sentences};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Architecture {
+    Skipgram,
+    Cbow,
+}
+
+#[derive(Module, Debug)]
+pub struct Word2Vec {
+    pub input: Table,
+    pub output: Table,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub architecture: Architecture,
+    pub dim: usize,
+    pub seed: u64,
+    pub context: Context,
+    pub sampling: Sampling,
+    pub training: Training,
+}
+
+impl Recipe {
+    /// The defaults for this many distinct `words`, and `tokens` in an epoch.
+    pub fn new(architecture: Architecture, words: usize, tokens: u64) -> Self {
+        let tokens = tokens.max(1) as usize;
+        let (learning_rate, max_step) = if architecture == Architecture::Cbow { (0.08, 1.0) } else { (0.05, 0.2) };
+        Self {
+            architecture,
+            dim: (words / 8).clamp(16, 100),
+            seed: 0,
+            context: Context { window: 5 },
+            sampling: Sampling {
+                negatives: Negatives::Count(5),
+                power: 0.75,
+                // In a small vocabulary every word is common, and skipping them would leave little.
+                subsample: (10.0 / words as f64).clamp(1e-3, 1.0),
+            },
+            training: Training {
+                epochs: (10_000_000 / tokens).clamp(5, 30),
+                batch_size: (tokens / 64).clamp(1024, 4096),
+                shards: 2,
+                optimiser: Method::Sgd,
+                learning_rate,
+                max_step: Some(max_step),
+                schedule: Schedule::Linear,
+                warmup: 0.0,
+                validate_every: 1,
+                patience: 0,
+                checkpoint_seconds: 60.0,
+            },
+        }
+    }
+
+    pub fn demand(&self, words: usize) -> Demand {
+        let (words, dim, batch) = (words as f64, self.dim as f64, self.training.batch_size as f64);
+        let (scores, scored_rows) = match self.sampling.negatives {
+            Negatives::Count(count) => (batch * (self.context.window + 1 + count) as f64, dim),
+            Negatives::All => (batch * words, 1.0),
+        };
+        let tables = 2.0 * words * dim * (1 + self.training.optimiser.slots()) as f64;
+        Demand {
+            total_bytes: (4.0 * (tables + 8.0 * batch * dim + 4.0 * scores)) as u64,
+            largest_tensor_bytes: (4.0 * (words * dim).max(scores * scored_rows)) as u64,
+            operations_per_step: 6.0 * scores * dim,
+            wants_f64: false,
+        }
+    }
+
+    /// Trains from the checkpoint of `stage`, whose `training` must be this recipe's.
+    pub fn train(&self, sentences: &impl Sentences, stage: &Stage<'_>) -> Result<(Word2Vec, Outcome)> {
+        let (words, mut init) = (sentences.counts().len(), Init::random(Seed(self.seed), &stage.compute.device));
+        let model = Word2Vec {
+            input: init.normal(words, self.dim, 0.5 / self.dim as f64),
+            output: init.table::<f32>(words, self.dim, |_, _, _| {}),
+        };
+        stage.train(&WindowTask::new(self, sentences), model)
+    }
+}
+
+/// Those of the first `tokens` that training met, their input vectors, and the width of those.
+/// The output vector of any other token is still zero.
+pub fn trained_rows(weights: &TensorFile, tokens: usize) -> Result<(Vec<u32>, Vec<f32>, usize)> {
+    let (outputs, dim) = weights.read_first_rows("output.weight", tokens)?;
+    let met: Vec<u32> = (0..)
+        .zip(outputs.chunks_exact(dim))
+        .filter(|(_, row)| row.iter().any(|&x| x != 0.0))
+        .map(|(token, _)| token)
+        .collect();
+    drop(outputs);
+    let (mut inputs, dim) = weights.read_first_rows(super::INPUT_TABLE, tokens)?;
+    for (place, token) in met.iter().map(|&token| token as usize).enumerate() {
+        inputs.copy_within(token * dim..(token + 1) * dim, place * dim);
+    }
+    inputs.truncate(met.len() * dim);
+    Ok((met, inputs, dim))
+}
+
+impl Architecture {
+    /// The queries, given the input vectors of the shard's distinct tokens.
+    fn queries(self, inputs: Tensor<2>, windows: &Windows, widest: usize) -> Tensor<2> {
+        if self == Self::Skipgram {
+            return inputs;
+        }
+        // word2vec gives each neighbour the whole gradient of the mean. This factor has the same effect.
+        let gain = (widest as f32 + 1.0).sqrt();
+        let mut neighbours = Pattern::with_capacity(windows.iter().len(), windows.iter().len() * (widest.min(100) + 2));
+        let mut weights = Vec::new();
+        for (Window { sides, .. }, position) in windows.iter().zip(0..) {
+            sides.iter().for_each(|side| neighbours.extend(side.iter().copied()));
+            neighbours.close(position);
+            weights.resize(neighbours.len(), gain / (neighbours.len() - weights.len()) as f32);
+        }
+        listed_sums(inputs, windows.iter().len(), neighbours, weights)
+    }
+
+    /// The row of the query that belongs to a window, and the tokens that it predicts.
+    fn question<'a>(self, position: usize, window: &Window<'a>) -> (u32, [&'a [u32]; 2]) {
+        match self {
+            Self::Skipgram => (*window.centre, window.sides),
+            Self::Cbow => (position as u32, [std::slice::from_ref(window.centre), &[]]),
+        }
+    }
+}
+
+pub(crate) struct WindowTask<'a, S> {
+    recipe: &'a Recipe,
+    batches: Batches<'a, S>,
+    noise: Noise,
+}
+
+impl<'a, S: Sentences> WindowTask<'a, S> {
+    pub fn new(recipe: &'a Recipe, sentences: &'a S) -> Self {
+        let batches = Batches::new(sentences, &recipe.training, recipe.seed);
+        let noise = Noise::new(sentences.counts(), &recipe.sampling);
+        Self { recipe, batches, noise }
+    }
+
+    /// Each query with the tokens that it predicts, at weight 1, and with `negatives` others, whose
+    /// weight stands for drawing them anew for each of those tokens.
+    ///
+    /// The negatives are the shard's own tokens, at a few fixed distances that reach into other
+    /// pieces. They bring no further rows, and a row is pushed as often as it is pulled.
+    fn pairs(
+        &self,
+        windows: &Windows,
+        rows: &[u32],
+        negatives: usize,
+        piece: usize,
+        random: &mut Random,
+    ) -> (Pattern, Vec<f32>) {
+        let count = windows.tokens.len();
+        let nearest = piece.min(count / 3).max(1);
+        let distances: Vec<usize> = (0..negatives).map(|_| random.random_range(nearest..=count - nearest)).collect();
+        let weighted = windows.tokens.iter().map(|&token| (token, -self.noise.weights[rows[token as usize] as usize]));
+        let twice: Vec<(u32, f32)> = weighted.collect::<Vec<_>>().repeat(2);
+        let expected = count * (self.recipe.context.window.min(100) + 2 + negatives);
+        let (mut pattern, mut weights) = (Pattern::with_capacity(count, expected), Vec::with_capacity(expected));
+        for (position, window) in windows.iter().enumerate() {
+            let (query, [before, after]) = self.recipe.architecture.question(position, &window);
+            let (predicted, rivals) =
+                (before.len() + after.len(), distances.iter().map(|distance| twice[position + distance]));
+            pattern.extend(before.iter().chain(after).copied());
+            pattern.extend(rivals.clone().map(|(token, _)| token));
+            pattern.close(query);
+            weights.extend(std::iter::repeat_n(1.0, predicted));
+            weights.extend(rivals.map(|(_, weight)| weight * predicted as f32));
+        }
+        (pattern, weights)
+    }
+}
+
+impl<S: Sentences> Task for WindowTask<'_, S> {
+    type Model = Word2Vec;
+    type Batch = Batch;
+
+    fn steps_per_epoch(&self) -> usize {
+        self.batches.steps
+    }
+
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
+        self.batches.of(epoch, first)
+    }
+
+    fn examples(&self, batch: &Batch) -> usize {
+        batch.tokens()
+    }
+
+    /// Summed over the predictions.
+    fn loss(&self, model: &Word2Vec, batch: &Batch, shard: Shard, tape: &mut Tape) -> Tensor<1> {
+        let (text, mut random) = self.noise.thin(batch, shard);
+        let mut distinct = Distinct::with_capacity(text.len());
+        let windows = Windows::new(&text, self.recipe.context.window, &mut distinct, &mut random);
+        if distinct.rows().is_empty() {
+            return tape.rows(&model.input, &[0]).sum() * 0.0;
+        }
+        let queries = self.recipe.architecture.queries(
+            tape.rows(&model.input, distinct.rows()),
+            &windows,
+            self.recipe.context.window,
+        );
+        let negatives = match self.recipe.sampling.negatives {
+            Negatives::Count(count) => count,
+            Negatives::All => 0,
+        };
+        let (pattern, weights) = self.pairs(&windows, distinct.rows(), negatives, batch.pieces[0].len(), &mut random);
+        let outputs = tape.rows(&model.output, distinct.rows());
+        if negatives > 0 {
+            return logistic_loss(listed_dots(queries, outputs, pattern), weights).sum();
+        }
+        // Each prediction costs ln Σ e^score over all tokens, less the score of the true one.
+        let mut predictions = vec![0f32; queries.dims()[0]];
+        pattern.lists().for_each(|(query, pairs)| predictions[query] += pairs.len() as f32);
+        let scores = dots(queries.clone(), tape.rows(&model.output, Rows::All), Pairing::Shared);
+        let totals = reduce_rows(scores, Reduction::LogSumExp);
+        let predictions = matrix(predictions, totals.dims(), &totals.device());
+        (totals * predictions).sum() - listed_dots(queries, outputs, pattern).sum()
+    }
+
+    fn validate(&self, _: &Word2Vec) -> Result<Option<f64>> {
+        Ok(None)
+    }
+}

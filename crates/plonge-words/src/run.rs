@@ -1,0 +1,173 @@
+//! A model of one language together with its vocabulary: training one, and opening it again.
+
+use std::marker::PhantomData;
+use std::path::Path;
+use std::time::Instant;
+
+use plonge_data::files;
+use plonge_data::tensor_file::{self, Entry};
+use plonge_data::words::{Corpus, VectorFile};
+use plonge_engine::device::{Compute, Demand, DeviceChoice};
+use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_engine::report::{Report, Section};
+use plonge_engine::run::Run;
+use plonge_engine::settings::Settings;
+use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{self, Config};
+use crate::evaluation::{Evaluation, read_sets};
+use crate::models::word2vec::{Architecture, Recipe};
+use crate::models::{INPUT_TABLE, Kind, WordModel, lsa, rnn};
+use crate::sentences::Text;
+use crate::{WordSpace, sample};
+
+/// The contents of `metrics.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Metrics {
+    pub model: Kind,
+    pub device: String,
+    #[serde(flatten)]
+    pub training: Outcome,
+    /// Tokens, before subsampling.
+    pub examples_per_second: f64,
+    pub words: usize,
+    /// On `evaluation.sets`.
+    #[serde(flatten)]
+    pub evaluation: Option<Evaluation>,
+}
+
+/// A trained model of type `M`. Its `space` answers by name.
+pub struct WordRun<M> {
+    pub space: WordSpace,
+    pub config: Config,
+    model: PhantomData<M>,
+}
+
+impl Config {
+    /// None for `lsa`.
+    fn recipe(&self) -> Option<Recipe> {
+        Some(Recipe {
+            architecture: if self.model == Kind::Cbow { Architecture::Cbow } else { Architecture::Skipgram },
+            dim: self.dim,
+            seed: self.seed,
+            context: self.context.clone(),
+            sampling: self.sampling.clone()?,
+            training: self.training.clone()?,
+        })
+    }
+
+    /// Leaves the weights in the run folder.
+    fn train(&self, corpus: &Corpus, run: &Run, compute: &Compute, observer: &dyn Observer) -> Result<Outcome> {
+        let text = Text::new(&corpus.counts, run.path().join(files::TOKENS));
+        if let Some(recipe) = self.recipe() {
+            let stage = Stage { number: 0, training: &recipe.training, compute, run, observer };
+            return if self.model == Kind::Rnn {
+                rnn::train(&recipe, &text, &stage)
+            } else {
+                Ok(recipe.train(&text, &stage)?.1)
+            };
+        }
+        let clock = Instant::now();
+        let vectors = lsa::vectors(text.file()?, &corpus.counts, self, self.lsa.as_ref().expect("the model is lsa"))?;
+        let train_seconds = clock.elapsed().as_secs_f64();
+        tensor_file::write(&run.weights_path(), vec![Entry::new(INPUT_TABLE, vectors.values(), self.dim)], None)?;
+        Ok(Outcome { train_seconds, examples: corpus.counts.iter().sum(), epochs: 1, best_epoch: 1 })
+    }
+}
+
+impl<M: WordModel> Pipeline for WordRun<M> {
+    const MODEL: &'static str = M::KIND.name();
+    type Data = Corpus;
+    type Config = Config;
+    type Metrics = Metrics;
+
+    fn configure(settings: &Settings, corpus: Option<&Corpus>) -> Result<Config> {
+        config::resolve(M::KIND, settings, corpus)
+    }
+
+    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
+        (&mut config.device, config.evaluation.sets.iter_mut().chain([&mut config.data.path]).collect())
+    }
+
+    fn read(config: &Config) -> Result<Corpus> {
+        let (source, encoding) = (sample::source(&config.data.path)?, &config.data.encoding);
+        // A fault in these should not wait until the training is over.
+        read_sets(&config.evaluation.sets, encoding)?;
+        if Path::new(&config.data.path).is_file() && VectorFile::recognises(&source, encoding.as_deref())? {
+            let next = "give it to `similar`, `eval` or --model cca as it is";
+            return Err(Error::usage(format!("{source} holds vectors, not text; {next}")));
+        }
+        Ok(Corpus::read(&source, &config.text.options(encoding.clone()))?)
+    }
+
+    fn save(corpus: &Corpus, folder: &Path) -> Result<()> {
+        Ok(corpus.save(folder)?)
+    }
+
+    fn load(folder: &Path) -> Result<Corpus> {
+        Ok(Corpus::load(folder)?)
+    }
+
+    fn demand(corpus: &Corpus, config: &Config) -> Demand {
+        let words = corpus.words.len() as u64;
+        let of_lsa =
+            Demand { total_bytes: 20 * (words + 2 * config.dim as u64) * config.dim as u64, ..Demand::default() };
+        config.recipe().map_or(of_lsa, |recipe| recipe.demand(corpus.words.len()))
+    }
+
+    fn survey(corpus: &Corpus, demand: &Demand) -> Survey {
+        let (summary, kept) = (&corpus.summary, corpus.counts.iter().sum::<u64>());
+        let description =
+            serde_json::json!({ "words": corpus.words.len(), "memory_bytes": demand.total_bytes, "text": summary });
+        let mut survey = Survey::new(&description, &[], &[]);
+        let files = if summary.files > 1 { format!(" of {} files", summary.files) } else { String::new() };
+        survey.notes.extend([
+            format!("read {}: {} tokens on {} lines{files}", summary.source, summary.tokens, summary.lines),
+            format!(
+                "{} of {} words are kept, each seen at least {} times; they are {:.1}% of the tokens",
+                corpus.words.len(),
+                summary.distinct_words,
+                corpus.counts.last().unwrap_or(&0),
+                100.0 * kept as f64 / summary.tokens as f64
+            ),
+        ]);
+        survey.details.push(format!("the first tokens: {:?}", summary.first_words));
+        survey
+    }
+
+    fn fit(
+        corpus: Corpus,
+        config: Config,
+        run: &Run,
+        compute: &Compute,
+        observer: &dyn Observer,
+    ) -> Result<(Self, Metrics)> {
+        let training = config.train(&corpus, run, compute, observer)?;
+        let trained = Self::restore(corpus, config, run, compute.choice)?;
+        let sets = read_sets(&trained.config.evaluation.sets, &trained.config.data.encoding)?;
+        let metrics = Metrics {
+            model: M::KIND,
+            device: compute.description.clone(),
+            training,
+            examples_per_second: training.examples_per_second(),
+            words: trained.space.values.height(),
+            evaluation: (!sets.is_empty()).then(|| Evaluation::new(&trained.space, &sets)).transpose()?,
+        };
+        Ok((trained, metrics))
+    }
+
+    fn restore(corpus: Corpus, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
+        Ok(Self { space: WordSpace::of_run(corpus.words, run)?, config, model: PhantomData })
+    }
+
+    fn report(metrics: &Metrics) -> Report {
+        let hint = || {
+            Section::Text(format!("{} words have a vector; `plonge eval RUN --file SETS` scores them", metrics.words))
+        };
+        let figures =
+            metrics.evaluation.as_ref().map_or_else(hint, |all| Evaluation::section(&[("figure", all)], false));
+        Report::new(metrics, vec![metrics.training.section(Self::MODEL), figures])
+    }
+}

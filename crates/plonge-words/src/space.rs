@@ -1,0 +1,133 @@
+//! Words with their vectors, from a run or from another tool's file, and questions by name.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use burn::tensor::Device;
+use plonge_data::text::Source;
+use plonge_data::words::VectorFile;
+use plonge_data::{Names, files};
+use plonge_engine::family::Wanted;
+use plonge_engine::host::matrix;
+use plonge_engine::run::Run;
+use plonge_engine::vectors::{Neighbour, Vectors};
+use plonge_engine::{Error, Result};
+use plonge_linear::{Hit, Matrix};
+
+use crate::lexicon::Lexicon;
+use crate::models::{INPUT_TABLE, Kind};
+
+/// Room for the question's own words, in their several cases, among the best answers.
+const SPARE_HITS: usize = 12;
+
+#[derive(Debug)]
+pub struct WordSpace {
+    pub words: Arc<Lexicon>,
+    pub values: Matrix,
+    /// Rows of its file that repeated an earlier word.
+    pub repeated: usize,
+    /// None if `values` have length 1 themselves.
+    unit: Option<OnceLock<Matrix>>,
+}
+
+impl WordSpace {
+    pub fn new(words: Names, values: Matrix) -> Self {
+        Self { words: Arc::new(Lexicon::new(words)), values, repeated: 0, unit: Some(OnceLock::new()) }
+    }
+
+    /// Opens a file of vectors, or a run of one language.
+    pub fn open(path: impl AsRef<Path>, encoding: Option<&str>) -> Result<Self> {
+        let path = path.as_ref();
+        if !path.is_dir() {
+            let VectorFile { words, values, dim, repeated } = VectorFile::read(&Source::from(path), encoding)?;
+            return Ok(Self { repeated, ..Self::new(words, Matrix::new(values, dim)) });
+        }
+        let run = Run::open(path)?;
+        if run.settings()?.get::<Kind>("model").is_err() {
+            let shown = path.display();
+            return Err(Error::usage(format!(
+                "{shown} is not a run of one language; export its vectors, and give that file"
+            )));
+        }
+        Self::of_run(Names::load(&path.join(files::NAMES))?, &run)
+    }
+
+    pub(crate) fn of_run(words: Names, run: &Run) -> Result<Self> {
+        let (values, dim) = run.open_weights()?.read_first_rows(INPUT_TABLE, words.len())?;
+        Ok(Self::new(words, Matrix::new(values, dim)))
+    }
+
+    /// The same words under a map, at length 1.
+    pub(crate) fn projected(&self, centre: &[f32], map: &Matrix) -> Self {
+        Self {
+            words: self.words.clone(),
+            values: self.values.projected(centre, map),
+            repeated: self.repeated,
+            unit: None,
+        }
+    }
+
+    /// The vectors at length 1.
+    pub fn unit(&self) -> &Matrix {
+        self.unit.as_ref().map_or(&self.values, |unit| unit.get_or_init(|| self.values.clone().unit_rows()))
+    }
+
+    pub fn vectors(&self) -> Vectors<'_> {
+        let (count, dim) = (self.values.height(), self.values.width());
+        let values = matrix(self.values.values().to_vec(), [count, dim], &Device::flex());
+        Vectors { kind: "word", names: &self.words.names, count, values }
+    }
+
+    /// The other words with the highest cosine.
+    pub fn nearest(&self, word: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
+        let own = self.words.require(word)?;
+        let hits = self.hits(&self.unit().select([own]), None, wanted, 1)?.remove(0);
+        Ok(self.named(hits.into_iter().filter(|hit| hit.id != own).take(wanted.top)))
+    }
+
+    /// For each `[a, b, c]`: a is to b as c is to what?
+    pub fn analogies(&self, questions: &[[&str; 3]], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
+        let ids = |&[a, b, c]: &[&str; 3]| Ok([self.words.require(a)?, self.words.require(b)?, self.words.require(c)?]);
+        let answers = self.solve(&questions.iter().map(ids).collect::<Result<Vec<_>>>()?, wanted)?;
+        Ok(answers.into_iter().map(|hits| self.named(hits)).collect())
+    }
+
+    /// The words nearest to b - a + c, other than those three.
+    pub(crate) fn solve(&self, questions: &[[u32; 3]], wanted: &Wanted) -> Result<Vec<Vec<Hit>>> {
+        let unit = self.unit();
+        let query = |question: &[u32; 3]| {
+            let [a, b, c] = question.map(|id| unit.row(id));
+            (0..unit.width()).map(move |i| b[i] - a[i] + c[i])
+        };
+        let queries = Matrix::new(questions.iter().flat_map(query).collect(), unit.width()).unit_rows();
+        let others = |(hits, question): (Vec<Hit>, &[u32; 3])| {
+            let is_other = |hit: &Hit| !question.iter().any(|&asked| self.words.same(asked, hit.id));
+            hits.into_iter().filter(is_other).take(wanted.top).collect()
+        };
+        Ok(self.hits(&queries, None, wanted, SPARE_HITS)?.into_iter().zip(questions).map(others).collect())
+    }
+
+    /// The best of the wanted words for each query, and `spare` more.
+    pub(crate) fn hits(
+        &self,
+        queries: &Matrix,
+        handicaps: Option<&[f32]>,
+        wanted: &Wanted,
+        spare: usize,
+    ) -> Result<Vec<Vec<Hit>>> {
+        let top = wanted.top.saturating_add(spare);
+        let Some(candidates) = &wanted.candidates else { return Ok(queries.nearest(self.unit(), handicaps, top)) };
+        let mut ids = candidates.iter().map(|word| self.words.require(word)).collect::<Result<Vec<_>>>()?;
+        ids.sort_unstable();
+        ids.dedup();
+        let handicaps: Option<Vec<f32>> = handicaps.map(|all| ids.iter().map(|&id| all[id as usize]).collect());
+        let mut hits = queries.nearest(&self.unit().select(ids.iter().copied()), handicaps.as_deref(), top);
+        hits.iter_mut().flatten().for_each(|hit| hit.id = ids[hit.id as usize]);
+        Ok(hits)
+    }
+
+    pub(crate) fn named(&self, hits: impl IntoIterator<Item = Hit>) -> Vec<Neighbour> {
+        let named = |hit: Hit| Neighbour { name: self.words.names.name(hit.id).to_owned(), score: hit.score.into() };
+        hits.into_iter().map(named).collect()
+    }
+}
