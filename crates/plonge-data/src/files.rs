@@ -18,8 +18,10 @@ pub const SUMMARY: &str = "data.json";
 /// A corpus as ids, kept until the training is over.
 pub const TOKENS: &str = "tokens.bin";
 
-/// For two languages: the second one's names, the vectors that were given, and the pairs of words.
-pub const SECOND_NAMES: &str = "second.json";
+/// The words of a second language, or the names in what a graph has set aside.
+pub const OTHER_NAMES: &str = "others.json";
+
+/// For two languages: the vectors that were given, and the pairs of words.
 pub const VECTORS: &str = "vectors.safetensors";
 pub const PAIRS: &str = "pairs.tsv";
 

@@ -181,7 +181,13 @@ impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
         let Survey { json, notes, details, first_rows } = P::survey(&data, &demand);
         let memory = format!("training needs about {} for weights, optimiser and batches", bytes(demand.total_bytes));
         let lines = notes.into_iter().chain(details).chain([memory]);
-        Ok(Report { json, sections: lines.map(Section::Text).chain([Section::Figures(first_rows)]).collect() })
+        Ok(Report {
+            json,
+            sections: lines
+                .map(Section::Text)
+                .chain((!first_rows.rows.is_empty()).then_some(Section::Figures(first_rows)))
+                .collect(),
+        })
     }
 
     fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Report> {

@@ -36,7 +36,7 @@ const OWN_FILES: [&str; 14] = [
     files::NAMES,
     files::RELATION_NAMES,
     files::TOKENS,
-    files::SECOND_NAMES,
+    files::OTHER_NAMES,
     files::VECTORS,
     files::PAIRS,
     PICTURE,

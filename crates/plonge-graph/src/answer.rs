@@ -73,10 +73,20 @@ impl<M: TripleModel> GraphRun<M> {
     }
 
     fn id(&self, of_relation: bool, name: &str) -> Result<u32> {
-        let graph = &self.graph;
+        let (graph, prefixes) = (&self.graph, &self.graph.summary.prefixes);
         match of_relation {
-            true => trained_id("relation", &graph.relations, graph.summary.trained_relations, name),
-            false => trained_id("entity", &graph.entities, graph.summary.trained_entities, name),
+            true => trained_id(
+                "relation",
+                &graph.relations,
+                graph.summary.trained_relations,
+                prefixes.meant(&graph.relations, name),
+            ),
+            false => trained_id(
+                "entity",
+                &graph.entities,
+                graph.summary.trained_entities,
+                prefixes.meant(&graph.entities, name),
+            ),
         }
     }
 

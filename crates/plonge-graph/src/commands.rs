@@ -6,7 +6,7 @@ use plonge_data::graph::ROLES;
 use plonge_data::rows::{self, Format, Role};
 use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
 use plonge_engine::report::{Grid, Report, Section, yes_no};
-use plonge_engine::vectors::{Answer, Vectors};
+use plonge_engine::vectors::{Answer, Neighbour, Vectors};
 use plonge_engine::{Error, Result};
 use serde::Serialize;
 
@@ -131,5 +131,10 @@ impl<M: TripleModel> Trained for GraphRun<M> {
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
         self.vectors(set)
+    }
+
+    fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
+        let vectors = self.vectors(set)?;
+        Ok(Neighbour::report(&vectors.nearest(self.graph.summary.prefixes.meant(vectors.names, name), top)?, "cosine"))
     }
 }

@@ -1,7 +1,7 @@
 //! Everything that describes a run of a triple model. `docs/config.md` explains each key.
 
 use plonge_data::MAX_DIM;
-use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource};
+use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource, Syntax};
 use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_data::{Error, Seed};
 use plonge_engine::Result;
@@ -35,6 +35,10 @@ pub struct Config<Options> {
 pub struct Data {
     pub path: String,
     pub hold_out: Option<f64>,
+    /// Relations that are not trained on.
+    pub exclude: Vec<String>,
+    pub literals: bool,
+    pub syntax: Option<Syntax>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
     pub header: Option<bool>,
@@ -117,16 +121,7 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
     settings.require("model", model == M::NAME, &format!("is {model:?}, not {:?}", M::NAME))?;
     settings.within("dim", *dim, 1..=MAX_DIM)?;
     M::check(*dim, &config.options).map_err(|(key, problem)| settings.refuse(key, problem))?;
-    settings.require(
-        "data.path",
-        !data.path.is_empty(),
-        "is missing; give --data a file, a folder of splits, or sample:world",
-    )?;
-    settings.require(
-        "data.hold_out",
-        data.hold_out.is_none_or(|share| (0.0..1.0).contains(&share)),
-        "must be a share from 0 to below 1",
-    )?;
+    data.check(settings)?;
     settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
     settings.require("objective.regulariser_weight", objective.regulariser_weight >= 0.0, "must not be negative")?;
     settings.require("objective.tolerance", objective.tolerance >= 0.0, "must not be negative")?;
@@ -155,6 +150,19 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
 }
 
 impl Data {
+    pub(crate) fn check(&self, settings: &Settings) -> Result<()> {
+        settings.require(
+            "data.path",
+            !self.path.is_empty(),
+            "is missing; give --data a file, a folder of splits, or sample:world",
+        )?;
+        settings.require(
+            "data.hold_out",
+            self.hold_out.is_none_or(|share| (0.0..1.0).contains(&share)),
+            "must be a share from 0 to below 1",
+        )
+    }
+
     pub(crate) fn read(&self, seed: u64) -> Result<Graph> {
         let source = match self.path.strip_prefix(SAMPLE_PREFIX) {
             Some("world") => sample::world().into(),
@@ -167,11 +175,15 @@ impl Data {
             }
             None => GraphSource::at(self.path.as_ref())?,
         };
-        let Self { hold_out, encoding, delimiter, header, columns, extra_column, .. } = self.clone();
+        let Self { hold_out, exclude, literals, syntax, encoding, delimiter, header, columns, extra_column, .. } =
+            self.clone();
         let options = GraphOptions {
             format: Format { encoding, delimiter, header, columns, ..Format::default() },
             extra_column,
             hold_out,
+            exclude,
+            literals,
+            syntax,
         };
         Ok(source.read(&options, Seed(seed))?)
     }

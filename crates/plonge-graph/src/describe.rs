@@ -57,10 +57,19 @@ pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
     let found = Description::new(graph, demand);
     let Description { entities, relations, train, valid, test, summary, .. } = found;
     let mut survey = Survey::new(&found, &summary.files, &ROLES);
+    for file in &summary.rdf_files {
+        survey.notes.push(format!("read {}: {} RDF statements", file.file, file.statements));
+        survey.details.extend(file.first_rows.iter().map(|row| format!("  {}", row.join(" "))));
+    }
     survey.notes.push(format!(
         "{entities} entities, {relations} relations; {train} training, {valid} validation and {test} test facts"
     ));
     survey.count([
+        (
+            summary.rdf_files.iter().map(|file| file.literals_left_out).sum(),
+            "statements with a literal, left out unless data.literals is set",
+        ),
+        (summary.excluded_facts, "facts of data.exclude, not trained on"),
         (summary.repeated_facts, "repeated facts, counted once"),
         (summary.train_overlap, "training facts that are also held out, and so not trained on"),
         (summary.valid_overlap, "validation facts that are also test facts, and so not validated on"),

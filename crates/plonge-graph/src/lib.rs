@@ -1,7 +1,8 @@
-//! Knowledge-graph embeddings: six models of (head, relation, tail) facts, their training, their
-//! evaluation, and questions by name.
+//! Knowledge-graph embeddings: six models of (head, relation, tail) facts and RDF2Vec, their training,
+//! their evaluation, what they know about classes, and questions by name.
 
 mod answer;
+pub mod classes;
 mod commands;
 pub mod config;
 mod defaults;
@@ -9,6 +10,7 @@ mod describe;
 pub mod evaluation;
 mod model;
 pub mod models;
+pub mod rdf2vec;
 mod run;
 mod sample;
 mod scoring;
@@ -22,13 +24,14 @@ use plonge_engine::family::Family;
 use plonge_engine::pipeline::FamilyOf;
 
 /// The models that `--model` can name.
-pub static FAMILIES: [&dyn Family; 6] = [
+pub static FAMILIES: [&dyn Family; 7] = [
     &FamilyOf::<GraphRun<models::Rescal>>::NEW,
     &FamilyOf::<GraphRun<models::DistMult>>::NEW,
     &FamilyOf::<GraphRun<models::ComplEx>>::NEW,
     &FamilyOf::<GraphRun<models::TransE>>::NEW,
     &FamilyOf::<GraphRun<models::TransH>>::NEW,
     &FamilyOf::<GraphRun<models::TransD>>::NEW,
+    &FamilyOf::<rdf2vec::Rdf2VecRun>::NEW,
 ];
 
 #[cfg(test)]

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use plonge_data::Seed;
 use plonge_data::graph::{Graph, HeldOut, read_labelled};
-use plonge_data::rows::Format;
 use plonge_engine::device::{Compute, Demand, DeviceChoice};
 use plonge_engine::family::{Exam, Split, VectorSet};
 use plonge_engine::pipeline::{Pipeline, Survey};
@@ -180,15 +179,7 @@ impl<M: TripleModel> GraphRun<M> {
         // A file may bring new names, which join the candidates for this evaluation only.
         let mut graph = std::borrow::Cow::Borrowed(&self.graph);
         let mut split = if exam.split == Split::Valid { graph.valid.clone() } else { graph.test.clone() };
-        let mut read = |path: &Path| {
-            let Graph { entities, relations, .. } = graph.to_mut();
-            read_labelled(
-                &path.into(),
-                &Format { encoding: exam.encoding.clone(), ..Format::default() },
-                entities,
-                relations,
-            )
-        };
+        let mut read = |path: &Path| read_labelled(&path.into(), exam.encoding.clone(), graph.to_mut());
         if let Some(path) = &exam.file {
             split = read(path)?;
             split.facts.sort_unstable();

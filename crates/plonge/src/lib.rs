@@ -73,3 +73,18 @@ pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trai
     let run = Run::open(path.as_ref())?;
     family(&run.settings()?)?.open(&run, device)
 }
+
+/// Opens a run of any built-in model of graphs, to study what it knows about classes.
+pub fn study(path: impl AsRef<Path>, options: graph::classes::StudyOptions) -> Result<graph::classes::Study> {
+    let run = Run::open(path.as_ref())?;
+    let family = family(&run.settings()?)?;
+    if !plonge_graph::FAMILIES.iter().any(|of_graphs| of_graphs.name() == family.name()) {
+        return Err(Error::usage(format!(
+            "this is for runs of a knowledge graph, and {} is of {}",
+            run.path().display(),
+            family.name()
+        )));
+    }
+    let trained = family.open(&run, DeviceChoice::Flex)?;
+    graph::classes::Study::new(data::graph::Graph::load(run.path())?, trained.vectors(VectorSet::Entities)?, options)
+}

@@ -1,13 +1,21 @@
 //! Graphs of (head, relation, tail) facts, split for training, validation and test.
 
+pub mod iri;
+mod labels;
+mod openke;
+mod rdf;
 mod read;
+mod source;
 mod split;
 mod store;
 mod survey;
 
 use serde::{Deserialize, Serialize};
 
-pub use read::{ExtraColumn, GraphOptions, GraphSource, ROLES, read_labelled};
+pub use labels::{Labelled, Locals};
+pub use rdf::{RdfReading, Syntax};
+pub use read::{ExtraColumn, GraphOptions, ROLES, read_labelled};
+pub use source::GraphSource;
 pub use survey::{Inverse, RelationKind, RelationShape};
 
 use crate::Names;
@@ -19,6 +27,36 @@ pub struct Triple {
     pub head: u32,
     pub relation: u32,
     pub tail: u32,
+}
+
+impl Triple {
+    fn renumbered(self, entities: &[u32], relations: &[u32]) -> Self {
+        let [head, tail] = [self.head, self.tail].map(|entity| entities[entity as usize]);
+        Self { head, relation: relations[self.relation as usize], tail }
+    }
+
+    pub fn names<'a>(self, entities: &'a Names, relations: &'a Names) -> [&'a str; 3] {
+        [entities.name(self.head), relations.name(self.relation), entities.name(self.tail)]
+    }
+}
+
+/// Statements that are no facts of the graph but say something of its entities: those of relations
+/// that were left out, and labels, whose relation is `@` and their language.
+#[derive(Clone, Debug, Default)]
+pub struct Aside {
+    names: Names,
+    triples: Vec<Triple>,
+}
+
+impl Aside {
+    fn add(&mut self, names: [&str; 3]) {
+        let [head, relation, tail] = names.map(|name| self.names.intern(name));
+        self.triples.push(Triple { head, relation, tail });
+    }
+
+    fn iter(&self) -> impl Iterator<Item = [&str; 3]> {
+        self.triples.iter().map(|triple| triple.names(&self.names, &self.names))
+    }
 }
 
 /// Facts that training never sees, and triples known to be false.
@@ -39,6 +77,9 @@ pub struct Graph {
     pub weights: Vec<f32>,
     pub valid: HeldOut,
     pub test: HeldOut,
+    pub aside: Aside,
+    /// The entities that walks start from, if a run lists them.
+    pub starts: Vec<u32>,
     pub summary: Summary,
 }
 
@@ -46,6 +87,10 @@ pub struct Graph {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub files: Vec<Reading>,
+    pub rdf_files: Vec<RdfReading>,
+    pub prefixes: iri::Prefixes,
+    /// Facts of the relations that `data.exclude` names.
+    pub excluded_facts: usize,
     /// Ids from these counts up occur only outside the training facts.
     pub trained_entities: usize,
     pub trained_relations: usize,
@@ -65,6 +110,32 @@ pub struct Summary {
 impl Graph {
     pub fn facts(&self) -> impl Iterator<Item = &Triple> {
         self.train.iter().chain(&self.valid.facts).chain(&self.test.facts)
+    }
+
+    /// The head and tail of each fact of `relation`, whether it is trained on, held out or left out.
+    pub fn pairs_of(&self, relation: &str) -> Vec<[&str; 2]> {
+        let (prefixes, aside) = (&self.summary.prefixes, &self.aside);
+        let [own, other] = [&self.relations, &aside.names].map(|names| names.id(prefixes.meant(names, relation)));
+        let facts = self
+            .facts()
+            .filter(|fact| Some(fact.relation) == own)
+            .map(|fact| fact.names(&self.entities, &self.relations));
+        let others = aside
+            .triples
+            .iter()
+            .filter(|fact| Some(fact.relation) == other)
+            .map(|fact| fact.names(&aside.names, &aside.names));
+        facts.chain(others).map(|[head, _, tail]| [head, tail]).collect()
+    }
+
+    /// The label of each name that has one: in English, or else in no language, or else in any.
+    pub fn labels(&self) -> foldhash::HashMap<&str, &str> {
+        let mut labels: Vec<[&str; 3]> =
+            self.aside.iter().filter(|[_, relation, _]| relation.starts_with('@')).collect();
+        labels.sort_unstable_by_key(|&[_, language, label]| {
+            (language.starts_with("@en"), language == "@", language, label)
+        });
+        labels.into_iter().map(|[name, _, label]| (name, label)).collect()
     }
 
     pub fn is_training_fact(&self, triple: Triple) -> bool {

@@ -1,11 +1,11 @@
 //! Files of triples, alone or as a folder of splits.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
+use super::iri::Prefixes;
+use super::rdf::{RdfOptions, Statements};
 use super::split::{Draft, Facts};
-use super::{Graph, Triple};
+use super::{Graph, GraphSource, HeldOut, Summary, Syntax, Triple, openke};
 use crate::rows::{self, Format, Reading, Role};
 use crate::text::Source;
 use crate::{Error, Names, Result, Seed};
@@ -68,6 +68,12 @@ pub enum ExtraColumn {
 #[derive(Clone, Debug, Default)]
 pub struct GraphOptions {
     pub format: Format,
+    /// Unset, each file shows its own.
+    pub syntax: Option<Syntax>,
+    /// Whether RDF literals become entities.
+    pub literals: bool,
+    /// Relations whose facts are set aside.
+    pub exclude: Vec<String>,
     /// Unset, a fourth column is a label in held-out files and is refused in the training file.
     pub extra_column: Option<ExtraColumn>,
     /// The share of the training file that makes the missing splits, half for each. Unset, a tenth,
@@ -75,106 +81,47 @@ pub struct GraphOptions {
     pub hold_out: Option<f64>,
 }
 
-/// The files of one graph.
-#[derive(Clone, Debug)]
-pub struct GraphSource {
-    train: Source,
-    valid: Option<Source>,
-    test: Option<Source>,
-    valid_negatives: Option<Source>,
-    test_negatives: Option<Source>,
-}
-
-impl From<Source> for GraphSource {
-    fn from(train: Source) -> Self {
-        Self { train, valid: None, test: None, valid_negatives: None, test_negatives: None }
-    }
-}
-
 impl GraphSource {
-    /// One file, or a folder whose files are named after their splits: `train.txt`, `kb_dev.csv.gz`.
-    pub fn at(path: &Path) -> Result<Self> {
-        if !path.is_dir() {
-            return Ok(Source::from(path).into());
-        }
-        let entries = path
-            .read_dir()
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
-        let mut files = entries.map_err(|cause| Error::unreadable(path, cause))?;
-        files.retain(|file| file.is_file());
-        files.sort();
-        let find = |spellings: &[&str], negatives: bool| -> Result<Option<Source>> {
-            let matching = |exact: bool| -> Vec<_> {
-                let fits = |words: &[String]| {
-                    words.iter().any(|word| spellings.contains(&word.as_str()))
-                        && words.iter().any(|word| ["negatives", "negative", "neg"].contains(&word.as_str()))
-                            == negatives
-                        && (!exact || words.len() == 1 + usize::from(negatives))
-                };
-                files.iter().filter(|file| fits(&name_words(file))).collect()
-            };
-            let exact = matching(true);
-            match if exact.is_empty() { matching(false) } else { exact }[..] {
-                [] => Ok(None),
-                [file] => Ok(Some(file.as_path().into())),
-                [first, second, ..] => Err(Error::in_file(
-                    path.display(),
-                    format!(
-                        "both {} and {} could be the {} file; move one away",
-                        first.display(),
-                        second.display(),
-                        spellings[0]
-                    ),
-                )),
-            }
-        };
-        let (valid, test) = (["valid", "validation", "val", "dev"], ["test", "testing"]);
-        let no_train = || {
-            Error::in_file(
-                path.display(),
-                "has no train file, such as train.txt; add one, or give the path of a single file",
-            )
-        };
-        Ok(Self {
-            train: find(&["train", "training"], false)?.ok_or_else(no_train)?,
-            valid: find(&valid, false)?,
-            test: find(&test, false)?,
-            valid_negatives: find(&valid, true)?,
-            test_negatives: find(&test, true)?,
-        })
-    }
-
     pub fn read(&self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
-        let mut draft = Draft::default();
-        let Draft { entities, relations, summary, .. } = &mut draft;
-        let mut read = |source: &Source, extra_column| -> Result<Facts> {
-            let (facts, reading) = read_facts(source, &options.format, extra_column, entities, relations)?;
-            summary.files.push(reading);
-            Ok(facts)
-        };
-        let train = read(&self.train, options.extra_column)?;
+        let mut reader = Reader { options, all: Statements::default(), summary: Summary::default(), openke: None };
+        if let Some(folder) = &self.openke {
+            let Statements { entities, relations, .. } = &mut reader.all;
+            reader.openke = Some(openke::Ids::read(folder, options.format.encoding.as_deref(), entities, relations)?);
+        }
+        let mut train = Facts::default();
+        for source in &self.train {
+            let mut facts = reader.read(source, options.extra_column)?;
+            facts.triples.append(&mut train.triples);
+            train = facts;
+        }
         let mut read_held_out = |facts: &Option<Source>, negatives: &Option<Source>| -> Result<Facts> {
             let mut read = |source: &Option<Source>| {
                 source.as_ref().map_or(Ok(Facts::default()), |source| {
-                    read(source, options.extra_column.or(Some(ExtraColumn::Label)))
+                    reader.read(source, options.extra_column.or(Some(ExtraColumn::Label)))
                 })
             };
             let (mut facts, listed) = (read(facts)?, read(negatives)?);
             facts.negatives.extend(listed.triples.into_iter().chain(listed.negatives));
             Ok(facts)
         };
-        let valid = read_held_out(&self.valid, &self.valid_negatives)?;
-        let test = read_held_out(&self.test, &self.test_negatives)?;
+        let mut valid = read_held_out(&self.valid, &self.valid_negatives)?;
+        let mut test = read_held_out(&self.test, &self.test_negatives)?;
+        let Reader { all: Statements { entities, relations, aside, prefixes, .. }, summary, .. } = reader;
+        let mut draft =
+            Draft { entities, relations, aside, summary: Summary { prefixes: Prefixes(prefixes), ..summary } };
+        draft.exclude(&options.exclude, [&mut train, &mut valid, &mut test])?;
         if train.triples.is_empty() {
-            return Err(Error::in_file(
-                &self.train,
-                "holds no facts; each line should have a head, a relation and a tail",
-            ));
+            let problem = match (draft.summary.rdf_files.is_empty(), draft.summary.excluded_facts) {
+                (_, 1..) => "holds no facts but those of data.exclude",
+                (true, 0) => "holds no facts; each line should have a head, a relation and a tail",
+                (false, 0) => "links no two resources; to make its literals entities, set data.literals=true",
+            };
+            return Err(Error::in_file(&self.train[0], problem));
         }
         let graph = draft.finish(train, valid, test, options.hold_out, seed);
         if graph.train.is_empty() {
             return Err(Error::in_file(
-                &self.train,
+                &self.train[0],
                 "every fact is also a validation or test fact, and those are never trained on; give separate splits",
             ));
         }
@@ -182,30 +129,50 @@ impl GraphSource {
     }
 }
 
-/// The words of a file's name, without the extensions of text files. None for hidden files.
-fn name_words(file: &Path) -> Vec<String> {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    if name.starts_with('.') || name.ends_with('~') {
-        return Vec::new();
-    }
-    let words =
-        name.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "gz", "txt", "tsv", "csv"].contains(word));
-    let words: Vec<String> = words.map(str::to_owned).collect();
-    let is_data = !words
-        .last()
-        .is_some_and(|last| ["py", "sh", "log", "md", "json", "toml", "yaml", "ipynb", "bak"].contains(&last.as_str()));
-    if is_data { words } else { Vec::new() }
+/// Reads one file after another into one set of names.
+struct Reader<'a> {
+    options: &'a GraphOptions,
+    all: Statements,
+    summary: Summary,
+    openke: Option<openke::Ids>,
 }
 
-/// The facts and the false triples of one file, with new names added to the given ones.
-pub fn read_labelled(
-    source: &Source,
-    format: &Format,
-    entities: &mut Names,
-    relations: &mut Names,
-) -> Result<super::HeldOut> {
-    let (facts, _) = read_facts(source, format, Some(ExtraColumn::Label), entities, relations)?;
-    Ok(super::HeldOut { facts: facts.triples, negatives: facts.negatives })
+impl Reader<'_> {
+    fn read(&mut self, source: &Source, extra_column: Option<ExtraColumn>) -> Result<Facts> {
+        let Self { options: GraphOptions { format, syntax, literals, .. }, all, summary, openke } = self;
+        let encoding = format.encoding.as_deref();
+        let (facts, reading) = match (openke, syntax.map_or_else(|| Syntax::of(source, encoding), Ok)?) {
+            (Some(ids), _) => {
+                let (triples, reading) = ids.triples(source, encoding, [&all.entities, &all.relations])?;
+                (Facts { triples, ..Facts::default() }, reading)
+            }
+            (None, Syntax::Rows) => read_facts(source, format, extra_column, &mut all.entities, &mut all.relations)?,
+            (None, syntax) => {
+                let earlier = summary.rdf_files.len();
+                let blank_suffix = if earlier == 0 { String::new() } else { format!("/{}", earlier + 1) };
+                summary.rdf_files.push(all.read(
+                    source,
+                    syntax,
+                    &RdfOptions { encoding, literals: *literals, blank_suffix },
+                )?);
+                return Ok(Facts { triples: std::mem::take(&mut all.triples), ..Facts::default() });
+            }
+        };
+        summary.files.push(reading);
+        Ok(facts)
+    }
+}
+
+/// The facts and the false triples of one file, with new names added to those of `graph`.
+pub fn read_labelled(source: &Source, encoding: Option<String>, graph: &mut Graph) -> Result<HeldOut> {
+    let options = GraphOptions { format: Format { encoding, ..Format::default() }, ..GraphOptions::default() };
+    let (mut all, summary) =
+        (Statements::default(), Summary { rdf_files: graph.summary.rdf_files.clone(), ..Summary::default() });
+    (all.entities, all.relations) = (graph.entities.clone(), graph.relations.clone());
+    let mut reader = Reader { options: &options, all, summary, openke: None };
+    let Facts { triples, negatives, .. } = reader.read(source, Some(ExtraColumn::Label))?;
+    (graph.entities, graph.relations) = (reader.all.entities, reader.all.relations);
+    Ok(HeldOut { facts: triples, negatives })
 }
 
 fn read_facts(

@@ -3,8 +3,8 @@
 use rand::seq::SliceRandom;
 use rayon::slice::ParallelSliceMut;
 
-use super::{Graph, HeldOut, Summary, Triple};
-use crate::{Names, Seed};
+use super::{Aside, Graph, HeldOut, Summary, Triple};
+use crate::{Names, Result, Seed};
 
 /// The default size of a held-out split: enough for a figure good to two digits.
 const SPLIT_SHARE: f64 = 0.05;
@@ -22,11 +22,7 @@ impl Facts {
     /// Renumbers and sorts, and returns how many repeats were dropped. A repeat keeps its largest weight.
     fn renumber(&mut self, entities: &[u32], relations: &[u32]) -> usize {
         for triple in self.triples.iter_mut().chain(&mut self.negatives) {
-            *triple = Triple {
-                head: entities[triple.head as usize],
-                relation: relations[triple.relation as usize],
-                tail: entities[triple.tail as usize],
-            };
+            *triple = triple.renumbered(entities, relations);
         }
         self.negatives.sort_unstable();
         self.negatives.dedup();
@@ -74,14 +70,48 @@ impl Facts {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Draft {
     pub entities: Names,
     pub relations: Names,
+    pub aside: Aside,
     pub summary: Summary,
 }
 
 impl Draft {
+    /// Sets aside the facts of `relations`, and forgets each name that no other triple has.
+    pub fn exclude(&mut self, relations: &[String], mut splits: [&mut Facts; 3]) -> Result<()> {
+        let find = |name: &String| {
+            self.relations.require("relation in data.exclude", self.summary.prefixes.meant(&self.relations, name))
+        };
+        let excluded = relations.iter().map(find).collect::<Result<Vec<u32>>>()?;
+        let mut used = [vec![false; self.entities.len()], vec![false; self.relations.len()]];
+        for split in &mut splits {
+            let mut is_kept = split.triples.iter().map(|triple| !excluded.contains(&triple.relation));
+            split.weights.retain(|_| is_kept.next() == Some(true));
+            split.negatives.retain(|triple| !excluded.contains(&triple.relation));
+            for triple in split.triples.extract_if(.., |triple| excluded.contains(&triple.relation)) {
+                self.aside.add(triple.names(&self.entities, &self.relations));
+                self.summary.excluded_facts += 1;
+            }
+            for &Triple { head, relation, tail } in split.triples.iter().chain(&split.negatives) {
+                [(0, head), (1, relation), (0, tail)].into_iter().for_each(|(kind, id)| used[kind][id as usize] = true);
+            }
+        }
+        if used.iter().flatten().any(|used| !used) {
+            let [entities, relations] =
+                [(&mut self.entities, &used[0]), (&mut self.relations, &used[1])].map(|(names, used)| {
+                    let all = std::mem::take(names);
+                    all.iter()
+                        .zip(used)
+                        .map(|(name, &used)| if used { names.intern(name) } else { 0 })
+                        .collect::<Vec<u32>>()
+                });
+            let triples = splits.into_iter().flat_map(|split| split.triples.iter_mut().chain(&mut split.negatives));
+            triples.for_each(|triple| *triple = triple.renumbered(&entities, &relations));
+        }
+        Ok(())
+    }
+
     pub fn finish(
         mut self,
         mut train: Facts,
@@ -121,7 +151,7 @@ impl Draft {
             self.renumber([&mut train, &mut valid, &mut test]);
         }
         let held_out = |split: Facts| HeldOut { facts: split.triples, negatives: split.negatives };
-        let Self { entities, relations, summary } = self;
+        let Self { entities, relations, aside, summary } = self;
         Graph {
             entities,
             relations,
@@ -129,12 +159,14 @@ impl Draft {
             weights: train.weights,
             valid: held_out(valid),
             test: held_out(test),
+            aside,
+            starts: Vec::new(),
             summary,
         }
     }
 
     fn suspected_header(&self, train: &Facts) -> Option<Vec<String>> {
-        let file = &self.summary.files[0];
+        let file = self.summary.files.first().filter(|_| self.summary.excluded_facts == 0)?;
         let (first, rest) =
             train.triples.split_first().filter(|(_, rest)| file.header.is_none() && rest.len() >= 10)?;
         let names = [first.head, first.tail];

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{Graph, HeldOut, Summary, Triple};
-use crate::files::{NAMES, RELATION_NAMES, SPLITS, SUMMARY};
+use super::{Aside, Graph, HeldOut, Summary, Triple};
+use crate::files::{NAMES, OTHER_NAMES, RELATION_NAMES, SPLITS, SUMMARY};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Names, Result, files};
 
@@ -24,6 +24,9 @@ impl Graph {
         let mut entries: Vec<_> =
             self.lists().map(|(name, triples)| Entry::new::<u32>(name, bytemuck::cast_slice(triples), 3)).into();
         entries.push(Entry::new("train_weights", &self.weights, 1));
+        entries.push(Entry::new::<u32>("aside", bytemuck::cast_slice(&self.aside.triples), 3));
+        entries.push(Entry::new("starts", &self.starts, 1));
+        self.aside.names.save(&folder.join(OTHER_NAMES))?;
         tensor_file::write(&folder.join(SPLITS), entries, None)?;
         files::write_json(&folder.join(SUMMARY), &self.summary)
     }
@@ -40,6 +43,8 @@ impl Graph {
             weights: splits.read::<f32, f32>("train_weights")?,
             valid: held_out("valid")?,
             test: held_out("test")?,
+            aside: Aside { names: Names::load(&folder.join(OTHER_NAMES))?, triples: triples("aside")? },
+            starts: splits.read::<u32, u32>("starts")?,
             summary: files::read_json::<Summary>(&folder.join(SUMMARY))?,
         };
         let (entities, relations) = (graph.entities.len(), graph.relations.len());
@@ -50,6 +55,10 @@ impl Graph {
             && graph.summary.trained_relations <= relations
             && [0, graph.train.len()].contains(&graph.weights.len())
             && !graph.train.is_empty()
+            && graph.starts.iter().all(|&start| (start as usize) < graph.summary.trained_entities)
+            && bytemuck::cast_slice::<_, u32>(&graph.aside.triples)
+                .iter()
+                .all(|&id| (id as usize) < graph.aside.names.len())
             && graph.train.iter().all(|&triple| graph.is_seen(triple))
             && graph.lists().iter().all(|(_, triples)| triples.iter().all(named));
         if consistent { Ok(graph) } else { Err(files::damaged(splits.path(), "it does not match the names beside it")) }

@@ -19,7 +19,7 @@ use super::config::Config;
 use crate::models::Kind;
 use crate::{FAMILIES, WordSpace, sample};
 
-const NAME_FILES: [&str; 2] = [files::NAMES, files::SECOND_NAMES];
+const NAME_FILES: [&str; 2] = [files::NAMES, files::OTHER_NAMES];
 
 #[derive(Debug)]
 pub struct Inputs {

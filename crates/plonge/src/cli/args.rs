@@ -6,6 +6,8 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueEnum};
 use plonge::{DeviceChoice, Split, VectorSet};
 
+use super::classes::{Classes, Features, Taxonomy};
+
 pub const MAX_THREADS: usize = 1024;
 
 /// Turn structured data into vectors, and answer questions with them.
@@ -56,7 +58,15 @@ pub enum Command {
         /// How many to list
         #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
         top: usize,
+        #[command(flatten)]
+        features: Features,
     },
+    /// Measure how well a graph's vectors tell classes apart
+    #[command(after_help = "Example: plonge separability runs/dbpedia --reference ontology.ttl")]
+    Separability(Classes),
+    /// Read a taxonomy of classes from a graph's vectors
+    #[command(after_help = "Example: plonge taxonomy runs/dbpedia --out classes.tsv --out classes.ttl")]
+    Taxonomy(Taxonomy),
     /// Write a run's vectors for other tools
     #[command(after_help = "Example: plonge export runs/facts --format word2vec --out facts.vec")]
     Export {
@@ -129,6 +139,14 @@ pub struct Eval {
     /// A word and one of its nodes on each line, for the words of --file
     #[arg(long, value_name = "FILE", requires = "file")]
     pub senses: Option<PathBuf>,
+    /// For a graph: classify entities, given an entity and its label on each row
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["split", "file", "negatives", "by_relation"])]
+    pub labels: Option<PathBuf>,
+    /// The labels to score on [default: a fifth of --labels]
+    #[arg(long, value_name = "FILE", requires = "labels")]
+    pub test_labels: Option<PathBuf>,
+    #[command(flatten)]
+    pub features: Features,
     /// Also list the figures of each relation
     #[arg(long)]
     pub by_relation: bool,
@@ -168,6 +186,9 @@ pub struct Predict {
     /// A question on each line: a triple with ? for any missing part, a child and a parent, a word, or three words
     #[arg(long, alias = "queries", value_name = "FILE", conflicts_with_all = ["head", "relation", "tail"])]
     pub file: Option<PathBuf>,
+    /// For a graph: learn from an entity and its label on each row, and label the others, or those of --file or --node
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["head", "relation", "tail", "parent", "word", "analogy", "candidates"])]
+    pub labels: Option<PathBuf>,
     /// Answer only with the names in this file, one on each line
     #[arg(long, value_name = "FILE")]
     pub candidates: Option<PathBuf>,
@@ -226,7 +247,7 @@ impl From<ExportFormat> for plonge::data::export::Format {
     }
 }
 
-fn at_least_one() -> RangedU64ValueParser<usize> {
+pub fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=u64::from(u32::MAX))
 }
 

@@ -1,12 +1,15 @@
 //! From flags to calls of the library.
 
 mod args;
+mod classes;
 mod print;
 mod progress;
 
 use std::path::{Path, PathBuf};
 
 use plonge::data::text::Source;
+use plonge::engine::vectors::Neighbour;
+use plonge::graph::classes::{Guess, StudyOptions};
 use plonge::{Destination, DeviceChoice, Exam, Observer, Picture, Question, Report, Settings, Wanted};
 
 pub use args::Args;
@@ -59,7 +62,15 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
         }
         Command::Resume { run } => plonge::resume(run, &Terminal::new()),
         Command::Check(_) => plonge::family(&settings)?.check(&settings),
-        Command::Eval(Eval { run, split, file, negatives, senses, by_relation, encoding, device }) => {
+        Command::Eval(Eval { run, labels: Some(labels), test_labels, features, encoding, .. }) => {
+            Ok(features.study(&run, encoding, 0)?.classify(&labels, test_labels.as_deref())?.report())
+        }
+        Command::Eval(Eval { features, .. }) if features.baseline.is_some() => {
+            Err(plonge::Error::usage("--baseline needs --labels"))
+        }
+        Command::Separability(classes) => classes.separability(),
+        Command::Taxonomy(taxonomy) => taxonomy.extract(),
+        Command::Eval(Eval { run, split, file, negatives, senses, by_relation, encoding, device, .. }) => {
             plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, senses, encoding, by_relation })
         }
         Command::Draw { run, centre, zoom, out } => {
@@ -70,7 +81,11 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
             Ok(Report::new(&serde_json::json!({ "file": out.to_string_lossy() }), Vec::new()))
         }
         Command::Predict(flags) => predict(flags),
-        Command::Similar { source, name, top } => {
+        Command::Similar { source, name, top, features } if features.baseline.is_some() => {
+            source.set().require_main("the baselines are of entities")?;
+            Ok(Neighbour::report(&features.study(&source.run, None, 0)?.nearest(&name, top)?, "similarity"))
+        }
+        Command::Similar { source, name, top, .. } => {
             plonge::open(&source.run, DeviceChoice::Flex)?.similar(source.set(), &name, top)
         }
         Command::Export { source, apply_to, format, out } => {
@@ -84,6 +99,11 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
 }
 
 fn predict(flags: Predict) -> plonge::Result<Report> {
+    if let Some(labels) = flags.labels {
+        let listed = flags.file.map(|path| Source::File(path).names(flags.encoding.as_deref())).transpose()?;
+        let study = plonge::study(flags.run, StudyOptions { encoding: flags.encoding, ..StudyOptions::default() })?;
+        return Ok(Guess::report(&study.label(&labels, listed.or(flags.child.map(|node| vec![node])).as_deref())?));
+    }
     let candidates = flags.candidates.map(|path| Source::File(path).names(flags.encoding.as_deref())).transpose()?;
     let is_edge = flags.child.is_some() || flags.parent.is_some();
     // A hierarchy is usually trained whole, so leaving out what is known would leave no true answer.

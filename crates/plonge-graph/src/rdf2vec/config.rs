@@ -1,0 +1,89 @@
+//! Everything that describes a run of RDF2Vec, and its defaults.
+
+use plonge_data::MAX_DIM;
+use plonge_data::graph::Graph;
+use plonge_engine::Result;
+use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::Settings;
+use plonge_engine::train::Training;
+use plonge_words::config::{Context, Sampling};
+use plonge_words::models::word2vec::{Architecture, Recipe};
+use serde::{Deserialize, Serialize};
+
+use crate::config::Data;
+
+pub const NAME: &str = "rdf2vec";
+
+/// A default epoch has about this many walks.
+const WALKS: usize = 500_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    pub model: String,
+    pub architecture: Architecture,
+    pub dim: usize,
+    pub seed: u64,
+    pub device: DeviceChoice,
+    pub data: Data,
+    pub walks: Walking,
+    pub context: Context,
+    pub sampling: Sampling,
+    pub training: Training,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Walking {
+    /// Edges in a walk.
+    pub depth: usize,
+    /// In each epoch, at most.
+    pub per_entity: usize,
+    pub backwards: bool,
+    /// Whether a walk that the epoch already has is left out.
+    pub distinct: bool,
+    /// A file of the entities that walks start from. Unset, all.
+    pub starts: Option<String>,
+}
+
+pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Config> {
+    let entities = graph.map_or(1, |graph| graph.summary.trained_entities);
+    let architecture = settings.get("architecture")?.unwrap_or(Architecture::Skipgram);
+    let walks = Walking {
+        depth: 4,
+        per_entity: (WALKS / entities).clamp(10, 100),
+        backwards: true,
+        distinct: true,
+        starts: None,
+    };
+    let tokens = entities * walks.per_entity * (2 * walks.depth + 1);
+    let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, entities, tokens as u64);
+    let data = Data { hold_out: Some(0.0), ..Data::default() };
+    let defaults = Config {
+        model: NAME.into(),
+        architecture,
+        dim,
+        seed: 0,
+        device: DeviceChoice::Auto,
+        data,
+        walks,
+        context,
+        sampling,
+        training,
+    };
+    let config = settings.resolve(&defaults)?;
+    settings.require("model", config.model == NAME, &format!("must be {NAME:?}"))?;
+    settings.within("dim", config.dim, 1..=MAX_DIM)?;
+    settings.within("walks.depth", config.walks.depth, 1..=1000)?;
+    settings.within("walks.per_entity", config.walks.per_entity, 1..=1_000_000)?;
+    config.data.check(settings)?;
+    config.context.check(settings)?;
+    config.sampling.check(settings)?;
+    config.training.check(settings)?;
+    Ok(config)
+}
+
+impl Config {
+    pub(super) fn recipe(&self) -> Recipe {
+        let Self { architecture, dim, seed, context, sampling, training, .. } = self.clone();
+        Recipe { architecture, dim, seed, context, sampling, training }
+    }
+}
