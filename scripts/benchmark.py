@@ -1,7 +1,7 @@
 """Times plonge beside its peers in one run, and prints the ratios as Markdown tables.
 
     pip install -r scripts/requirements-peers.txt
-    cargo build --release
+    cargo build --release --bins --examples
     python scripts/benchmark.py DATA [PART ...]
 
 DATA holds the public data sets, such as kg/fb15k-237. Run it on an idle machine.
@@ -173,6 +173,30 @@ def cca(bench: Bench) -> None:
     row(f"{ours:.1f}", f"{fitted.seconds:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}", f"{gap:.0e}")
 
 
+def rdf2vec(bench: Bench) -> None:
+    graph = bench.data / "rdf/aifb/aifb_stripped.nt.gz"
+    walks = ["--set", "walks.backwards=false", "--set", "walks.per_entity=100", "--set", "sampling.subsample=1e-3"]
+    ours = bench.train("rdf2vec", graph, "--dim", 100, "--epochs", 5, *walks).seconds
+    theirs = peer(peers.pyrdf2vec, graph)
+    heading("plonge, whole command, s", "pyRDF2Vec, walks and training, s", "Ratio")
+    row(f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.0f}")
+
+
+def rdf_scale(bench: Bench) -> None:
+    """10,000,000 random triples over 1,000,000 entities, as N-Triples."""
+    draw, path, base = random.Random(0).randrange, bench.scratch / "graph.nt", "http://example.org/resource"
+    with path.open("w") as graph:
+        triples = ((i % 1_000_000, draw(200), draw(1_000_000)) for i in range(10_000_000))
+        graph.writelines(f"<{base}/e{s}> <{base}/p{p}> <{base}/e{o}> .\n" for s, p, o in triples)
+    heading("10,000,000 triples", "Seconds", "Peak, MB")
+    timer = [bench.binary.parent / "examples/speed", "rdf", path]
+    for work, seconds in json.loads(subprocess.check_output(timer)).items():
+        row(work, f"{seconds:.1f}", "")
+    for model, flags in (("rdf2vec", []), ("complex", ["--set", "data.hold_out=0"])):
+        trained = bench.train(model, path, "--epochs", 1, *flags)
+        row(f"{model}, whole command with one epoch", f"{trained.seconds:.0f}", f"{trained.peak_megabytes:,.0f}")
+
+
 PARTS = {
     "pytorch": against_pytorch,
     "pykeen": against_pykeen,
@@ -180,6 +204,8 @@ PARTS = {
     "hierarchy": hierarchy,
     "word2vec": word2vec,
     "cca": cca,
+    "rdf2vec": rdf2vec,
+    "rdf-scale": rdf_scale,
 }
 
 

@@ -173,3 +173,24 @@ def make_vocabularies(folder: Path) -> None:
     for side, rows in enumerate((first, second)):
         write_vectors(folder / f"{side}.vec", words, rows)
     (folder / "pairs.txt").write_text("".join(f"{word} {word}\n" for word in words[:20_000]))
+
+
+def pyrdf2vec(graph: Path) -> float:
+    """Seconds for 100 forward walks of 4 hops from each subject, and skip-gram at d=100 for 5 epochs."""
+    import rdflib
+    from pyrdf2vec import RDF2VecTransformer
+    from pyrdf2vec.embedders import Word2Vec
+    from pyrdf2vec.graphs import KG, Vertex
+    from pyrdf2vec.walkers import RandomWalker
+
+    knowledge, subjects, cores = KG(), set(), len(os.sched_getaffinity(0))
+    for s, p, o in rdflib.Graph().parse(data=gzip.decompress(graph.read_bytes()), format="nt"):
+        if not isinstance(o, rdflib.Literal):
+            head, tail = Vertex(str(s)), Vertex(str(o))
+            knowledge.add_walk(head, Vertex(str(p), predicate=True, vprev=head, vnext=tail), tail)
+            subjects.add(str(s))
+    began = time.perf_counter()
+    embedder = Word2Vec(vector_size=100, sg=1, epochs=5, negative=5, workers=cores)
+    walker = RandomWalker(4, 100, n_jobs=cores, md5_bytes=None)
+    RDF2VecTransformer(embedder, walkers=[walker]).fit_transform(knowledge, sorted(subjects))
+    return time.perf_counter() - began

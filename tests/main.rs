@@ -6,5 +6,6 @@ mod graph_quality;
 mod harness;
 mod hierarchies;
 mod languages;
+mod rdf;
 mod runs;
 mod words;

@@ -138,6 +138,11 @@ impl<T: Real> Host<T> {
         }
     }
 
+    /// Zeros on the same device.
+    pub fn zeros(&self, dims: [usize; 2]) -> Self {
+        self.sibling(vec![T::ZERO; dims[0] * dims[1]], dims)
+    }
+
     pub fn dims(&self) -> [usize; 2] {
         self.dims
     }

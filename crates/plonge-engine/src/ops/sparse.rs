@@ -1,12 +1,10 @@
 //! Products in which each row meets only the few rows that are listed for it.
 
-use std::sync::Arc;
-
 use burn::tensor::{IndexingUpdateOp, Tensor};
 
 use super::primitive::Primitive;
 use super::row_dots;
-use super::sparse_kernel::{Job, Padded};
+use super::sparse_kernel::Job;
 use crate::host::{Host, indices, matrix};
 
 /// Pairs of an owner and an item, which are rows of two matrices, in lists that share their owner.
@@ -74,7 +72,7 @@ pub fn listed_sums(items: Tensor<2>, owners: usize, pattern: Pattern, weights: V
 struct ListedDots(Pattern);
 
 impl Primitive<2> for ListedDots {
-    type Saved = Arc<[Padded; 2]>;
+    type Saved = [Host; 2];
 
     fn composed(&self, [owners, items]: [Tensor<2>; 2]) -> Tensor<2> {
         let device = owners.device();
@@ -82,18 +80,18 @@ impl Primitive<2> for ListedDots {
         row_dots(owners, items.select(0, indices(&self.0.items, &device))).reshape([1, self.0.len()])
     }
 
-    fn forward(&self, inputs: [Host; 2]) -> (Host, Self::Saved) {
-        let ([owners, items], mut dots) = (inputs.each_ref().map(Padded::of), vec![0.0; self.0.len()]);
-        Job::Dots { owners: &owners, items: &items, dots: &mut dots }.run(&self.0);
-        (inputs[0].sibling(dots, [1, self.0.len()]), Arc::new([owners, items]))
+    fn forward(&self, [owners, items]: [Host; 2]) -> (Host, Self::Saved) {
+        let mut dots = owners.zeros([1, self.0.len()]);
+        Job::Dots { owners: &owners, items: &items, dots: &mut dots }.run(&self.0, owners.width());
+        (dots, [owners, items])
     }
 
-    fn backward(&self, saved: Self::Saved, gradient: Host) -> [Host; 2] {
-        let [owners, items] = &*saved;
-        let [mut of_owners, mut of_items] = [owners, items].map(|side| Padded::zeros(side.dims()));
-        Job::Collect { owners: &mut of_owners, items, weights: &gradient }.run(&self.0);
-        Job::Spread { owners, items: &mut of_items, weights: &gradient }.run(&self.0);
-        [of_owners, of_items].map(|side| side.beside(&gradient))
+    fn backward(&self, [owners, items]: Self::Saved, gradient: Host) -> [Host; 2] {
+        let mut of_owners = gradient.zeros(owners.dims());
+        Job::Collect { owners: &mut of_owners, items: &items, weights: &gradient }.run(&self.0, owners.width());
+        let mut of_items = gradient.zeros(items.dims());
+        Job::Spread { owners: &owners, items: &mut of_items, weights: &gradient }.run(&self.0, owners.width());
+        [of_owners, of_items]
     }
 }
 
@@ -117,14 +115,14 @@ impl Primitive<1> for ListedSums {
     }
 
     fn forward(&self, [items]: [Host; 1]) -> (Host, Self::Saved) {
-        let mut sums = Padded::zeros([self.owners, items.width()]);
-        Job::Collect { owners: &mut sums, items: &Padded::of(&items), weights: &self.weights }.run(&self.pattern);
-        (sums.beside(&items), items.dims())
+        let mut sums = items.zeros([self.owners, items.width()]);
+        Job::Collect { owners: &mut sums, items: &items, weights: &self.weights }.run(&self.pattern, items.width());
+        (sums, items.dims())
     }
 
     fn backward(&self, dims: Self::Saved, gradient: Host) -> [Host; 1] {
-        let mut of_items = Padded::zeros(dims);
-        Job::Spread { owners: &Padded::of(&gradient), items: &mut of_items, weights: &self.weights }.run(&self.pattern);
-        [of_items.beside(&gradient)]
+        let mut of_items = gradient.zeros(dims);
+        Job::Spread { owners: &gradient, items: &mut of_items, weights: &self.weights }.run(&self.pattern, dims[1]);
+        [of_items]
     }
 }

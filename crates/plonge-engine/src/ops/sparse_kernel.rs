@@ -1,153 +1,124 @@
 //! The three loops over a [`Pattern`], of which the sparse products and their derivatives are made.
 //!
-//! A row is visited many times, so it pays to copy it to whole cache lines first. The owner's
-//! row then stays in registers while its list is walked.
+//! The owner's row stays in registers while its list is walked, a tile of columns at a time.
+
+use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
 use super::sparse::Pattern;
-use crate::host::Host;
 
-/// Numbers in a cache line, and in the widest register.
-const LINE: usize = 16;
-
-/// Rows that start on a cache line and are filled up with zeros.
-#[derive(Debug)]
-pub(super) struct Padded {
-    buffer: Vec<f32>,
-    start: usize,
-    dims: [usize; 2],
-}
-
-impl Padded {
-    pub fn zeros(dims: [usize; 2]) -> Self {
-        let buffer = vec![0.0; dims[0] * dims[1].next_multiple_of(LINE) + LINE];
-        Self { start: buffer.as_ptr().align_offset(LINE * size_of::<f32>()), buffer, dims }
-    }
-
-    pub fn of(host: &Host) -> Self {
-        let mut padded = Self::zeros(host.dims());
-        let stride = padded.stride();
-        for (to, from) in padded.buffer[padded.start..].chunks_exact_mut(stride).zip(host.rows()) {
-            to[..from.len()].copy_from_slice(from);
-        }
-        padded
-    }
-
-    pub fn dims(&self) -> [usize; 2] {
-        self.dims
-    }
-
-    /// The rows without their padding, on the device of `other`.
-    pub fn beside(mut self, other: &Host) -> Host {
-        let ([height, width], stride) = (self.dims, self.stride());
-        for row in 0..height {
-            self.buffer.copy_within(self.start + row * stride..self.start + row * stride + width, row * width);
-        }
-        self.buffer.truncate(height * width);
-        other.sibling(self.buffer, self.dims)
-    }
-
-    fn stride(&self) -> usize {
-        self.dims[1].next_multiple_of(LINE)
-    }
-
-    #[inline(always)]
-    fn registers<S: Simd>(&self) -> &[S::f32s] {
-        S::as_simd_f32s(&self.buffer[self.start..]).0
-    }
-
-    #[inline(always)]
-    fn registers_mut<S: Simd>(&mut self) -> &mut [S::f32s] {
-        S::as_mut_simd_f32s(&mut self.buffer[self.start..]).0
-    }
-}
+/// The most registers in a tile.
+const TILE: usize = 8;
 
 pub(super) enum Job<'a> {
     /// dots[pair] += owner · item
-    Dots { owners: &'a Padded, items: &'a Padded, dots: &'a mut [f32] },
+    Dots { owners: &'a [f32], items: &'a [f32], dots: &'a mut [f32] },
     /// owner += weights[pair] item
-    Collect { owners: &'a mut Padded, items: &'a Padded, weights: &'a [f32] },
+    Collect { owners: &'a mut [f32], items: &'a [f32], weights: &'a [f32] },
     /// item += weights[pair] owner
-    Spread { owners: &'a Padded, items: &'a mut Padded, weights: &'a [f32] },
+    Spread { owners: &'a [f32], items: &'a mut [f32], weights: &'a [f32] },
+}
+
+/// `N` whole registers, and one that the row may not fill.
+#[derive(Clone, Copy)]
+struct Tile<S: Simd, const N: usize>([S::f32s; N], S::f32s);
+
+impl<S: Simd, const N: usize> Tile<S, N> {
+    #[inline(always)]
+    fn load(simd: S, row: &[f32]) -> Self {
+        let (whole, rest) = row.split_at(N * S::F32_LANES);
+        Self(S::as_simd_f32s(whole).0.try_into().expect("N registers"), simd.partial_load_f32s(rest))
+    }
+
+    #[inline(always)]
+    fn store(self, simd: S, row: &mut [f32]) {
+        let (whole, rest) = row.split_at_mut(N * S::F32_LANES);
+        S::as_mut_simd_f32s(whole).0.copy_from_slice(&self.0);
+        simd.partial_store_f32s(rest, self.1);
+    }
+
+    #[inline(always)]
+    fn plus(mut self, simd: S, weight: f32, other: Self) -> Self {
+        let weight = simd.splat_f32s(weight);
+        for i in 0..N {
+            self.0[i] = simd.mul_add_e_f32s(weight, other.0[i], self.0[i]);
+        }
+        Self(self.0, simd.mul_add_e_f32s(weight, other.1, self.1))
+    }
+
+    #[inline(always)]
+    fn dot(self, simd: S, other: Self) -> f32 {
+        let mut sum = simd.mul_f32s(self.1, other.1);
+        for i in 0..N {
+            sum = simd.mul_add_e_f32s(self.0[i], other.0[i], sum);
+        }
+        simd.reduce_sum_f32s(sum)
+    }
 }
 
 impl Job<'_> {
-    pub fn run(self, pattern: &Pattern) {
-        pulp::Arch::new().dispatch(Tiles(self, pattern));
+    /// The rows have `width` numbers.
+    pub fn run(self, pattern: &Pattern, width: usize) {
+        pulp::Arch::new().dispatch(Tiles { job: self, pattern, width });
     }
+}
 
-    /// Does the job on `N` registers of each row, from register `first` on.
+struct Tiles<'a> {
+    job: Job<'a>,
+    pattern: &'a Pattern,
+    width: usize,
+}
+
+impl Tiles<'_> {
     #[inline(always)]
-    fn tile<S: Simd, const N: usize>(&mut self, simd: S, pattern: &Pattern, stride: usize, first: usize) {
-        let place = |row: usize| row * stride + first..row * stride + first + N;
-        let load = |rows: &[S::f32s], row: usize| -> [S::f32s; N] { rows[place(row)].try_into().expect("N registers") };
-        match self {
-            Self::Dots { owners, items, dots } => {
-                let (owners, items) = (owners.registers::<S>(), items.registers::<S>());
-                for (owner, pairs) in pattern.lists() {
-                    let owner = load(owners, owner);
-                    for (&item, dot) in pattern.items()[pairs.clone()].iter().zip(&mut dots[pairs]) {
-                        let item = load(items, item as usize);
-                        let mut sum = simd.mul_f32s(owner[0], item[0]);
-                        for i in 1..N {
-                            sum = simd.mul_add_e_f32s(owner[i], item[i], sum);
-                        }
-                        *dot += simd.reduce_sum_f32s(sum);
+    fn run<S: Simd, const N: usize>(&mut self, simd: S, columns: Range<usize>) {
+        let (pattern, width) = (self.pattern, self.width);
+        let place = |row: usize| row * width + columns.start..row * width + columns.end;
+        for (owner, pairs) in pattern.lists() {
+            let listed = &pattern.items()[pairs.clone()];
+            match &mut self.job {
+                Job::Dots { owners, items, dots } => {
+                    let owner = Tile::<S, N>::load(simd, &owners[place(owner)]);
+                    for (&item, dot) in listed.iter().zip(&mut dots[pairs]) {
+                        *dot += owner.dot(simd, Tile::load(simd, &items[place(item as usize)]));
                     }
                 }
-            }
-            Self::Collect { owners, items, weights } => {
-                let (owners, items) = (owners.registers_mut::<S>(), items.registers::<S>());
-                for (owner, pairs) in pattern.lists() {
-                    let mut sum = load(owners, owner);
-                    for (&item, &weight) in pattern.items()[pairs.clone()].iter().zip(&weights[pairs]) {
-                        let (item, weight) = (load(items, item as usize), simd.splat_f32s(weight));
-                        for i in 0..N {
-                            sum[i] = simd.mul_add_e_f32s(weight, item[i], sum[i]);
-                        }
+                Job::Collect { owners, items, weights } => {
+                    let mut sum = Tile::<S, N>::load(simd, &owners[place(owner)]);
+                    for (&item, &weight) in listed.iter().zip(&weights[pairs]) {
+                        sum = sum.plus(simd, weight, Tile::load(simd, &items[place(item as usize)]));
                     }
-                    owners[place(owner)].copy_from_slice(&sum);
+                    sum.store(simd, &mut owners[place(owner)]);
                 }
-            }
-            Self::Spread { owners, items, weights } => {
-                let (owners, items) = (owners.registers::<S>(), items.registers_mut::<S>());
-                for (owner, pairs) in pattern.lists() {
-                    let owner = load(owners, owner);
-                    for (&item, &weight) in pattern.items()[pairs.clone()].iter().zip(&weights[pairs]) {
-                        let (item, weight) = (&mut items[place(item as usize)], simd.splat_f32s(weight));
-                        for i in 0..N {
-                            item[i] = simd.mul_add_e_f32s(weight, owner[i], item[i]);
-                        }
+                Job::Spread { owners, items, weights } => {
+                    let owner = Tile::<S, N>::load(simd, &owners[place(owner)]);
+                    for (&item, &weight) in listed.iter().zip(&weights[pairs]) {
+                        let item = &mut items[place(item as usize)];
+                        Tile::load(simd, item).plus(simd, weight, owner).store(simd, item);
                     }
                 }
             }
         }
     }
 }
-
-struct Tiles<'a>(Job<'a>, &'a Pattern);
 
 impl WithSimd for Tiles<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self(mut job, pattern) = self;
-        let stride = match &job {
-            Job::Dots { items, .. } | Job::Collect { items, .. } => items.stride(),
-            Job::Spread { owners, .. } => owners.stride(),
-        } / S::F32_LANES;
-        for first in (0..stride).step_by(8) {
-            match stride - first {
-                1 => job.tile::<S, 1>(simd, pattern, stride, first),
-                2 => job.tile::<S, 2>(simd, pattern, stride, first),
-                3 => job.tile::<S, 3>(simd, pattern, stride, first),
-                4 => job.tile::<S, 4>(simd, pattern, stride, first),
-                5 => job.tile::<S, 5>(simd, pattern, stride, first),
-                6 => job.tile::<S, 6>(simd, pattern, stride, first),
-                7 => job.tile::<S, 7>(simd, pattern, stride, first),
-                _ => job.tile::<S, 8>(simd, pattern, stride, first),
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        for start in (0..self.width).step_by(TILE * S::F32_LANES) {
+            let columns = start..self.width.min(start + TILE * S::F32_LANES);
+            match (columns.len() - 1) / S::F32_LANES {
+                0 => self.run::<S, 0>(simd, columns),
+                1 => self.run::<S, 1>(simd, columns),
+                2 => self.run::<S, 2>(simd, columns),
+                3 => self.run::<S, 3>(simd, columns),
+                4 => self.run::<S, 4>(simd, columns),
+                5 => self.run::<S, 5>(simd, columns),
+                6 => self.run::<S, 6>(simd, columns),
+                _ => self.run::<S, 7>(simd, columns),
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::config::Data;
 pub const NAME: &str = "rdf2vec";
 
 /// A default epoch has about this many walks.
-const WALKS: usize = 500_000;
+const WALKS: usize = 2_000_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
@@ -56,6 +56,8 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
     };
     let tokens = entities * walks.per_entity * (2 * walks.depth + 1);
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, entities, tokens as u64);
+    // Each epoch has walks of its own, so a few epochs go a long way.
+    let training = Training { epochs: (10_000_000 / tokens).clamp(3, 30), ..training };
     let data = Data { hold_out: Some(0.0), ..Data::default() };
     let defaults = Config {
         model: NAME.into(),

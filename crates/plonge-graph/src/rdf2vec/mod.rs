@@ -172,8 +172,9 @@ impl Trained for Rdf2VecRun {
 
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
         let vectors = self.vectors(set)?;
-        let name = self.graph.summary.prefixes.meant(vectors.names, name);
-        if set == VectorSet::Entities && vectors.names.id(name).is_none() && self.graph.entities.id(name).is_some() {
+        let all = if set == VectorSet::Relations { &self.graph.relations } else { &self.graph.entities };
+        let name = self.graph.summary.prefixes.meant(all, name);
+        if vectors.names.id(name).is_none() && all.id(name).is_some() {
             return Err(Error::usage(format!("no walk reached {name:?}, so it has no vector")));
         }
         Ok(Neighbour::report(&vectors.nearest(name, top)?, "cosine"))

@@ -51,7 +51,7 @@ impl Recipe {
     /// The defaults for this many distinct `words`, and `tokens` in an epoch.
     pub fn new(architecture: Architecture, words: usize, tokens: u64) -> Self {
         let tokens = tokens.max(1) as usize;
-        let (learning_rate, max_step) = if architecture == Architecture::Cbow { (0.08, 1.0) } else { (0.05, 0.2) };
+        let (learning_rate, max_step) = if architecture == Architecture::Cbow { (0.08, 1.0) } else { (0.05, 0.4) };
         Self {
             architecture,
             dim: (words / 8).clamp(16, 100),
