@@ -197,6 +197,29 @@ def rdf_scale(bench: Bench) -> None:
         row(f"{model}, whole command with one epoch", f"{trained.seconds:.0f}", f"{trained.peak_megabytes:,.0f}")
 
 
+def encoder(bench: Bench) -> None:
+    heading("Encoder", "plonge, rows/s", "PyTorch, rows/s", "Ratio")
+    ours = float(subprocess.check_output([bench.binary.parent / "examples/speed", "encoder"]))
+    compare("forward and backward", ours, peer(peers.torch_encoder))
+
+
+def table_scale(bench: Bench) -> None:
+    """1,000,000 sales whose product, one of 100,000, mostly follows from their customer."""
+    draw, folder = random.Random(0).randrange, bench.scratch / "shop"
+    folder.mkdir()
+    with (folder / "customers.csv").open("w") as customers:
+        customers.write("id,city,age\n")
+        customers.writelines(f"{i},city{draw(500)},{draw(18, 90)}\n" for i in range(100_000))
+    with (folder / "sales.csv").open("w") as sales:
+        sales.write("id,customer_id,channel,amount,product\n")
+        for i in range(1_000_000):
+            customer = draw(100_000)
+            sales.write(f"{i},{customer},c{draw(5)},{draw(9999) / 10},p{customer if draw(4) else draw(100_000)}\n")
+    trained = bench.train("relbert-a", folder, "--set", "data.target=sales.product")
+    heading("relbert-a, whole command, s", "Peak, MB", "Test MRR")
+    row(f"{trained.seconds:.0f}", f"{trained.peak_megabytes:,.0f}", f"{trained.output['test']['mrr']:.3f}")
+
+
 PARTS = {
     "pytorch": against_pytorch,
     "pykeen": against_pykeen,
@@ -206,6 +229,8 @@ PARTS = {
     "cca": cca,
     "rdf2vec": rdf2vec,
     "rdf-scale": rdf_scale,
+    "encoder": encoder,
+    "table-scale": table_scale,
 }
 
 

@@ -194,3 +194,17 @@ def pyrdf2vec(graph: Path) -> float:
     walker = RandomWalker(4, 100, n_jobs=cores, md5_bytes=None)
     RDF2VecTransformer(embedder, walkers=[walker]).fit_transform(knowledge, sorted(subjects))
     return time.perf_counter() - began
+
+
+def torch_encoder() -> float:
+    """Rows/s, forward and backward: 2 layers, width 128, 4 heads, 12 cells, batches of 256, dropout 0.1."""
+    import torch
+
+    block = torch.nn.TransformerEncoderLayer(128, 4, 512, dropout=0.1, activation="gelu", batch_first=True)
+    encoder, cells = torch.nn.TransformerEncoder(block, 2), torch.randn(256, 12, 128)
+    durations: list[float] = []
+    while sum(durations) < 6:
+        began = time.perf_counter()
+        encoder(cells).square().mean().backward()
+        durations.append(time.perf_counter() - began)
+    return 256 / statistics.median(durations[len(durations) // 2 :])

@@ -8,4 +8,5 @@ mod hierarchies;
 mod languages;
 mod rdf;
 mod runs;
+mod tables;
 mod words;

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -41,11 +43,27 @@ pub fn replace(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Resul
     // The name is fixed, so what a killed process leaves is taken over by the next attempt.
     let attempt = || {
         let partial = tempfile::TempPath::try_from_path(with_suffix(path, ".partial"))?;
-        fill(&partial)?;
+        flushing(&partial, || fill(&partial))?;
         File::options().write(true).open(&partial)?.sync_all()?;
         Ok(partial.persist(path)?)
     };
     attempt().map_err(|cause| Error::unwritable(path, cause))
+}
+
+/// Sends `path` to the disk while `work` still writes it, so that little is left to wait for at the end.
+fn flushing(path: &Path, work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    let (working, done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let flusher = scope.spawn(move || {
+            while done.recv_timeout(Duration::from_millis(50)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                File::options().write(true).open(path).map_or(Ok(()), |file| file.sync_data())?;
+            }
+            Ok(())
+        });
+        let outcome = work();
+        drop(working);
+        outcome.and(flusher.join().expect("flushing does not panic"))
+    })
 }
 
 /// Like [`replace`], through a buffered writer.

@@ -10,13 +10,14 @@ mod lists;
 mod names;
 pub mod rows;
 mod seed;
+pub mod tables;
 pub mod tensor_file;
 pub mod text;
 pub mod words;
 
 pub use error::{Error, Result};
 pub use lists::Lists;
-pub use names::{Names, nearest};
+pub use names::{Names, name_words, nearest};
 pub use seed::{Random, Seed};
 
 /// The most numbers in a vector.

@@ -84,11 +84,23 @@ impl Names {
 
     /// Writes a JSON array, which holds any name.
     pub fn save(&self, path: &Path) -> Result<()> {
-        files::write_json(path, &self.iter().collect::<Vec<_>>())
+        files::write_json(path, self)
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        Ok(files::read_json::<Vec<String>>(path)?.iter().map(String::as_str).collect())
+        files::read_json(path)
+    }
+}
+
+impl serde::Serialize for Names {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Names {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Vec::<String>::deserialize(deserializer)?.iter().map(String::as_str).collect())
     }
 }
 
@@ -101,6 +113,17 @@ impl<'a> FromIterator<&'a str> for Names {
         }
         all
     }
+}
+
+/// The lower-case words of a name that is `written_so` or `WrittenSo`.
+pub fn name_words(name: &str) -> Vec<String> {
+    let (mut spaced, mut before) = (String::new(), ' ');
+    for c in name.chars() {
+        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
+        spaced.extend(c.to_lowercase());
+        before = c;
+    }
+    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
 /// Up to three of `known` that `name` may be a misspelling or a part of, closest first.

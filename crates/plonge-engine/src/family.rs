@@ -48,6 +48,10 @@ pub trait Trained {
 
     fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report>;
 
+    fn writes_answers(&self) -> bool {
+        false
+    }
+
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>>;
 
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
@@ -61,7 +65,7 @@ pub trait Trained {
 
     /// An SVG document.
     fn draw(&self, _picture: &Picture) -> Result<String> {
-        Err(Error::usage("only a disk can be drawn; train with --model poincare --dim 2"))
+        Err(Error::usage("this run has no picture; poincare with --dim 2 has its disk, and RelBERT its attention"))
     }
 }
 
@@ -72,6 +76,8 @@ pub enum VectorSet {
     Relations,
     /// The words of the second language.
     Second,
+    /// The rows of a database's target table, whose values are the main set.
+    Rows,
 }
 
 impl VectorSet {
@@ -84,6 +90,7 @@ impl VectorSet {
         match self {
             Self::Entities => Ok(()),
             Self::Relations => Err(Error::usage(format!("{reason}; leave out --relations"))),
+            Self::Rows => Err(Error::usage(format!("{reason}; leave out --rows"))),
             Self::Second => Err(Error::usage(format!("{reason}; leave out --second"))),
         }
     }
@@ -168,10 +175,12 @@ pub struct Wanted {
     pub candidates: Option<Vec<String>>,
     /// Whether the question is in the second of two languages.
     pub second: bool,
+    /// A file to write the answers into, for a model that [`Trained::writes_answers`].
+    pub out: Option<PathBuf>,
 }
 
 impl Wanted {
     pub fn top(top: usize) -> Self {
-        Self { top, include_known: false, candidates: None, second: false }
+        Self { top, include_known: false, candidates: None, second: false, out: None }
     }
 }

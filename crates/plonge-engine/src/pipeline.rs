@@ -34,6 +34,11 @@ pub trait Pipeline: Sized {
 
     fn read(config: &Self::Config) -> Result<Self::Data>;
 
+    /// Refuses data that `check` can describe but that cannot be trained on.
+    fn ready(_data: &Self::Data) -> Result<()> {
+        Ok(())
+    }
+
     /// Must write [`files::SUMMARY`] last.
     fn save(data: &Self::Data, folder: &Path) -> Result<()>;
 
@@ -67,6 +72,7 @@ pub trait Pipeline: Sized {
         let out = out.into();
         Run::check_free(out.path, out.overwrite)?;
         let (data, mut config) = prepare::<Self>(settings)?;
+        Self::ready(&data)?;
         let demand = Self::demand(&data, &config);
         Self::survey(&data, &demand).notes.iter().for_each(|note| observer.note(note));
         let (device, paths) = Self::placement(&mut config);
@@ -134,16 +140,17 @@ pub struct Survey {
     pub notes: Vec<String>,
     /// What only `check` adds.
     pub details: Vec<String>,
-    first_rows: Grid,
+    /// The first rows, or the schema.
+    pub grid: Grid,
 }
 
 impl Survey {
     /// Begins with how each of `files` was read.
     pub fn new(description: &impl Serialize, files: &[Reading], roles: &[Role]) -> Self {
-        let mut first_rows = Grid::new(roles.iter().map(|role| role.name));
-        first_rows.rows.extend(files.iter().take(1).flat_map(|file| file.first_rows.clone()));
+        let mut grid = Grid::new(roles.iter().map(|role| role.name));
+        grid.rows.extend(files.iter().take(1).flat_map(|file| file.first_rows.clone()));
         let notes = files.iter().map(Reading::to_string).collect();
-        Self { json: Report::new(description, Vec::new()).json, notes, details: Vec::new(), first_rows }
+        Self { json: Report::new(description, Vec::new()).json, notes, details: Vec::new(), grid }
     }
 
     /// Names are opaque, so a stray capital makes a second one. This points to it.
@@ -178,14 +185,14 @@ impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
         let (data, config) = prepare::<P>(settings)?;
         let demand = P::demand(&data, &config);
         check_memory(demand.total_bytes)?;
-        let Survey { json, notes, details, first_rows } = P::survey(&data, &demand);
+        let Survey { json, notes, details, grid } = P::survey(&data, &demand);
         let memory = format!("training needs about {} for weights, optimiser and batches", bytes(demand.total_bytes));
         let lines = notes.into_iter().chain(details).chain([memory]);
         Ok(Report {
             json,
             sections: lines
                 .map(Section::Text)
-                .chain((!first_rows.rows.is_empty()).then_some(Section::Figures(first_rows)))
+                .chain((!grid.rows.is_empty()).then_some(Section::Figures(grid)))
                 .collect(),
         })
     }

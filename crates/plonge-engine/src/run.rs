@@ -12,8 +12,12 @@ use crate::{Error, Result};
 
 pub const FORMAT: u32 = 1;
 
-/// The picture that a family may draw of its vectors.
+/// The pictures that a family may draw.
 pub const PICTURE: &str = "disk.svg";
+pub const HEAT_MAP: &str = "attention.svg";
+
+/// How far each of a model's scores is trusted.
+pub const BLEND: &str = "blend.json";
 
 /// The folders of the runs that a run may hold.
 pub const INNER_RUNS: [&str; 2] = ["first", "second"];
@@ -26,7 +30,7 @@ const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 
 /// Every file that a run of any family may hold. Overwriting a run removes these and no others.
-const OWN_FILES: [&str; 14] = [
+const OWN_FILES: [&str; 16] = [
     METRICS,
     CONFIG,
     CHECKPOINT,
@@ -40,6 +44,8 @@ const OWN_FILES: [&str; 14] = [
     files::VECTORS,
     files::PAIRS,
     PICTURE,
+    HEAT_MAP,
+    BLEND,
     LOG,
 ];
 

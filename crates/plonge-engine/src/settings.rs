@@ -20,8 +20,17 @@ use crate::{Error, Result};
 pub const SAMPLE_PREFIX: &str = "sample:";
 
 /// Keys that hold a path or a list of them, which in a file is relative to that file.
-const PATH_KEYS: [&str; 7] =
-    ["data.path", "walks.starts", "data.second", "data.pairs", "data.parallel", "evaluation.sets", "out"];
+const PATH_KEYS: [&str; 9] = [
+    "data.path",
+    "data.valid",
+    "data.test",
+    "walks.starts",
+    "data.second",
+    "data.pairs",
+    "data.parallel",
+    "evaluation.sets",
+    "out",
+];
 
 /// Values by dotted key. A later value replaces an earlier one.
 #[derive(Clone, Debug, Default)]

@@ -158,9 +158,11 @@ impl<M: TripleModel> GraphRun<M> {
 
     pub fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
         let ([entities, relations], graph) = (self.model.vectors(), &self.graph);
+        if set != VectorSet::Relations {
+            set.require_main("a graph has entities and relations")?;
+        }
         Ok(match set {
-            VectorSet::Second => return Err(Error::usage("a graph has no second language; leave out --second")),
-            VectorSet::Entities => Vectors {
+            VectorSet::Entities | VectorSet::Second | VectorSet::Rows => Vectors {
                 kind: "entity",
                 names: &graph.entities,
                 count: graph.summary.trained_entities,

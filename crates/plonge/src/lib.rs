@@ -30,6 +30,7 @@ pub use plonge_engine::train::Observer;
 pub use plonge_engine::{Error, Result};
 pub use plonge_graph as graph;
 pub use plonge_hierarchy as hierarchy;
+pub use plonge_tables as tables;
 pub use plonge_words as words;
 
 use std::path::Path;
@@ -38,7 +39,11 @@ use plonge_engine::run::Run;
 
 /// Every built-in model.
 pub fn families() -> impl Iterator<Item = &'static dyn Family> {
-    plonge_graph::FAMILIES.into_iter().chain(plonge_hierarchy::FAMILIES).chain(plonge_words::FAMILIES)
+    plonge_graph::FAMILIES
+        .into_iter()
+        .chain(plonge_hierarchy::FAMILIES)
+        .chain(plonge_words::FAMILIES)
+        .chain(plonge_tables::FAMILIES)
 }
 
 /// The built-in model that `settings` name.

@@ -100,6 +100,11 @@ pub fn read<const N: usize>(
     Ok(reading)
 }
 
+/// What separates the fields of `source`, most of whose rows have at least `fewest`.
+pub fn delimiter(source: &Source, format: &Format, fewest: usize) -> Result<Delimiter> {
+    Ok(Records::open(source, format, fewest)?.delimiter())
+}
+
 /// Calls `each` on every row that is not blank or a comment, a header included. This is for files
 /// whose columns have no fixed roles; most rows have at least `fewest` fields.
 pub fn records(

@@ -17,11 +17,17 @@ pub struct Record {
     pub line: u64,
     text: String,
     ends: Vec<usize>,
+    written: usize,
 }
 
 impl Record {
     pub fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    /// The number of fields with those at the end that are empty.
+    pub fn written(&self) -> usize {
+        self.written
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,6 +65,7 @@ impl Record {
     }
 
     fn finish(&mut self) {
+        self.written = self.len();
         while !self.is_empty() && self.field(self.len() - 1).is_empty() {
             self.ends.pop();
         }

@@ -11,6 +11,43 @@ pub fn tanh(x: Tensor<2>) -> Tensor<2> {
     Tanh.apply([x])
 }
 
+/// In its usual approximation, x σ(a x + b x³).
+pub fn gelu(x: Tensor<2>) -> Tensor<2> {
+    Gelu.apply([x])
+}
+
+#[derive(Debug)]
+struct Gelu;
+
+const A: f32 = 1.595_769;
+const B: f32 = 0.044_715 * A;
+
+impl Primitive<1> for Gelu {
+    /// The derivative.
+    type Saved = Vec<f32>;
+
+    fn composed(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
+        x.clone() * burn::tensor::activation::sigmoid(x.clone() * (x.square() * B + A))
+    }
+
+    fn forward(&self, [mut x]: [Host; 1]) -> (Host, Vec<f32>) {
+        let mut slopes = vec![0.0; x.len()];
+        vectorised!(for (x, slope) in x.iter_mut().zip(&mut slopes) {
+            let (square, small) = (*x * *x, simd::exp_of_negative(-x.abs() * (A + B * *x * *x)));
+            let gate = if *x > 0.0 { 1.0 } else { small } / (1.0 + small);
+            (*x, *slope) = (*x * gate, gate + *x * gate * (1.0 - gate) * (A + 3.0 * B * square));
+        });
+        (x, slopes)
+    }
+
+    fn backward(&self, slopes: Vec<f32>, mut gradient: Host) -> [Host; 1] {
+        vectorised!(for (gradient, slope) in gradient.iter_mut().zip(&slopes) {
+            *gradient *= slope;
+        });
+        [gradient]
+    }
+}
+
 #[derive(Debug)]
 struct Tanh;
 

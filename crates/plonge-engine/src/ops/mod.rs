@@ -7,10 +7,12 @@
 
 mod acosh;
 mod activation;
+mod attention;
 mod complex;
 mod differences;
 mod distance;
 mod dots;
+mod layers;
 mod logistic;
 mod primitive;
 mod reduce;
@@ -20,11 +22,13 @@ mod sparse;
 mod sparse_kernel;
 
 pub use acosh::acosh_1p;
-pub use activation::tanh;
+pub use activation::{gelu, tanh};
+pub use attention::Attention;
 pub use complex::complex_product;
 pub use differences::squared_distances;
 pub use distance::{euclidean_closeness, manhattan_closeness};
 pub use dots::{Pairing, dots, row_dots, squared_norms};
+pub use layers::{Dropout, linear, normalise};
 pub use logistic::logistic_loss;
 pub use reduce::{Columns, Reduction, reduce_columns, reduce_rows};
 pub use scale::scaled;

@@ -129,3 +129,19 @@ fn listed_products_match_their_definitions() {
     check("logistic", [[1, 42]], |[x]| logistic_loss(x * 4.0, weights.repeat(7)));
     check("tanh", [[3, 21]], |[x]| tanh(x * 3.0));
 }
+
+#[test]
+fn the_parts_of_a_transformer_match_their_definitions() {
+    let dropout = Dropout { rate: 0.25, seed: Seed(5) };
+    check("gelu", [[3, 21]], |[x]| gelu(x * 3.0));
+    check("normalise", [[3, 21]], |[x]| normalise(x));
+    check("linear", [[5, 19], [7, 19], [1, 7]], |[x, weights, bias]| linear(x, weights, bias));
+    check("dropout", [[3, 21]], |[x]| dropout.of(x));
+    for (queries, dropout) in [(3, Dropout::OFF), (15, dropout)] {
+        check("attention", [[queries, 40], [15, 40], [15, 40]], |[q, k, v]| {
+            Attention { sequences: 3, heads: 2, dropout }.of(q, k, v)
+        });
+    }
+    let kept = Host::<f32>::of(dropout.of(matrix(vec![0.75f32; 40_000], [200, 200], &Device::flex())));
+    assert!((kept.iter().sum::<f32>() / 40_000.0 - 0.75).abs() < 0.01 && kept.iter().all(|&x| x == 0.0 || x == 1.0));
+}

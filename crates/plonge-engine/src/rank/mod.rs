@@ -99,6 +99,11 @@ fn rank_from_halves(halves: u64) -> f64 {
     1.0 + halves as f64 / 2.0
 }
 
+/// The rank of an answer that scores `own` among `rivals`.
+pub fn among(own: f32, rivals: impl Iterator<Item = f32>) -> f64 {
+    rank_from_halves(rivals.map(|score| u64::from(half_places(score, own))).sum())
+}
+
 /// The rank of an answer with the count `own`, for baselines that score by counting. `above_zero`
 /// holds those counts of the `candidates`, and `excused` the counts of the answer and the other true
 /// answers. Both are ascending.

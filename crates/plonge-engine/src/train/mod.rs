@@ -116,6 +116,7 @@ pub trait Observer: Sync {
 impl Observer for () {}
 
 /// One stage of a run. Stages are trained in the order of their numbers.
+#[derive(Clone, Copy)]
 pub struct Stage<'a> {
     pub number: usize,
     pub training: &'a Training,

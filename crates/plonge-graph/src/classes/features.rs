@@ -17,13 +17,7 @@ pub(super) enum Features {
 
 /// The mean vector of the known words of `text`, which may be `written_so` or `WrittenSo`.
 pub(super) fn mean_word(text: &str, words: &WordSpace) -> Option<Vec<f32>> {
-    let (mut spaced, mut before) = (String::new(), ' ');
-    for c in text.chars() {
-        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
-        spaced.push(c);
-        before = c;
-    }
-    let known = spaced.split(|c: char| !c.is_alphanumeric()).filter_map(|word| words.words.find(&word.to_lowercase()));
+    let known = plonge_data::name_words(text).into_iter().filter_map(|word| words.words.find(&word));
     Some(words.values.select(known)).filter(|rows| rows.height() > 0).map(|rows| rows.mean())
 }
 

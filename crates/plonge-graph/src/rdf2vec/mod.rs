@@ -165,7 +165,7 @@ impl Trained for Rdf2VecRun {
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
         let (kind, (names, values)) = match set {
             VectorSet::Relations => ("relation", &self.reached[1]),
-            other => other.require_main("a graph has no second language").map(|()| ("entity", &self.reached[0]))?,
+            other => other.require_main("a graph has entities and relations").map(|()| ("entity", &self.reached[0]))?,
         };
         Ok(Vectors { kind, names, count: names.len(), values: values.clone() })
     }

@@ -8,8 +8,9 @@ pub mod word2vec;
 
 use serde::{Deserialize, Serialize};
 
-/// What a run's weights call the table of word vectors.
+/// What a run's weights call the table of word vectors, and the table that predicts words.
 pub const INPUT_TABLE: &str = "input.weight";
+pub const OUTPUT_TABLE: &str = "output.weight";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -108,7 +108,7 @@ impl Recipe {
 /// Those of the first `tokens` that training met, their input vectors, and the width of those.
 /// The output vector of any other token is still zero.
 pub fn trained_rows(weights: &TensorFile, tokens: usize) -> Result<(Vec<u32>, Vec<f32>, usize)> {
-    let (outputs, dim) = weights.read_first_rows("output.weight", tokens)?;
+    let (outputs, dim) = weights.read_first_rows(super::OUTPUT_TABLE, tokens)?;
     let met: Vec<u32> = (0..)
         .zip(outputs.chunks_exact(dim))
         .filter(|(_, row)| row.iter().any(|&x| x != 0.0))

@@ -80,7 +80,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
-    /// Draw the Poincaré disk of a run with two dimensions, as SVG
+    /// Draw the Poincaré disk of a run with two dimensions, or RelBERT's attention, as SVG
     #[command(after_help = "Example: plonge draw runs/animals --centre bird --out birds.svg")]
     Draw {
         run: PathBuf,
@@ -183,12 +183,15 @@ pub struct Predict {
     /// The question is in the second of two languages
     #[arg(long, conflicts_with_all = ["head", "relation", "tail", "child", "parent"])]
     pub second: bool,
-    /// A question on each line: a triple with ? for any missing part, a child and a parent, a word, or three words
+    /// A question on each line: a triple with ? for any missing part, a child and a parent, a word, three words, or a new row of a table
     #[arg(long, alias = "queries", value_name = "FILE", conflicts_with_all = ["head", "relation", "tail"])]
     pub file: Option<PathBuf>,
     /// For a graph: learn from an entity and its label on each row, and label the others, or those of --file or --node
     #[arg(long, value_name = "FILE", conflicts_with_all = ["head", "relation", "tail", "parent", "word", "analogy", "candidates"])]
     pub labels: Option<PathBuf>,
+    /// For a database: write the filled table as CSV, or with any other ending a filled copy of the SQLite file
+    #[arg(long, value_name = "FILE", conflicts_with = "labels")]
+    pub out: Option<PathBuf>,
     /// Answer only with the names in this file, one on each line
     #[arg(long, value_name = "FILE")]
     pub candidates: Option<PathBuf>,
@@ -218,11 +221,20 @@ pub struct VectorSource {
     /// Take the vectors of the second of two languages
     #[arg(long, conflicts_with = "relations")]
     second: bool,
+    /// Take the vectors of a database's rows, not of its values
+    #[arg(long, conflicts_with_all = ["relations", "second"])]
+    rows: bool,
 }
 
 impl VectorSource {
     pub fn set(&self) -> VectorSet {
-        if self.relations { VectorSet::Relations } else { VectorSet::of_language(self.second) }
+        if self.relations {
+            VectorSet::Relations
+        } else if self.rows {
+            VectorSet::Rows
+        } else {
+            VectorSet::of_language(self.second)
+        }
     }
 }
 

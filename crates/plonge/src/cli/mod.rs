@@ -115,8 +115,12 @@ fn predict(flags: Predict) -> plonge::Result<Report> {
         _ if is_edge => Question::Edge { child: flags.child, parent: flags.parent },
         _ => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
     };
-    plonge::open(flags.run, flags.device)?
-        .answer(&question, &Wanted { top: flags.top, include_known, candidates, second: flags.second })
+    let trained = plonge::open(flags.run, flags.device)?;
+    if flags.out.is_some() && !trained.writes_answers() {
+        return Err(plonge::Error::usage("--out is for a database; send other answers to a file with >"));
+    }
+    trained
+        .answer(&question, &Wanted { top: flags.top, include_known, candidates, second: flags.second, out: flags.out })
 }
 
 /// `runs/DATA-MODEL`, with a number after it if that is taken.

@@ -1,0 +1,88 @@
+//! What kind of thing a column holds, from its name and its values.
+
+use rayon::prelude::*;
+
+use super::{Column, Conventions, Database, Kind, Notation, Overrides};
+use crate::{Result, name_words};
+
+/// A column with one of these words in its name holds labels, however much they look like numbers.
+const LABEL_WORDS: [&str; 14] = [
+    "id",
+    "key",
+    "code",
+    "zip",
+    "zipcode",
+    "postcode",
+    "postal",
+    "postalcode",
+    "plz",
+    "phone",
+    "fax",
+    "isbn",
+    "sku",
+    "extension",
+];
+
+/// These stand for a missing number or date.
+const NO_QUANTITY: [&str; 6] = ["NA", "NaN", "nan", "None", "-", "?"];
+
+/// A kind is judged on this many values.
+const SAMPLE: usize = 2000;
+
+/// Returns a doubt that the values leave.
+fn infer(column: &mut Column, given: Option<Kind>, conventions: Conventions) -> Option<String> {
+    let values = || column.values.iter().filter(|value| !NO_QUANTITY.contains(value));
+    let (notation, doubt) = Notation::of(values(), conventions);
+    let step = column.values.len().div_ceil(SAMPLE).max(1);
+    let share = |fits: &dyn Fn(&str) -> bool| {
+        values().step_by(step).filter(|value| fits(value)).count() as f64 / values().step_by(step).count().max(1) as f64
+    };
+    let name = name_words(&column.name);
+    let is_label = name.iter().any(|word| LABEL_WORDS.contains(&word.as_str()))
+        || values()
+            .any(|value| value.len() > 1 && value.starts_with('0') && value.bytes().all(|byte| byte.is_ascii_digit()));
+    let kind = given.unwrap_or(if column.kind == Kind::Ignored || column.values.is_empty() {
+        Kind::Ignored
+    } else if share(&|value| notation.date(value).is_some()) > 0.95 {
+        Kind::Date
+    } else if !is_label && share(&|value| notation.number(value).is_some()) > 0.95 {
+        Kind::Number
+    } else if column.is_unique() && (is_label || column.name.to_lowercase().ends_with("id")) {
+        Kind::Key
+    } else if !is_label
+        && (column.values.len() > 30 || 2 * column.values.len() > column.cells.len())
+        && share(&|value| value.contains(' ')) > 0.2
+    {
+        Kind::Text
+    } else {
+        Kind::Category
+    });
+    let doubt = doubt.into_iter().find(|&(of, _)| of == kind).map(|(_, doubt)| doubt);
+    (column.kind, column.notation) = (if doubt.is_some() { Kind::Category } else { kind }, notation);
+    doubt
+}
+
+pub(super) fn settle(database: &mut Database, overrides: &Overrides) -> Result<()> {
+    let mut given: Vec<Vec<Option<Kind>>> =
+        database.tables.iter().map(|table| vec![None; table.columns.len()]).collect();
+    let linked = database.links.iter().flat_map(|link| [(link.child, &link.columns), (link.parent, &link.keys)]);
+    let primary = database.tables.iter().map(|table| &table.primary_key).enumerate().filter(|(_, key)| key.len() == 1);
+    for (table, columns) in linked.chain(primary) {
+        columns.iter().for_each(|&column| given[table][column] = Some(Kind::Key));
+    }
+    let Overrides { key, category, number, date, text, .. } = overrides;
+    for (names, kind) in
+        [(key, Kind::Key), (category, Kind::Category), (number, Kind::Number), (date, Kind::Date), (text, Kind::Text)]
+    {
+        names.iter().try_for_each(|name| database.find(name).map(|id| given[id.table][id.column] = Some(kind)))?;
+    }
+    for (table, given) in database.tables.iter_mut().zip(given) {
+        let name = &table.name;
+        let doubt = |(column, given): (&mut Column, Option<Kind>)| {
+            infer(column, given, overrides.conventions)
+                .map(|doubt| format!("{name}.{} is read as categories, because {doubt}", column.name))
+        };
+        database.notes.extend(table.columns.par_iter_mut().zip(given).filter_map(doubt).collect::<Vec<_>>());
+    }
+    Ok(())
+}

@@ -1,0 +1,252 @@
+//! Relational databases, from SQLite or from CSV files, held column by column.
+
+mod csv_files;
+mod keys;
+mod kinds;
+mod quantities;
+mod sqlite;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use csv_files::{read_table, write_csv};
+pub use quantities::{Conventions, Notation};
+pub use sqlite::{Filled, copy_filled, is_sqlite};
+
+use crate::files::{self, damaged};
+use crate::rows::Format;
+use crate::tensor_file::{Entry, TensorFile};
+use crate::text::Source;
+use crate::{Error, Names, Result};
+
+/// An empty cell, or a row that is not there.
+pub const BLANK: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Key,
+    Category,
+    Number,
+    Date,
+    Text,
+    /// Binary, empty, or left out by the config.
+    Ignored,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub kind: Kind,
+    /// How its numbers or dates are written.
+    pub notation: Notation,
+    /// In order of appearance.
+    pub values: Names,
+    #[serde(skip)]
+    pub cells: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Table {
+    pub name: String,
+    pub columns: Vec<Column>,
+    pub primary_key: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ColumnId {
+    pub table: usize,
+    pub column: usize,
+}
+
+/// A foreign key: `columns` of the table `child` name the row of `parent` that has them as `keys`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    pub child: usize,
+    pub columns: Vec<usize>,
+    pub parent: usize,
+    pub keys: Vec<usize>,
+}
+
+/// Tables are in the order of their names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Database {
+    pub tables: Vec<Table>,
+    pub links: Vec<Link>,
+    /// What reading could not settle, or left out.
+    pub notes: Vec<String>,
+}
+
+/// What the config says in place of what is declared or inferred. Columns are `TABLE.COLUMN`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Overrides {
+    pub key: Vec<String>,
+    pub category: Vec<String>,
+    pub number: Vec<String>,
+    pub date: Vec<String>,
+    pub text: Vec<String>,
+    pub primary_keys: Vec<String>,
+    /// Each is `CHILD.COLUMN -> PARENT.COLUMN`, with commas between the columns of a composite key.
+    pub links: Vec<String>,
+    /// Columns that are no foreign key.
+    pub not_links: Vec<String>,
+    #[serde(flatten)]
+    pub conventions: Conventions,
+}
+
+impl Column {
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            kind: Kind::Category,
+            notation: Notation::default(),
+            values: Names::default(),
+            cells: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, text: Option<&str>) {
+        self.cells
+            .push(text.map(str::trim).filter(|text| !text.is_empty()).map_or(BLANK, |text| self.values.intern(text)));
+    }
+
+    pub fn text(&self, row: u32) -> Option<&str> {
+        Some(self.cells[row as usize]).filter(|&value| value != BLANK).map(|value| self.values.name(value))
+    }
+
+    /// How many cells hold each value.
+    pub fn counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.values.len()];
+        self.cells.iter().filter(|&&value| value != BLANK).for_each(|&value| counts[value as usize] += 1);
+        counts
+    }
+
+    /// The same column with only the cells that `keep` accepts, and no trace of the others.
+    #[must_use]
+    pub fn filtered(&self, keep: impl Fn(u32, &str) -> bool) -> Self {
+        let mut kept = Self { kind: self.kind, notation: self.notation, ..Self::new(&self.name) };
+        (0..self.cells.len() as u32).for_each(|row| kept.push(self.text(row).filter(|text| keep(row, text))));
+        kept
+    }
+
+    fn is_unique(&self) -> bool {
+        !self.cells.is_empty() && self.values.len() == self.cells.len()
+    }
+}
+
+impl Table {
+    pub fn rows(&self) -> u32 {
+        self.columns.first().map_or(0, |column| column.cells.len() as u32)
+    }
+
+    /// By its name as it is, or else in another case, as in SQL.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let position = |same: fn(&str, &str) -> bool| self.columns.iter().position(|column| same(&column.name, name));
+        position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
+    }
+
+    /// The cells of `columns` as one text, unless one of them is blank. pandas writes the key 7 as `7.0`.
+    pub fn key(&self, columns: &[usize], row: u32) -> Option<String> {
+        let part = |&column: &usize| self.columns[column].text(row).map(plain_key);
+        Some(columns.iter().map(part).collect::<Option<Vec<_>>>()?.join("\u{1f}"))
+    }
+}
+
+pub fn plain_key(text: &str) -> &str {
+    text.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(text)
+}
+
+impl std::ops::Index<ColumnId> for Database {
+    type Output = Column;
+
+    fn index(&self, id: ColumnId) -> &Column {
+        &self.tables[id.table].columns[id.column]
+    }
+}
+
+impl std::ops::IndexMut<ColumnId> for Database {
+    fn index_mut(&mut self, id: ColumnId) -> &mut Column {
+        &mut self.tables[id.table].columns[id.column]
+    }
+}
+
+impl Database {
+    /// A SQLite file, a folder of CSV files, or one such file. Keys are inferred where none is declared.
+    pub fn read(path: &Path, format: &Format, overrides: &Overrides) -> Result<Self> {
+        if is_sqlite(path) {
+            sqlite::read(path)?.settled(overrides)
+        } else {
+            Self::of_csv(&csv_files::sources(path)?, format, overrides)
+        }
+    }
+
+    pub fn of_csv(sources: &[Source], format: &Format, overrides: &Overrides) -> Result<Self> {
+        let mut tables = sources.iter().map(|source| read_table(source, format)).collect::<Result<Vec<_>>>()?;
+        tables.sort_by(|a, b| a.name.cmp(&b.name));
+        if let Some([twice, _]) = tables.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            return Err(Error::in_file(&twice.name, "two files have this table's name; move one away"));
+        }
+        Self { tables, links: Vec::new(), notes: Vec::new() }.settled(overrides)
+    }
+
+    fn settled(mut self, overrides: &Overrides) -> Result<Self> {
+        keys::settle(&mut self, overrides)?;
+        kinds::settle(&mut self, overrides)?;
+        Ok(self)
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = ColumnId> + use<> {
+        let widths: Vec<usize> = self.tables.iter().map(|table| table.columns.len()).collect();
+        widths
+            .into_iter()
+            .enumerate()
+            .flat_map(|(table, width)| (0..width).map(move |column| ColumnId { table, column }))
+    }
+
+    /// `TABLE.COLUMN`.
+    pub fn name(&self, id: ColumnId) -> String {
+        format!("{}.{}", self.tables[id.table].name, self[id].name)
+    }
+
+    /// By `TABLE.COLUMN`, or by the column's name alone if only one has it.
+    pub fn find(&self, name: &str) -> Result<ColumnId> {
+        let (name, names): (_, Vec<String>) = (name.trim(), self.columns().map(|id| self.name(id)).collect());
+        let only = |fits: &dyn Fn(ColumnId, &str) -> bool| {
+            let mut fitting = self.columns().zip(&names).filter(|&(id, own)| fits(id, own));
+            fitting.next().filter(|_| fitting.next().is_none()).map(|(id, _)| id)
+        };
+        (only(&|_, own| own == name).or_else(|| only(&|_, own| own.eq_ignore_ascii_case(name))))
+            .or_else(|| only(&|id, _| self[id].name.eq_ignore_ascii_case(name)))
+            .ok_or_else(|| Error::unknown("column", name, names.iter().map(String::as_str)))
+    }
+
+    /// For each row of the link's child table, its row in the parent table, or [`BLANK`].
+    pub fn parents(&self, link: &Link) -> Vec<u32> {
+        let (child, parent) = (&self.tables[link.child], &self.tables[link.parent]);
+        let keyed = (0..parent.rows()).rev().filter_map(|row| Some((parent.key(&link.keys, row)?, row)));
+        let rows: foldhash::HashMap<String, u32> = keyed.collect();
+        (0..child.rows())
+            .map(|row| child.key(&link.columns, row).and_then(|key| rows.get(&key).copied()).unwrap_or(BLANK))
+            .collect()
+    }
+
+    /// The cells, for a file of tensors. The rest is saved through serde.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.columns().map(|id| Entry::new(format!("cells.{}.{}", id.table, id.column), &self[id].cells, 1))
+    }
+
+    pub fn load_cells(&mut self, file: &TensorFile) -> Result<()> {
+        for id in self.columns() {
+            self[id].cells = file.read::<u32, u32>(&format!("cells.{}.{}", id.table, id.column))?;
+            let is_named = |&value: &u32| value == BLANK || (value as usize) < self[id].values.len();
+            if self[id].cells.len() != self.tables[id.table].rows() as usize || !self[id].cells.iter().all(is_named) {
+                return Err(damaged(file.path(), format!("it does not match {}", files::SUMMARY)));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

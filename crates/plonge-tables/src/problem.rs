@@ -1,0 +1,287 @@
+//! A database with a column to predict. Its held-out cells are taken out of the database itself, so
+//! that nothing that is derived from it can see them.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+use plonge_data::tables::{BLANK, ColumnId, Database, Kind, Link, Table, plain_key, read_table};
+use plonge_data::tensor_file::{self, Entry, TensorFile};
+use plonge_data::{Names, Seed, files};
+use plonge_engine::settings::SAMPLE_PREFIX;
+use plonge_engine::{Error, Result};
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use crate::config::{self, Config, Data};
+use crate::sample;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    pub database: Database,
+    /// None until `data.target` is set, which `check` does not need.
+    pub target: Option<ColumnId>,
+    /// The link that the target is the foreign key of.
+    pub link: Option<usize>,
+    /// The keys that the link refers to, or else the target's values, those of training first.
+    pub candidates: Names,
+    /// How many of the candidates training knows of.
+    pub known_candidates: usize,
+    /// Cells of the target that name no row, and so are in no split.
+    pub dangling: Vec<(u32, String)>,
+    /// For each row of the target's table, its candidate or `BLANK`, and its group.
+    #[serde(skip)]
+    pub answers: Vec<u32>,
+    #[serde(skip)]
+    pub groups: Vec<u32>,
+    #[serde(skip)]
+    pub train: Vec<u32>,
+    #[serde(skip)]
+    pub valid: Vec<u32>,
+    #[serde(skip)]
+    pub test: Vec<u32>,
+}
+
+const LISTS: [&str; 5] = ["answers", "groups", "train", "valid", "test"];
+
+fn uses(link: &Link, id: ColumnId) -> [bool; 2] {
+    [(link.child, &link.columns), (link.parent, &link.keys)]
+        .map(|(table, columns)| table == id.table && columns.contains(&id.column))
+}
+
+impl Problem {
+    pub(crate) fn read(config: &Config) -> Result<Self> {
+        let data = &config.data;
+        let mut database = match data.path.as_str() {
+            sample::NAME => Database::of_csv(&sample::library(), &data.format(), &config.schema)?,
+            other if other.starts_with(SAMPLE_PREFIX) => {
+                return Err(Error::usage(format!("there is no sample database {other}; use {}", sample::NAME)));
+            }
+            path => Database::read(path.as_ref(), &data.format(), &config.schema)?,
+        };
+        let target = (!data.target.is_empty()).then(|| database.find(&data.target)).transpose()?;
+        let group_by = data.group_by.as_ref().map(|name| database.find(name)).transpose()?;
+        let groups = target.map(|target| groups(&database, target, group_by)).transpose()?.unwrap_or_default();
+        for name in &data.ignore {
+            let id = database.find(name)?;
+            database[id].kind = Kind::Ignored;
+            database.links.retain(|link| Some(id) == target || !uses(link, id)[0]);
+        }
+        let [answers, train, valid, test] = Default::default();
+        let (candidates, dangling) = Default::default();
+        let mut problem = Self {
+            database,
+            target,
+            link: None,
+            candidates,
+            known_candidates: 0,
+            dangling,
+            answers,
+            groups,
+            train,
+            valid,
+            test,
+        };
+        if let Some(target) = target {
+            problem.isolate(target);
+            if config.model == config::Kind::RelBertJ && problem.link.is_none() {
+                return Err(Error::usage(format!(
+                    "data.target: {} is no foreign key; use --model relbert-a, or declare it in schema.links",
+                    data.target
+                )));
+            }
+            problem.split(data, group_by, Seed(config.seed))?;
+            problem.hide(target)?;
+        }
+        Ok(problem)
+    }
+
+    /// Keeps the target's own link, and drops each other link that would state its value.
+    fn isolate(&mut self, target: ColumnId) {
+        let database = &mut self.database;
+        let own = database.links.iter().find(|link| link.columns.len() == 1 && uses(link, target)[0]).cloned();
+        for link in database
+            .links
+            .extract_if(.., |link| Some(&*link) != own.as_ref() && uses(link, target) != [false; 2])
+            .collect::<Vec<_>>()
+        {
+            let copy = link.keys.iter().position(|&key| link.parent == target.table && key == target.column);
+            copy.iter()
+                .for_each(|&i| database[ColumnId { table: link.child, column: link.columns[i] }].kind = Kind::Ignored);
+        }
+        self.link = database.links.iter().position(|link| Some(link) == own.as_ref());
+        (database[target].kind, database[target].notation) =
+            (if own.is_some() { Kind::Key } else { Kind::Category }, Default::default());
+    }
+
+    pub(crate) fn target(&self) -> ColumnId {
+        self.target.expect("a run has a target")
+    }
+
+    pub(crate) fn table(&self) -> &Table {
+        &self.database.tables[self.target().table]
+    }
+
+    /// The column that the target refers to.
+    pub(crate) fn referred(&self) -> Option<ColumnId> {
+        self.link
+            .map(|link| &self.database.links[link])
+            .map(|link| ColumnId { table: link.parent, column: link.keys[0] })
+    }
+
+    /// Whole groups go to the test until it has its share of the rows, then to validation.
+    fn split(&mut self, data: &Data, group_by: Option<ColumnId>, seed: Seed) -> Result<()> {
+        let table = self.table();
+        let (target, rows) = (&self.database[self.target()], 0..table.rows());
+        let listed =
+            |path: &Option<String>| path.as_ref().map(|path| listed_rows(table, path, data, group_by)).transpose();
+        let mut places = vec![2; rows.len()];
+        if let [test, valid] = [listed(&data.test)?, listed(&data.valid)?]
+            && (test.is_some() || valid.is_some())
+        {
+            // A row in both files is a test row.
+            [(1, valid), (0, test)].into_iter().for_each(|(place, rows)| {
+                rows.into_iter().flatten().for_each(|row| places[self.groups[row as usize] as usize] = place)
+            });
+        } else {
+            let mut sizes = vec![0; rows.len()];
+            rows.clone()
+                .filter(|&row| target.text(row).is_some())
+                .for_each(|row| sizes[self.groups[row as usize] as usize] += 1);
+            let (mut order, each): (Vec<usize>, _) =
+                ((0..sizes.len()).collect(), (data.hold_out / 2.0 * sizes.iter().sum::<usize>() as f64) as usize);
+            order.shuffle(&mut seed.named("split").random());
+            let mut filled = [0; 2];
+            for group in order {
+                if let Some(place) =
+                    filled.iter().position(|&rows| rows + sizes[group] <= each + each / 10 && rows < each)
+                {
+                    (places[group], filled[place]) = (place, filled[place] + sizes[group]);
+                }
+            }
+        }
+        let of = |place| {
+            rows.clone()
+                .filter(|&row| target.text(row).is_some() && places[self.groups[row as usize] as usize] == place)
+                .collect()
+        };
+        [self.test, self.valid, self.train] = [0, 1, 2].map(of);
+        Ok(())
+    }
+
+    fn hide(&mut self, target: ColumnId) -> Result<()> {
+        let (whole, mut candidates) = (self.database[target].clone(), Names::default());
+        let keys = self.referred().map(|keys| &self.database[keys].values);
+        match keys {
+            Some(keys) => keys.iter().for_each(|key| _ = candidates.intern(plain_key(key))),
+            None => self
+                .train
+                .iter()
+                .filter_map(|&row| whole.text(row))
+                .for_each(|value| _ = candidates.intern(plain_key(value))),
+        }
+        self.known_candidates = candidates.len();
+        for row in 0..whole.cells.len() as u32 {
+            let text = whole.text(row).map(plain_key);
+            let answer =
+                text.and_then(|text| if keys.is_some() { candidates.id(text) } else { Some(candidates.intern(text)) });
+            self.answers.push(answer.unwrap_or(BLANK));
+            self.dangling.extend(whole.text(row).filter(|_| answer.is_none()).map(|text| (row, text.into())));
+        }
+        [&mut self.train, &mut self.valid, &mut self.test]
+            .into_iter()
+            .for_each(|rows| rows.retain(|&row| self.answers[row as usize] != BLANK));
+        (self.database[target], self.candidates) =
+            (whole.filtered(|row, _| self.train.binary_search(&row).is_ok()), candidates);
+        let (name, values) = (self.database.name(target), self.database[target].values.len());
+        if values < 2 {
+            return Err(Error::usage(format!(
+                "data.target: the training rows of {name} have {values} different values; choose a column with at least two, or lower data.hold_out"
+            )));
+        }
+        Ok(())
+    }
+
+    fn lists(&self) -> [&Vec<u32>; 5] {
+        [&self.answers, &self.groups, &self.train, &self.valid, &self.test]
+    }
+
+    pub(crate) fn save(&self, folder: &Path) -> Result<()> {
+        let lists = LISTS.into_iter().zip(self.lists()).map(|(name, list)| Entry::new(name, list, 1));
+        tensor_file::write(&folder.join(files::SPLITS), self.database.entries().chain(lists).collect(), None)?;
+        Ok(files::write_json(&folder.join(files::SUMMARY), self)?)
+    }
+
+    pub(crate) fn load(folder: &Path) -> Result<Self> {
+        let (mut problem, file): (Self, _) =
+            (files::read_json(&folder.join(files::SUMMARY))?, TensorFile::open(&folder.join(files::SPLITS))?);
+        problem.database.load_cells(&file)?;
+        let Self { answers, groups, train, valid, test, .. } = &mut problem;
+        for (name, list) in LISTS.into_iter().zip([answers, groups, train, valid, test]) {
+            *list = file.read::<u32, u32>(name)?;
+        }
+        Ok(problem)
+    }
+}
+
+/// For each row of the target's table, the first row of its group.
+fn groups(database: &Database, target: ColumnId, by: Option<ColumnId>) -> Result<Vec<u32>> {
+    let rows = 0..database.tables[target.table].rows();
+    let Some(by) = by else { return Ok(rows.collect()) };
+    let link = database.links.iter().find(|link| (link.child, link.parent) == (target.table, by.table));
+    let holders = match link {
+        _ if by.table == target.table => rows.collect(),
+        Some(link) => database.parents(link),
+        None => {
+            return Err(Error::usage(
+                "data.group_by: must be a column of the target's table, or of a table that it refers to",
+            ));
+        }
+    };
+    let mut firsts = vec![BLANK; database[by].values.len()];
+    let group = |(holder, row): (u32, u32)| match database[by]
+        .cells
+        .get(holder as usize)
+        .and_then(|&value| firsts.get_mut(value as usize))
+    {
+        Some(first) => {
+            *first = row.min(*first);
+            *first
+        }
+        None => row,
+    };
+    Ok(holders.into_iter().zip(0..).map(group).collect())
+}
+
+/// The rows that a split file names: by the columns that its header has, or else by their key.
+fn listed_rows(table: &Table, path: &str, data: &Data, group_by: Option<ColumnId>) -> Result<Vec<u32>> {
+    let file = read_table(&Path::new(path).into(), &data.format())?;
+    let own: Vec<usize> = (0..file.columns.len()).collect();
+    let mut keys: Vec<String> = (0..file.rows()).filter_map(|row| file.key(&own, row)).collect();
+    let columns = match file.columns.iter().map(|column| table.column(&column.name)).collect::<Option<Vec<_>>>() {
+        Some(columns) => columns,
+        None if table.primary_key.len() == own.len() && group_by.is_none() => {
+            keys.push(file.columns.iter().map(|column| plain_key(&column.name)).collect::<Vec<_>>().join("\u{1f}"));
+            table.primary_key.clone()
+        }
+        None => {
+            return Err(plonge_data::Error::at_line(
+                path,
+                1,
+                format!("the header must name columns of {}, such as its key", table.name),
+            )
+            .into());
+        }
+    };
+    let (wanted, mut found): (HashSet<&String>, HashSet<String>) = (keys.iter().collect(), HashSet::default());
+    let is_listed =
+        |row: &u32| table.key(&columns, *row).filter(|key| wanted.contains(key)).map(|key| found.insert(key)).is_some();
+    let rows = (0..table.rows()).filter(is_listed).collect();
+    let problem = match keys.iter().find(|&key| !found.contains(key)) {
+        Some(key) => format!("no row of {} has {:?}; correct or remove it", table.name, key.replace('\u{1f}', ",")),
+        None if keys.len() < file.rows() as usize => {
+            "a row has an empty cell; list only columns that name a row, such as the key".into()
+        }
+        None => return Ok(rows),
+    };
+    Err(plonge_data::Error::in_file(path, problem).into())
+}

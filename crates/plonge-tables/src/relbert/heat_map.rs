@@ -1,0 +1,74 @@
+//! The attention between columns, as SVG: a panel for each layer and head.
+
+use std::fmt::Write;
+
+use plonge_engine::report::markup_text;
+
+/// In pixels.
+const CELL: usize = 12;
+const LETTER: usize = 6;
+const GAP: usize = 28;
+
+/// `layers` holds, for each head, a square of how much each of `labels` attends to each.
+pub(super) fn draw(labels: &[String], layers: &[Vec<Vec<f32>>]) -> Result<String, std::fmt::Error> {
+    let (side, margin) =
+        (CELL * labels.len(), 12 + LETTER * labels.iter().map(|label| label.chars().count()).max().unwrap_or(0));
+    let (width, height) =
+        ((margin + layers[0].len() * (side + GAP)).max(640), margin + GAP + layers.len() * (side + GAP) + GAP);
+    let mut svg = String::new();
+    writeln!(
+        svg,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}" font-family="sans-serif" font-size="10">"#
+    )?;
+    writeln!(svg, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
+    writeln!(
+        svg,
+        r#"<text x="8" y="16" font-size="12">Mean attention of each row's column to each other. Darkest is the largest weight of its panel.</text>"#
+    )?;
+    for (layer, heads) in layers.iter().enumerate() {
+        let top = margin + GAP + layer * (side + GAP);
+        for (i, label) in labels.iter().enumerate() {
+            writeln!(
+                svg,
+                r#"<text x="{}" y="{}" text-anchor="end">{}</text>"#,
+                margin - 4,
+                top + i * CELL + 9,
+                markup_text(label)
+            )?;
+        }
+        for (head, weights) in heads.iter().enumerate() {
+            let (left, most) =
+                (margin + head * (side + GAP), weights.iter().copied().fold(f32::MIN_POSITIVE, f32::max));
+            for (i, label) in labels.iter().enumerate().filter(|_| layer == 0) {
+                writeln!(
+                    svg,
+                    r#"<text transform="translate({} {}) rotate(-90)">{}</text>"#,
+                    left + i * CELL + 9,
+                    top - 4,
+                    markup_text(label)
+                )?;
+            }
+            writeln!(svg, r##"<g fill="#123a73">"##)?;
+            for (at, weight) in weights.iter().enumerate().filter(|&(_, weight)| weight / most >= 0.02) {
+                let (x, y) = (left + at % labels.len() * CELL, top + at / labels.len() * CELL);
+                writeln!(
+                    svg,
+                    r#"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" opacity="{:.2}"/>"#,
+                    weight / most
+                )?;
+            }
+            writeln!(
+                svg,
+                r##"</g><rect x="{left}" y="{top}" width="{side}" height="{side}" fill="none" stroke="#999"/>"##
+            )?;
+            writeln!(
+                svg,
+                r#"<text x="{left}" y="{}">layer {}, head {}: up to {most:.2}</text>"#,
+                top + side + 13,
+                layer + 1,
+                head + 1
+            )?;
+        }
+    }
+    Ok(svg + "</svg>\n")
+}

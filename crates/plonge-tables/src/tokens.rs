@@ -1,0 +1,139 @@
+//! Cells as tokens. Equal text is the same token in any column.
+
+use plonge_data::Names;
+use plonge_data::tables::{BLANK, Column, ColumnId, Database, Kind, plain_key};
+use plonge_data::words::{Splitting, Tokeniser};
+
+/// A quantity is one of this many quantiles, and also one of a quarter as many.
+const QUANTILES: usize = 16;
+
+/// Of a longer text, only the first words count.
+const MOST_WORDS: usize = 64;
+
+#[derive(Clone)]
+enum Style {
+    /// Equal only to the keys that have this prefix.
+    Key(String),
+    Category,
+    Text,
+    /// A prefix, and where each quantile but the first begins.
+    Quantity(String, Vec<f64>),
+    Ignored,
+}
+
+#[derive(Clone)]
+struct ColumnTokens {
+    style: Style,
+    /// Where the tokens of each value end.
+    ends: Vec<usize>,
+    tokens: Vec<u32>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Tokens {
+    pub lexicon: Names,
+    columns: Vec<Vec<ColumnTokens>>,
+}
+
+/// What a cell is made of. Either may be missing in a new row.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<'a> {
+    pub whole: &'a [u32],
+    /// Its words, or its wider quantile.
+    pub parts: &'a [u32],
+}
+
+fn quantity(column: &Column, text: &str) -> Option<f64> {
+    if column.kind == Kind::Date { column.notation.date(text) } else { column.notation.number(text) }
+}
+
+fn style(database: &Database, id: ColumnId, split_cells: bool) -> Style {
+    let column = &database[id];
+    let refers_to = |id: &ColumnId| {
+        let key = |link: &plonge_data::tables::Link| {
+            Some(link.keys[link.columns.iter().position(|&column| link.child == id.table && column == id.column)?])
+        };
+        database.links.iter().find_map(|link| Some(ColumnId { table: link.parent, column: key(link)? }))
+    };
+    match column.kind {
+        Kind::Ignored => Style::Ignored,
+        Kind::Key => Style::Key(database.name(std::iter::successors(Some(id), refers_to).take(8).last().unwrap_or(id))),
+        Kind::Text if split_cells => Style::Text,
+        Kind::Number | Kind::Date if split_cells => {
+            let of_values: Vec<Option<f64>> = column.values.iter().map(|text| quantity(column, text)).collect();
+            let mut all: Vec<f64> = column.cells.iter().filter_map(|&value| *of_values.get(value as usize)?).collect();
+            all.sort_by(f64::total_cmp);
+            Style::Quantity(
+                database.name(id),
+                (1..QUANTILES).filter_map(|i| all.get(i * all.len() / QUANTILES).copied()).collect(),
+            )
+        }
+        _ => Style::Category,
+    }
+}
+
+impl ColumnTokens {
+    /// Adds the values that it does not have yet. The first token of each is the whole, or `BLANK`.
+    fn catch_up(&mut self, column: &Column, mut id: impl FnMut(&str) -> Option<u32>) {
+        for text in column.values.iter().skip(self.ends.len()) {
+            let mut parts = Vec::new();
+            let whole = match &self.style {
+                Style::Ignored => None,
+                Style::Key(prefix) => id(&format!("{prefix}={}", plain_key(text))),
+                Style::Category => id(&plain_key(text).to_lowercase()),
+                Style::Text => {
+                    let tokeniser = Tokeniser { split: Splitting::Unicode, lowercase: true };
+                    tokeniser.words(text, |word| parts.extend((parts.len() < MOST_WORDS).then(|| id(word)).flatten()));
+                    id(&text.to_lowercase())
+                }
+                Style::Quantity(prefix, starts) => quantity(column, text).and_then(|quantity| {
+                    let quantile = starts.partition_point(|&start| start <= quantity);
+                    parts.extend(id(&format!("{prefix} in quarter {}", 1 + 4 * quantile / QUANTILES)));
+                    id(&format!("{prefix} in sixteenth {}", 1 + quantile))
+                }),
+            };
+            parts.sort_unstable();
+            parts.dedup();
+            self.tokens.extend([whole.unwrap_or(BLANK)].into_iter().chain(parts));
+            self.ends.push(self.tokens.len());
+        }
+    }
+}
+
+impl Tokens {
+    pub fn new(database: &Database, split_cells: bool) -> Self {
+        let (mut lexicon, mut columns) = (Names::default(), vec![Vec::new(); database.tables.len()]);
+        for id in database.columns() {
+            let mut tokens =
+                ColumnTokens { style: style(database, id, split_cells), ends: Vec::new(), tokens: Vec::new() };
+            tokens.catch_up(&database[id], |token| Some(lexicon.intern(token)));
+            columns[id.table].push(tokens);
+        }
+        Self { lexicon, columns }
+    }
+
+    /// Takes in the values of new rows, as far as their tokens are known.
+    pub fn catch_up(&mut self, database: &Database) {
+        database
+            .columns()
+            .for_each(|id| self.columns[id.table][id.column].catch_up(&database[id], |token| self.lexicon.id(token)));
+    }
+
+    /// `value` may be `BLANK`.
+    pub fn of(&self, id: ColumnId, value: u32) -> Cell<'_> {
+        let (ColumnTokens { ends, tokens, .. }, value) = (&self.columns[id.table][id.column], value as usize);
+        let Some(&end) = ends.get(value) else { return Cell { whole: &[], parts: &[] } };
+        let (whole, parts) = tokens[value.checked_sub(1).map_or(0, |before| ends[before])..end].split_at(1);
+        Cell { whole: if whole == [BLANK] { &[] } else { whole }, parts }
+    }
+
+    pub fn has_parts(&self, id: ColumnId) -> bool {
+        matches!(self.columns[id.table][id.column].style, Style::Text | Style::Quantity(..))
+    }
+}
+
+impl<'a> Cell<'a> {
+    pub fn all(self) -> impl Iterator<Item = u32> + 'a {
+        self.whole.iter().chain(self.parts).copied()
+    }
+}
