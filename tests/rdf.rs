@@ -4,18 +4,20 @@ use crate::harness::{Folder, exported, figure, names, public_data};
 
 const EX: &str = "http://example.org/";
 
-/// Each class with its parent, and two levels of leaves below the top.
-const CLASSES: [(&str, &str); 10] = [
-    ("Animal", ""),
-    ("Bird", "Animal"),
-    ("Fish", "Animal"),
+/// Each class with its parent.
+const CLASSES: [(&str, &str); 12] = [
+    ("Swimmer", ""),
+    ("Fish", "Swimmer"),
+    ("Frog", "Swimmer"),
+    ("Seal", "Swimmer"),
+    ("Bird", ""),
     ("Owl", "Bird"),
     ("Duck", "Bird"),
+    ("Crow", "Bird"),
     ("Machine", ""),
     ("Boat", "Machine"),
-    ("Car", "Machine"),
-    ("Van", "Car"),
-    ("Taxi", "Car"),
+    ("Van", "Machine"),
+    ("Taxi", "Machine"),
 ];
 
 /// 200 instances of each leaf class, typed with all their classes, and with two traits of each.
@@ -24,8 +26,9 @@ fn planted() -> Vec<[String; 3]> {
         CLASSES.iter().find(|(own, _)| own == class).map(|&(_, parent)| parent).filter(|parent| !parent.is_empty())
     };
     let mut facts = Vec::new();
-    for (leaf, i) in
-        ["Owl", "Duck", "Fish", "Boat", "Van", "Taxi"].into_iter().flat_map(|leaf| (0..200).map(move |i| (leaf, i)))
+    for (leaf, i) in ["Owl", "Duck", "Crow", "Fish", "Frog", "Seal", "Boat", "Van", "Taxi"]
+        .into_iter()
+        .flat_map(|leaf| (0..200).map(move |i| (leaf, i)))
     {
         let entity = format!("{EX}{}{i}", leaf.to_lowercase());
         for class in std::iter::successors(Some(leaf), parent) {
@@ -134,7 +137,7 @@ fn only_entities_that_a_walk_reached_have_a_vector() {
     let folder = with_planted_graph();
     folder.write("starts.txt", "owl1\nowl2\n");
     let metrics = folder.json(&format!("{RDF2VEC} --set walks.starts=starts.txt --set walks.backwards=false"));
-    assert_eq!(figure(&metrics, "entities"), 11.0);
+    assert_eq!(figure(&metrics, "entities"), 8.0);
     folder.fails("similar run van1", 2, "no walk reached");
 }
 
@@ -150,15 +153,15 @@ fn a_planted_taxonomy_is_recovered_without_the_type_facts() {
         for key in ["hard.direct.f1", "hard.closure.f1", "soft.direct.f1", "soft.closure.f1"] {
             assert_eq!(figure(found, key), 1.0, "{features} {key} in {found}");
         }
-        assert_eq!((figure(found, "memberships_trained_on"), figure(found, "hard.direct.reference_edges")), (0.0, 8.0));
+        assert_eq!((figure(found, "memberships_trained_on"), figure(found, "hard.direct.reference_edges")), (0.0, 9.0));
     }
-    assert_eq!(figure(&folder.json("check --model poincare --data found.tsv"), "given_edges"), 8.0);
+    assert_eq!(figure(&folder.json("check --model poincare --data found.tsv"), "given_edges"), 9.0);
 
     let found = &folder.json("separability run --reference found.ttl")["separability"];
-    // 45 pairs, less the 12 in which one class holds the other.
-    assert_eq!((figure(found, "f1"), figure(found, "pairs")), (1.0, 33.0));
-    // Only Owl and Duck, and Van and Taxi, are two edges of depth 2 apart.
-    assert_eq!(["from", "pairs"].map(|key| figure(&found["by_taxonomic_distance"][0], key)), [0.5, 2.0]);
+    // 66 pairs, less the 9 in which one class holds the other.
+    assert_eq!((figure(found, "f1"), figure(found, "pairs")), (1.0, 57.0));
+    // Siblings are two edges of depth 1 apart.
+    assert_eq!(["from", "pairs"].map(|key| figure(&found["by_taxonomic_distance"][0], key)), [1.0, 9.0]);
     folder.fails(&format!("{RDF2VEC} --set data.exclude=tpye"), 2, "data.exclude");
 }
 
@@ -174,8 +177,9 @@ fn entities_are_labelled_from_a_few_examples() {
     };
     folder.write("train.tsv", rows(0..10));
     folder.write("test.tsv", rows(10..15) + "nobody\t0\tair\n");
-    for flags in ["", "--set architecture=cbow", "--set model=complex --set data.hold_out=0"] {
-        folder.run(&format!("{RDF2VEC} {flags}"));
+    let complex = "train --model complex --data graph.nt --device ndarray --dim 32 --epochs 3 --set data.hold_out=0 --out run --overwrite";
+    for flags in [complex, &format!("{RDF2VEC} --set architecture=cbow"), RDF2VEC] {
+        folder.run(flags);
         let found = &folder.json("eval run --labels train.tsv --test-labels test.tsv")["classification"];
         assert_eq!(
             ["accuracy", "majority", "unknown"].map(|key| figure(found, key)),
@@ -184,7 +188,7 @@ fn entities_are_labelled_from_a_few_examples() {
         );
     }
     assert_eq!(folder.json("predict run --labels train.tsv --node van30")[0]["label"], "road");
-    assert_eq!(names(&folder.json("predict run --labels train.tsv")).len(), 1200 + 30 - 40);
+    assert_eq!(names(&folder.json("predict run --labels train.tsv")).len(), 1800 + 36 - 40);
     folder.fails("eval run --labels train.tsv --test-labels train.tsv", 2, "also has a training label");
 }
 

@@ -51,7 +51,7 @@ fn every_model_learns_the_sample() {
     for model in MODELS {
         assert_beats_frequency(&folder, &format!("--model {model} --set training.epochs=10"));
     }
-    for model in ["relbert-a --set device=cpu", "relbert-j --set training.epochs=20"] {
+    for model in ["relbert-a --set device=cpu", "relbert-j --set dim=64 --set training.epochs=20"] {
         assert_beats_frequency(&folder, &format!("--model {model} --set relbert.matching_steps=0"));
     }
     assert!(folder.text("run/attention.svg").contains("layer 2, head 4"));

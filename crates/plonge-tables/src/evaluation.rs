@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use plonge_engine::ops::simd;
 use plonge_engine::rank::{self, RankFigures};
 use plonge_engine::report::Grid;
 use plonge_engine::{Error, Result};
@@ -40,7 +41,11 @@ pub enum Signal {
 
 /// A candidate's probability is the softmax of the weighted sum of its signals.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Blend(pub Vec<(Signal, f32)>);
+pub struct Blend {
+    pub weights: Vec<(Signal, f32)>,
+    /// The log-odds of the best candidate are then multiplied by the first, and get the second added.
+    pub sharpening: [f64; 2],
+}
 
 /// For each signal, one row's score of each candidate.
 pub(crate) type Signals<'a> = Vec<&'a [f32]>;
@@ -71,14 +76,40 @@ fn sample(rows: &[u32], most: usize) -> Vec<u32> {
     (0..rows.len().min(most)).map(|i| rows[i * rows.len() / rows.len().min(most)]).collect()
 }
 
+fn log_odds(log_chance: f32) -> f64 {
+    let chance = f64::from(log_chance).exp().min(1.0 - 1e-6);
+    (chance / (1.0 - chance)).ln()
+}
+
+fn sigmoid(x: f64) -> f64 {
+    (1.0 + (-x).exp()).recip()
+}
+
+/// Logistic regression of being right on the log-odds (Platt 1999), with a prior that changes nothing.
+fn platt(outcomes: &[(f64, bool)]) -> [f64; 2] {
+    let (usual, mut fit) = ([1.0, 0.0], [1.0, 0.0]);
+    for i in (0..2).cycle().take(400) {
+        let (mut slope, mut curve) = (4.0 * (fit[i] - usual[i]), 4.0);
+        for &(odds, is_right) in outcomes {
+            let input = [odds, 1.0][i];
+            // A quarter bounds the curvature, so no step overshoots.
+            (slope, curve) =
+                (slope + (sigmoid(fit[0] * odds + fit[1]) - f64::from(is_right)) * input, curve + input * input / 4.0);
+        }
+        fit[i] -= slope / curve;
+    }
+    fit
+}
+
 impl Blend {
     /// The logarithm of each candidate's probability.
     pub(crate) fn log_chances(&self, signals: &[impl AsRef<[f32]>]) -> Vec<f32> {
         let mut sums = vec![0.0; signals[0].as_ref().len()];
-        self.0.iter().zip(signals).for_each(|(&(_, weight), scores)| {
-            plonge_engine::ops::simd::add_scaled(&mut sums, weight, scores.as_ref())
-        });
-        let max = plonge_engine::ops::simd::max(&sums);
+        self.weights
+            .iter()
+            .zip(signals)
+            .for_each(|(&(_, weight), scores)| simd::add_scaled(&mut sums, weight, scores.as_ref()));
+        let max = simd::max(&sums);
         let total = max + sums.iter().map(|sum| (sum - max).exp()).sum::<f32>().ln();
         sums.into_iter().map(|sum| sum - total).collect()
     }
@@ -89,7 +120,7 @@ impl Blend {
         let kept = map_rows(model, world, &rows, |row, signals| {
             Ok((world.answer(row) as usize, signals.iter().map(|scores| scores.to_vec()).collect::<Vec<_>>()))
         })?;
-        let (start, mut blend) = (model.signals(), Self(model.signals()));
+        let (start, mut blend) = (model.signals(), Self { weights: model.signals(), sharpening: [1.0, 0.0] });
         for i in (0..start.len()).cycle().take(25 * start.len()) {
             let derivatives = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
                 let terms = blend
@@ -102,7 +133,7 @@ impl Blend {
                 })
             };
             // A weak prior at the start keeps a handful of rows from driving a weight to infinity.
-            let (usual, weight) = (f64::from(start[i].1), f64::from(blend.0[i].1));
+            let (usual, weight) = (f64::from(start[i].1), f64::from(blend.weights[i].1));
             let firmness = usual.max(0.5).powi(-2);
             let all: Vec<[f64; 2]> = kept.par_iter().map(derivatives).collect();
             let (slope, curve) =
@@ -110,9 +141,27 @@ impl Blend {
                     (slope + mean, curve + square - mean * mean)
                 });
             let longest = 0.5 * weight.max(0.2 * usual);
-            blend.0[i].1 = (weight - (slope / curve).clamp(-longest, longest)).max(0.0) as f32;
+            blend.weights[i].1 = (weight - (slope / curve).clamp(-longest, longest)).max(0.0) as f32;
         }
-        Ok(blend)
+        let outcome = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
+            let all = blend.log_chances(signals);
+            let best = simd::max(&all);
+            (log_odds(best), all[*answer] == best)
+        };
+        Ok(Self { sharpening: platt(&kept.iter().map(outcome).collect::<Vec<_>>()), ..blend })
+    }
+
+    /// From [`Blend::log_chances`] to confidences, which keep their order and their sum.
+    pub(crate) fn confidence(&self, log_chances: &[f32]) -> impl Fn(f32) -> f64 + use<> {
+        let best = simd::max(log_chances);
+        let (mut tied, mut rest, mut second) = (0.0, 1e-300, 0f64);
+        for &log in log_chances {
+            let chance = if log == best { 0.0 } else { f64::from(log).exp() };
+            (tied, rest, second) = (tied + f64::from(log == best), rest + chance, second.max(chance));
+        }
+        let [slope, shift] = self.sharpening;
+        let top = sigmoid(slope * log_odds(best) + shift).clamp(second / (rest + tied * second), 1.0 / tied);
+        move |log| if log == best { top } else { f64::from(log).exp() * (1.0 - tied * top) / rest }
     }
 }
 
@@ -162,7 +211,7 @@ impl Evaluation {
             };
             Ok(Ranked {
                 ranks: [&all[..], &counts].into_iter().chain(signals).map(rank).collect(),
-                confidence: all.iter().copied().fold(f32::MIN, f32::max).exp().into(),
+                confidence: blend.confidence(&all)(simd::max(&all)),
                 log_chances: answers.iter().filter(|_| is_reversed).map(|&answer| all[answer]).collect(),
             })
         })?;
@@ -181,7 +230,7 @@ impl Evaluation {
         Ok(Some(Self {
             figures,
             baseline,
-            signals: blend.0.iter().zip(2..).filter_map(|(&(signal, _), i)| Some((signal, by(i)?.mrr))).collect(),
+            signals: blend.weights.iter().zip(2..).filter_map(|(&(signal, _), i)| Some((signal, by(i)?.mrr))).collect(),
             chance: (1..=count).map(|rank| (rank as f64).recip()).sum::<f64>() / count as f64,
             unseen: rows.len() - seen.clone().count(),
             without_unseen: RankFigures::of(seen),

@@ -46,9 +46,10 @@ impl<M> TablesRun<M> {
         map_rows(&self.model, world, rows, |row, signals| {
             let all = self.blend.log_chances(&signals);
             let best = rank::best(allowed.iter().map(|&id| (id, all[id as usize].into())).collect(), wanted.top)?;
+            let confidence = self.blend.confidence(&all);
             let answers = best
                 .into_iter()
-                .map(|(id, log)| Candidate { name: names.name(id).into(), confidence: log.exp() })
+                .map(|(id, log)| Candidate { name: names.name(id).into(), confidence: confidence(log as f32) })
                 .collect();
             Ok(Completion { row: row - first + 1, key: key(world.problem.table(), row), answers })
         })

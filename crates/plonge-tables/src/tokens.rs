@@ -15,6 +15,8 @@ enum Style {
     /// Equal only to the keys that have this prefix.
     Key(String),
     Category,
+    /// A category such as a diagnosis code, whose beginnings are its parts.
+    Code,
     Text,
     /// A prefix, and where each quantile but the first begins.
     Quantity(String, Vec<f64>),
@@ -39,8 +41,15 @@ pub(crate) struct Tokens {
 #[derive(Clone, Copy)]
 pub(crate) struct Cell<'a> {
     pub whole: &'a [u32],
-    /// Its words, or its wider quantile.
+    /// Its words, its beginnings, or its wider quantile.
     pub parts: &'a [u32],
+}
+
+/// Whether there are many, and most are short and hold a digit. Such values often share a beginning with related ones.
+pub(crate) fn are_codes<'a>(values: impl ExactSizeIterator<Item = &'a str>) -> bool {
+    let count = values.len();
+    count >= 20
+        && 2 * values.filter(|value| value.len() <= 12 && value.contains(|c: char| c.is_ascii_digit())).count() > count
 }
 
 fn quantity(column: &Column, text: &str) -> Option<f64> {
@@ -68,6 +77,7 @@ fn style(database: &Database, id: ColumnId, split_cells: bool) -> Style {
                 (1..QUANTILES).filter_map(|i| all.get(i * all.len() / QUANTILES).copied()).collect(),
             )
         }
+        _ if split_cells && are_codes(column.values.iter()) => Style::Code,
         _ => Style::Category,
     }
 }
@@ -81,6 +91,12 @@ impl ColumnTokens {
                 Style::Ignored => None,
                 Style::Key(prefix) => id(&format!("{prefix}={}", plain_key(text))),
                 Style::Category => id(&plain_key(text).to_lowercase()),
+                Style::Code => {
+                    parts.extend(
+                        [2, 3].into_iter().filter_map(|length| id(&format!("{}…", text.get(..length)?.to_lowercase()))),
+                    );
+                    id(&plain_key(text).to_lowercase())
+                }
                 Style::Text => {
                     let tokeniser = Tokeniser { split: Splitting::Unicode, lowercase: true };
                     tokeniser.words(text, |word| parts.extend((parts.len() < MOST_WORDS).then(|| id(word)).flatten()));
@@ -128,7 +144,7 @@ impl Tokens {
     }
 
     pub fn has_parts(&self, id: ColumnId) -> bool {
-        matches!(self.columns[id.table][id.column].style, Style::Text | Style::Quantity(..))
+        matches!(self.columns[id.table][id.column].style, Style::Code | Style::Text | Style::Quantity(..))
     }
 }
 

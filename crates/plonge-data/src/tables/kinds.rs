@@ -26,19 +26,28 @@ const LABEL_WORDS: [&str; 14] = [
 /// These stand for a missing number or date.
 const NO_QUANTITY: [&str; 6] = ["NA", "NaN", "nan", "None", "-", "?"];
 
-/// A kind is judged on this many values.
+/// A kind is judged on this many cells.
 const SAMPLE: usize = 2000;
 
 /// Returns a doubt that the values leave.
 fn infer(column: &mut Column, given: Option<Kind>, conventions: Conventions) -> Option<String> {
     let values = || column.values.iter().filter(|value| !NO_QUANTITY.contains(value));
     let (notation, doubt) = Notation::of(values(), conventions);
-    let step = column.values.len().div_ceil(SAMPLE).max(1);
+    let filled = || {
+        (0..column.cells.len() as u32).filter_map(|row| column.text(row)).filter(|value| !NO_QUANTITY.contains(value))
+    };
+    let sample: Vec<&str> = filled().step_by(filled().count().div_ceil(SAMPLE).max(1)).collect();
     let share = |fits: &dyn Fn(&str) -> bool| {
-        values().step_by(step).filter(|value| fits(value)).count() as f64 / values().step_by(step).count().max(1) as f64
+        sample.iter().filter(|value| fits(value)).count() as f64 / sample.len().max(1) as f64
     };
     let name = name_words(&column.name);
     let is_label = name.iter().any(|word| LABEL_WORDS.contains(&word.as_str()))
+        || name.last().is_some_and(|word| {
+            word.ends_with("id")
+                && !word.ends_with("paid")
+                && !word.ends_with("bid")
+                && share(&|value| value.parse::<u64>().is_ok()) > 0.95
+        })
         || values()
             .any(|value| value.len() > 1 && value.starts_with('0') && value.bytes().all(|byte| byte.is_ascii_digit()));
     let kind = given.unwrap_or(if column.kind == Kind::Ignored || column.values.is_empty() {
@@ -57,9 +66,20 @@ fn infer(column: &mut Column, given: Option<Kind>, conventions: Conventions) -> 
     } else {
         Kind::Category
     });
-    let doubt = doubt.into_iter().find(|&(of, _)| of == kind).map(|(_, doubt)| doubt);
+    let doubt = doubt
+        .into_iter()
+        .find(|&(of, _)| of == kind)
+        .map(|(_, doubt)| format!("is read as categories, because {doubt}"));
+    let is_unread = |value: &&str| match kind {
+        Kind::Number => notation.number(value).is_none(),
+        Kind::Date => notation.date(value).is_none(),
+        _ => false,
+    };
+    let unread = values().find(is_unread).map(|value| {
+        format!("has cells such as {value:?} that are not quantities like the others, and count as blank")
+    });
     (column.kind, column.notation) = (if doubt.is_some() { Kind::Category } else { kind }, notation);
-    doubt
+    doubt.or(unread)
 }
 
 pub(super) fn settle(database: &mut Database, overrides: &Overrides) -> Result<()> {
@@ -79,8 +99,7 @@ pub(super) fn settle(database: &mut Database, overrides: &Overrides) -> Result<(
     for (table, given) in database.tables.iter_mut().zip(given) {
         let name = &table.name;
         let doubt = |(column, given): (&mut Column, Option<Kind>)| {
-            infer(column, given, overrides.conventions)
-                .map(|doubt| format!("{name}.{} is read as categories, because {doubt}", column.name))
+            infer(column, given, overrides.conventions).map(|doubt| format!("{name}.{} {doubt}", column.name))
         };
         database.notes.extend(table.columns.par_iter_mut().zip(given).filter_map(doubt).collect::<Vec<_>>());
     }

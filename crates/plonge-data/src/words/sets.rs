@@ -62,7 +62,12 @@ impl WordSet {
 fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
     let has_number = |record: &Record| record.fields().skip(2).any(|field| number(field).is_some());
     let (above, rows) = records.split_at(records.iter().position(has_number).unwrap_or(0));
-    let header = above.last().filter(|header| header.len() >= 3);
+    let is_header = |record: &&Record| {
+        record
+            .fields()
+            .any(|field| is_heading(field) || RATING_HEADINGS.iter().any(|known| field.to_lowercase().contains(known)))
+    };
+    let header = above.last().filter(is_header).filter(|header| header.len() >= 3);
     // pandas and R write their row numbers first, under an empty heading.
     let unnamed = usize::from(header.is_some_and(|header| header.field(0).is_empty()));
     let first = header.and_then(|header| header.fields().position(is_heading)).unwrap_or(unnamed);
@@ -77,7 +82,8 @@ fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
         let problem = "expected two words and a rating such as 4.5; correct or remove the row";
         Ok(RatedPair { words, rating: rating.ok_or((row.line, problem.into()))? })
     };
-    rows.iter().map(pair).collect()
+    // Without a header, only a line of one field is a title.
+    above.iter().filter(|row| header.is_none() && row.len() > 1).chain(rows).map(pair).collect()
 }
 
 fn analogies(records: &[Record]) -> Result<Vec<AnalogySection>, (u64, String)> {

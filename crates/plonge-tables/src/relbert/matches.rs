@@ -5,37 +5,58 @@
 //! one column of such a description. Its weight is learned, and holds for candidates never seen.
 
 use foldhash::HashMap;
+use plonge_data::{Lists, Names};
 use rayon::prelude::*;
 
+use crate::Problem;
 use crate::scope::{Scope, Slot};
+use crate::tokens::are_codes;
 use crate::world::{Surroundings, World};
 
 /// For each pair of columns, and of the candidate's count alone.
 const MEASURES: usize = 4;
-pub(super) const COUNT_FEATURES: usize = 2;
+const COUNT_FEATURES: usize = 2;
 
 /// Two columns are compared if this many of the first [`PROBED_ROWS`] training rows match their answer there.
 const FEWEST_MATCHES: usize = 2;
 const PROBED_ROWS: usize = 5000;
 
-/// The whole cells of a slot, or their parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Aspect {
+    Wholes,
+    Parts,
+    /// Of several rows the first is often the main one, like a principal diagnosis.
+    FirstWhole,
+    FirstParts,
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Channel {
     slot: Slot,
-    is_parts: bool,
+    aspect: Aspect,
 }
 
 fn channels(world: &World, scope: &Scope) -> Vec<Channel> {
-    let both = scope.slots.iter().flat_map(|&slot| [false, true].map(|is_parts| Channel { slot, is_parts }));
-    both.filter(|channel| !channel.is_parts || world.tokens.has_parts(channel.slot.column)).collect()
+    let of_slot = |&slot: &Slot| {
+        let (has_parts, fans_out) = (world.tokens.has_parts(slot.column), scope.fans_out(slot));
+        let aspects = [
+            (Aspect::Wholes, true),
+            (Aspect::Parts, has_parts),
+            (Aspect::FirstWhole, fans_out),
+            (Aspect::FirstParts, fans_out && has_parts),
+        ];
+        aspects.into_iter().filter_map(move |(aspect, applies)| applies.then_some(Channel { slot, aspect }))
+    };
+    scope.slots.iter().flat_map(of_slot).collect()
 }
 
 /// The distinct tokens of each channel.
 fn tokens(channels: &[Channel], around: &Surroundings<'_>) -> Vec<Vec<u32>> {
-    let of = |channel: &Channel| {
-        let mut tokens: Vec<u32> = around
-            .cells(channel.slot)
-            .flat_map(|cell| if channel.is_parts { cell.parts } else { cell.whole })
+    let of = |&Channel { slot, aspect }: &Channel| {
+        let cells =
+            around.cells(slot).take(if matches!(aspect, Aspect::Wholes | Aspect::Parts) { usize::MAX } else { 1 });
+        let mut tokens: Vec<u32> = cells
+            .flat_map(|cell| if matches!(aspect, Aspect::Parts | Aspect::FirstParts) { cell.parts } else { cell.whole })
             .copied()
             .collect();
         tokens.sort_unstable();
@@ -45,7 +66,27 @@ fn tokens(channels: &[Channel], around: &Surroundings<'_>) -> Vec<Vec<u32>> {
     channels.iter().map(of).collect()
 }
 
-/// For each channel and token, the candidates whose descriptions have it.
+/// Ways to group the candidates, each with the group of every one: alone, and for codes also with
+/// those that differ only in the last character, and with those of the same length.
+fn groupings(world: &World) -> Vec<(&'static str, Vec<u32>)> {
+    let Problem { candidates, known_candidates, link, .. } = &world.problem;
+    let by = |name, key: fn(&str) -> String| {
+        let mut keys = Names::default();
+        let groups: Vec<u32> = candidates.iter().map(|candidate| keys.intern(&key(candidate))).collect();
+        let known = groups[..*known_candidates].iter().max().map_or(0, |&last| last as usize + 1);
+        (link.is_none()
+            && are_codes(candidates.iter().take(*known_candidates))
+            && (2..*known_candidates).contains(&known))
+        .then_some((name, groups))
+    };
+    let stem = by("codes that begin like the candidate", |code| {
+        code.char_indices().next_back().map_or("", |(last, _)| &code[..last]).into()
+    });
+    let length = by("codes as long as the candidate", |code| code.len().to_string());
+    [("the candidate", (0..candidates.len() as u32).collect())].into_iter().chain(stem).chain(length).collect()
+}
+
+/// For each channel and token, the candidates, or the groups of them, whose descriptions have it.
 pub(crate) struct Index {
     /// Where its postings are, and their total count.
     keys: HashMap<[u32; 2], (std::ops::Range<u32>, f32)>,
@@ -127,6 +168,7 @@ impl Index {
 
 pub(crate) struct Matches {
     channels: Vec<Channel>,
+    groupings: Vec<(&'static str, Vec<u32>)>,
     own_channels: Vec<Channel>,
     /// Of the candidates' own rows, and the pairs of a channel of the row and one of the candidate.
     own: Option<Index>,
@@ -137,6 +179,7 @@ impl Matches {
     pub fn new(world: &World) -> Self {
         let mut matches = Self {
             channels: channels(world, &world.scope),
+            groupings: groupings(world),
             own_channels: Vec::new(),
             own: None,
             own_pairs: Vec::new(),
@@ -160,39 +203,59 @@ impl Matches {
     }
 
     pub fn len(&self) -> usize {
-        COUNT_FEATURES + MEASURES * (self.channels.len() + self.own_pairs.len())
+        self.groupings.len() * (COUNT_FEATURES + MEASURES * self.channels.len()) + MEASURES * self.own_pairs.len()
     }
 
-    /// What the training rows `rows` say of their answers.
-    pub fn index(&self, world: &World, rows: &[u32]) -> Index {
-        Index::new(
-            world,
-            &world.scope,
-            &self.channels,
-            &rows.iter().map(|&row| (row, world.answer(row))).collect::<Vec<_>>(),
-        )
+    /// The first features, which are of counts alone.
+    pub fn count_features(&self) -> usize {
+        COUNT_FEATURES * self.groupings.len()
+    }
+
+    /// For each grouping, what the training rows `rows` say of their answers.
+    pub fn index(&self, world: &World, rows: &[u32]) -> Vec<Index> {
+        let described =
+            |groups: &[u32]| rows.iter().map(|&row| (row, groups[world.answer(row) as usize])).collect::<Vec<_>>();
+        self.groupings
+            .iter()
+            .map(|(_, groups)| Index::new(world, &world.scope, &self.channels, &described(groups)))
+            .collect()
     }
 
     /// `[features, rows × candidates]`. `candidates` are ascending.
-    pub fn features(&self, world: &World, index: &Index, rows: &[u32], candidates: &[u32]) -> Vec<f32> {
-        let (pairs, counts) =
-            (rows.len() * candidates.len(), || candidates.iter().map(|&candidate| index.counts[candidate as usize]));
-        let mut features = Vec::with_capacity(self.len() * pairs);
-        for of_counts in
-            [counts().map(f32::ln_1p).collect::<Vec<_>>(), counts().map(|count| f32::from(count == 0.0)).collect()]
-        {
-            rows.iter().for_each(|_| features.extend_from_slice(&of_counts));
+    pub fn features(&self, world: &World, indexes: &[Index], rows: &[u32], candidates: &[u32]) -> Vec<f32> {
+        let (width, pairs) = (candidates.len(), rows.len() * candidates.len());
+        let (mut features, mut grouped) = (Vec::with_capacity(self.len() * pairs), Vec::new());
+        for (index, (_, groups)) in indexes.iter().zip(&self.groupings) {
+            let groups = || candidates.iter().map(|&candidate| groups[candidate as usize]);
+            let counts = || groups().map(|group| index.counts[group as usize]);
+            for of_counts in
+                [counts().map(f32::ln_1p).collect::<Vec<_>>(), counts().map(|count| f32::from(count == 0.0)).collect()]
+            {
+                rows.iter().for_each(|_| features.extend_from_slice(&of_counts));
+            }
+            let mut distinct: Vec<u32> = groups().collect();
+            distinct.sort_unstable();
+            distinct.dedup();
+            let places = groups()
+                .zip(0..)
+                .map(|(group, place)| [distinct.partition_point(|&other| other < group) as u32, place]);
+            let members = (distinct != candidates).then(|| Lists::from_pairs(distinct.len(), places.collect()));
+            grouped.push((index, distinct, members));
         }
         features.resize(self.len() * pairs, 0.0);
         for (i, &row) in rows.iter().enumerate() {
             let tokens = tokens(&self.channels, &world.around(&world.scope, row));
-            let own = self.own.iter().flat_map(|own| self.own_pairs.iter().map(move |&pair| (own, pair)));
-            let compared = (0..tokens.len()).map(|channel| (index, [channel; 2])).chain(own);
-            for ((index, [ours, theirs]), block) in
-                compared.zip(features[COUNT_FEATURES * pairs..].chunks_exact_mut(MEASURES * pairs))
-            {
-                index.measure(theirs as u32, &tokens[ours], candidates, |place, measures| {
-                    (0..MEASURES).for_each(|k| block[k * pairs + i * candidates.len() + place] += measures[k]);
+            let of_rows = grouped.iter().flat_map(|(index, groups, members)| {
+                (0..tokens.len()).map(move |channel| (*index, [channel; 2], &groups[..], members.as_ref()))
+            });
+            let of_own =
+                self.own.iter().flat_map(|own| self.own_pairs.iter().map(move |&pair| (own, pair, candidates, None)));
+            let blocks = features[self.count_features() * pairs..].chunks_exact_mut(MEASURES * pairs);
+            for ((index, [ours, theirs], groups, members), block) in of_rows.chain(of_own).zip(blocks) {
+                index.measure(theirs as u32, &tokens[ours], groups, |group, measures| {
+                    for &place in members.map_or(&[group as u32][..], |members| members.of(group as u32)) {
+                        (0..MEASURES).for_each(|k| block[k * pairs + i * width + place as usize] += measures[k]);
+                    }
                 });
             }
         }
@@ -214,13 +277,15 @@ impl Matches {
 
     /// Each pair of columns with the sum of its `weights`, heaviest first.
     pub fn explain(&self, world: &World, weights: &[f32]) -> Vec<(String, f32)> {
-        let name = |scope: &Scope, Channel { slot, is_parts }| {
-            scope.name(&world.problem.database, slot) + if is_parts { " (in part)" } else { "" }
+        let name = |scope: &Scope, Channel { slot, aspect }| {
+            scope.name(&world.problem.database, slot)
+                + ["", " (in part)", " (the first)", " (the first, in part)"][aspect as usize]
         };
-        let with_rows = self
-            .channels
-            .iter()
-            .map(|&channel| format!("{}, as in the candidate's training rows", name(&world.scope, channel)));
+        let with_rows = self.groupings.iter().flat_map(|(whose, _)| {
+            self.channels
+                .iter()
+                .map(move |&channel| format!("{}, as in the rows of {whose}", name(&world.scope, channel)))
+        });
         let with_own = world.candidate_scope.iter().flat_map(|scope| {
             self.own_pairs.iter().map(|&[ours, theirs]| {
                 format!(
@@ -232,7 +297,7 @@ impl Matches {
         });
         let mut all: Vec<_> = with_rows
             .chain(with_own)
-            .zip(weights[COUNT_FEATURES..].chunks(MEASURES).map(|own| own.iter().sum::<f32>()))
+            .zip(weights[self.count_features()..].chunks(MEASURES).map(|own| own.iter().sum::<f32>()))
             .collect();
         all.sort_by(|a, b| b.1.total_cmp(&a.1));
         all

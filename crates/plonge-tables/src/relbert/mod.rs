@@ -117,7 +117,7 @@ pub(crate) struct Fitted {
     layout: Layout,
     is_join: bool,
     /// None without matches.
-    index: Option<Index>,
+    index: Option<Vec<Index>>,
     candidate_vectors: OnceLock<Tensor<2>>,
 }
 

@@ -149,7 +149,7 @@ impl<'a> Scorer<'a> {
     /// `[rows, candidates]`, where `candidates` are some of the first `among`.
     pub fn matches(
         self,
-        index: &Index,
+        indexes: &[Index],
         rows: &[u32],
         (candidates, among): (&[u32], usize),
         tape: &mut Tape,
@@ -157,11 +157,11 @@ impl<'a> Scorer<'a> {
         let (matches, weights) = (&self.layout.matches, tape.rows(&self.model.matches, Rows::All));
         let device = weights.device();
         let features = matrix(
-            matches.features(self.world, index, rows, candidates),
+            matches.features(self.world, indexes, rows, candidates),
             [matches.len(), rows.len() * candidates.len()],
             &device,
         );
         weights.matmul(features).reshape([rows.len(), candidates.len()])
-            + matrix(Matches::offsets(self.world, index, among, candidates), [1, candidates.len()], &device)
+            + matrix(Matches::offsets(self.world, &indexes[0], among, candidates), [1, candidates.len()], &device)
     }
 }

@@ -15,7 +15,7 @@ use plonge_engine::update::Optimiser;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::matches::{COUNT_FEATURES, Index};
+use super::matches::Index;
 use super::model::{Layout, RelBert, Scorer};
 use super::vocabulary::Special;
 use crate::scope::Slot;
@@ -53,7 +53,7 @@ pub(super) struct RelBertTask<'a> {
 pub(super) struct Batch {
     /// Training rows. Pre-training draws its own.
     rows: Vec<u32>,
-    index: Option<Arc<Index>>,
+    index: Option<Arc<Vec<Index>>>,
     seed: Seed,
 }
 
@@ -279,8 +279,9 @@ impl Task for RelBertTask<'_> {
     fn update(&self, model: RelBert, gradients: &Gradients, optimiser: &mut Optimiser) -> RelBert {
         let mut model = optimiser.apply(model, gradients);
         if self.phase == Phase::Matching {
-            let floor: Vec<f32> =
-                (0..self.layout.matches.len()).map(|i| if i < COUNT_FEATURES { f32::MIN } else { 0.0 }).collect();
+            let floor: Vec<f32> = (0..self.layout.matches.len())
+                .map(|i| if i < self.layout.matches.count_features() { f32::MIN } else { 0.0 })
+                .collect();
             model.matches.change_rows(&[0], |weights| {
                 weights.clone().max_pair(matrix(floor, weights.dims(), &weights.device()))
             });
