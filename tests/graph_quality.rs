@@ -33,20 +33,3 @@ fn complex_reaches_published_quality() {
         }
     }
 }
-
-#[test]
-#[ignore = "needs a graphics adapter and the public data sets"]
-fn every_model_trains_on_wgpu_as_on_ndarray() {
-    let folder = Folder::new();
-    for model in MODELS {
-        let train = format!("train --model {model} --data {} --dim 32 --epochs 4", public_data("kg/kinship"));
-        let [gpu, cpu] = ["wgpu", "ndarray"].map(|device| folder.json(&format!("{train} --device {device}")));
-        assert!(figure(&gpu, "test.mrr") > figure(&gpu, "test.baseline.mrr"), "{model} learnt nothing");
-        assert!(
-            (figure(&gpu, "test.mrr") - figure(&cpu, "test.mrr")).abs() <= 0.03,
-            "{model}: {} and {}",
-            gpu["test"]["mrr"],
-            cpu["test"]["mrr"]
-        );
-    }
-}

@@ -15,9 +15,13 @@ pub fn repository() -> PathBuf {
 }
 
 /// A public data set, under `PLONGE_DATA` or else `../shared/data`.
+pub fn public_path(name: &str) -> PathBuf {
+    std::env::var_os("PLONGE_DATA").map_or(repository().join("../shared/data"), PathBuf::from).join(name)
+}
+
+/// The same, quoted for a command line.
 pub fn public_data(name: &str) -> String {
-    let root = std::env::var_os("PLONGE_DATA").map_or(repository().join("../shared/data"), PathBuf::from);
-    format!("'{}'", root.join(name).display())
+    format!("'{}'", public_path(name).display())
 }
 
 pub struct Folder(tempfile::TempDir);

@@ -177,27 +177,6 @@ fn the_defaults_serve_shallow_forests_and_deep_trees() {
 }
 
 #[test]
-#[ignore = "needs a graphics adapter and the public data sets"]
-fn every_device_trains_the_mammals() {
-    let (folder, data) = (Folder::new(), public_data("hierarchy/wordnet-mammals/direct.tsv"));
-    for device in ["ndarray", "cpu"] {
-        let metrics = folder.json(&format!("train --model poincare --data {data} --dim 5 --device {device}"));
-        assert!(
-            figure(&metrics, "reconstruction.map") >= 0.97 && figure(&metrics, "reconstruction.mean_rank") <= 1.2,
-            "{metrics}"
-        );
-    }
-    for model in ["poincare", "translational"] {
-        let train = format!(
-            "train --model {model} --data {data} --dim 5 --epochs 10 --set embedding.precision=f32 --set training.shards=1"
-        );
-        let [gpu, cpu] = ["wgpu", "ndarray"]
-            .map(|device| figure(&folder.json(&format!("{train} --device {device}")), "reconstruction.map"));
-        assert!((gpu - cpu).abs() < 0.01, "{model}: {gpu} and {cpu}");
-    }
-}
-
-#[test]
 #[ignore = "needs the public data sets"]
 fn the_nouns_beat_the_paper() {
     let (folder, data) = (Folder::new(), |name: &str| public_data(&format!("hierarchy/{name}")));
@@ -213,4 +192,17 @@ fn the_nouns_beat_the_paper() {
         data("wordnet-nouns/senses.tsv.gz")
     ));
     assert!(figure(&found, "entailment.count") == 2163.0 && figure(&found, "entailment.spearman") >= 0.52, "{found}");
+}
+
+#[test]
+#[ignore = "needs the public data sets"]
+fn both_cpu_backends_train_the_mammals() {
+    let (folder, data) = (Folder::new(), public_data("hierarchy/wordnet-mammals/direct.tsv"));
+    for device in ["ndarray", "cpu"] {
+        let metrics = folder.json(&format!("train --model poincare --data {data} --dim 5 --device {device}"));
+        assert!(
+            figure(&metrics, "reconstruction.map") >= 0.97 && figure(&metrics, "reconstruction.mean_rank") <= 1.2,
+            "{metrics}"
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! Two languages in one space.
 
-use crate::harness::{Folder, exported, figure, names, public_data};
+use crate::harness::{Folder, exported, figure, names, public_path};
 use crate::words::write_sets;
 
 /// 300 words whose second-language vectors are a linear image, with more numbers, of the first's.
@@ -108,7 +108,7 @@ fn two_texts_give_a_shared_space_and_the_table() {
 fn cca_translates_at_least_as_well_as_procrustes() {
     let [english, french, pairs] =
         ["cca-sample/en-sample.txt.gz", "vectors-fr/fr.vec.gz", "vectors-fr/align-en-fr.txt"]
-            .map(|name| public_data(&format!("words/{name}")).replace('\'', ""));
+            .map(|name| public_path(&format!("words/{name}")).display().to_string());
     let metrics = Folder::new()
         .json(&format!("train --model cca --data '{english}' --set 'data.second={french}' --set 'data.pairs={pairs}'"));
     assert!(figure(&metrics, "test.precision_at_1") >= figure(&metrics, "test.baseline.precision_at_1").max(0.3));

@@ -9,4 +9,5 @@ mod languages;
 mod rdf;
 mod runs;
 mod tables;
+mod wgpu;
 mod words;

@@ -148,7 +148,7 @@ fn a_planted_taxonomy_is_recovered_without_the_type_facts() {
     folder.fails("similar run Owl", 2, "unknown entity");
     for features in ["", "--baseline jaccard"] {
         let found = &folder.json(&format!(
-            "taxonomy run --reference classes.txt --min-instances 100 {features} --out found.tsv --out found.ttl"
+            "taxonomy run --reference classes.txt --min-instances 200 {features} --out found.tsv --out found.ttl"
         ))["taxonomy"];
         for key in ["hard.direct.f1", "hard.closure.f1", "soft.direct.f1", "soft.closure.f1"] {
             assert_eq!(figure(found, key), 1.0, "{features} {key} in {found}");

@@ -58,18 +58,6 @@ fn every_model_learns_the_sample() {
 }
 
 #[test]
-#[ignore = "needs a graphics adapter"]
-fn every_model_learns_the_sample_on_wgpu() {
-    let (folder, small) = (
-        Folder::new(),
-        "--set relbert.pretraining_steps=2 --set relbert.word2vec_epochs=1 --set relbert.matching_steps=40 --set relbert.layers=1",
-    );
-    for (model, flags) in MODELS.into_iter().zip([small, small, "--set training.epochs=10", ""]) {
-        assert_beats_frequency(&folder, &format!("--model {model} --set device=wgpu {flags}"));
-    }
-}
-
-#[test]
 fn held_out_cells_and_threads_change_no_trained_byte() {
     let folder = Folder::new();
     folder.write("valid.csv", "id\n".to_owned() + &(1000..1030).map(|id| format!("{id}\n")).collect::<String>());

@@ -31,16 +31,6 @@ fn every_model_learns_the_sample() {
 }
 
 #[test]
-#[ignore = "needs a graphics adapter"]
-fn every_model_learns_the_sample_on_wgpu() {
-    let folder = Folder::new();
-    write_sets(&folder);
-    for model in ["skipgram", "cbow", "rnn"] {
-        assert_learns(&folder, &format!("--model {model} --set device=wgpu --epochs 8"));
-    }
-}
-
-#[test]
 fn threads_change_no_byte() {
     let folder = Folder::new();
     for model in ["skipgram", "cbow", "rnn", "lsa"] {

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
+use plonge_data::words::folded;
 use plonge_data::{Error, Names};
 use plonge_engine::Result;
 
@@ -21,7 +22,7 @@ impl Lexicon {
     /// The word as it is written, or else in another case, or else with `_` for its spaces.
     pub fn find(&self, word: &str) -> Option<u32> {
         let in_another_case = || {
-            let lower = word.to_lowercase();
+            let lower = folded(word);
             self.names.id(&lower).or_else(|| self.cased().get(&lower).copied())
         };
         let joined = || word.contains(' ').then(|| self.find(&word.replace(' ', "_"))).flatten();
@@ -45,7 +46,7 @@ impl Lexicon {
         self.cased.get_or_init(|| {
             let mut cased = HashMap::default();
             for (word, id) in self.names.iter().zip(0..).filter(|(word, _)| word.chars().any(char::is_uppercase)) {
-                cased.entry(word.to_lowercase()).or_insert(id);
+                cased.entry(folded(word)).or_insert(id);
             }
             cased
         })

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BREAK, TokenFile, Tokeniser};
+use super::{BREAK, TokenFile, Tokeniser, folded};
 use crate::blocks::{self, Cut};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::text::Source;
@@ -78,7 +78,7 @@ impl Spool {
     fn add(&mut self, Block { words, mut tokens, ends_in_a_line }: Block) -> Result<()> {
         let needs_folding = |word: &str| word.bytes().any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase());
         let intern = |word: &str| match self.lowercase && needs_folding(word) {
-            true => self.words.intern(&word.to_lowercase()),
+            true => self.words.intern(&folded(word)),
             false => self.words.intern(word),
         };
         let ids: Vec<u32> = words.iter().map(intern).collect();

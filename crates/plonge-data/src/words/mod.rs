@@ -10,7 +10,7 @@ mod vector_file;
 pub use corpus::{Corpus, CorpusSummary, TextOptions};
 pub use dictionary::Dictionary;
 pub use sets::{AnalogySection, RatedPair, WordSet};
-pub use tokenise::{Splitting, Tokeniser};
+pub use tokenise::{Splitting, Tokeniser, folded};
 pub use tokens::{BREAK, TokenFile};
 pub use vector_file::VectorFile;
 

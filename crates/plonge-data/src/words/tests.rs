@@ -23,6 +23,7 @@ fn sentences(text: &str, split: Splitting) -> Vec<String> {
 fn text_is_cut_into_lines_and_words() {
     let text = "Don't panic, ÉMILE!\r\n\r\n3.14 (well-known)\rend";
     assert_eq!(sentences(text, Splitting::Unicode), ["don't panic émile", "", "3.14 well known", "end"]);
+    assert_eq!(sentences("E\u{301}mile émile x", Splitting::Unicode), ["émile émile x"]);
     assert_eq!(sentences(text, Splitting::Whitespace), ["Don't panic, ÉMILE!", "", "3.14 (well-known)", "end"]);
 }
 

@@ -1,6 +1,7 @@
 //! From a line of text to its words.
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,9 +19,14 @@ pub struct Tokeniser {
     pub lowercase: bool,
 }
 
+/// In lower case, and with each accent joined to its letter.
+pub fn folded(word: &str) -> String {
+    if word.is_ascii() { word.to_ascii_lowercase() } else { word.to_lowercase().nfc().collect() }
+}
+
 impl Tokeniser {
     pub fn words(self, line: &str, mut each: impl FnMut(&str)) {
-        self.cased_words(line, |word| if self.lowercase { each(&word.to_lowercase()) } else { each(word) });
+        self.cased_words(line, |word| if self.lowercase { each(&folded(word)) } else { each(word) });
     }
 
     #[inline]
