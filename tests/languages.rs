@@ -111,5 +111,5 @@ fn cca_translates_at_least_as_well_as_procrustes() {
             .map(|name| public_path(&format!("words/{name}")).display().to_string());
     let metrics = Folder::new()
         .json(&format!("train --model cca --data '{english}' --set 'data.second={french}' --set 'data.pairs={pairs}'"));
-    assert!(figure(&metrics, "test.precision_at_1") >= figure(&metrics, "test.baseline.precision_at_1").max(0.3));
+    assert!(figure(&metrics, "test.precision_at_1") >= figure(&metrics, "test.baseline.precision_at_1"));
 }

@@ -4,8 +4,10 @@ use plonge_data::Names;
 use plonge_data::tables::{BLANK, Column, ColumnId, Database, Kind, plain_key};
 use plonge_data::words::{Splitting, Tokeniser};
 
-/// A quantity is one of this many quantiles, and also one of a quarter as many.
+/// A quantity is one of this many quantiles, and its parts are the bands of neighbouring quantiles
+/// that hold it. So the nearer two quantities are, the more parts they share.
 const QUANTILES: usize = 16;
+const BAND: usize = 5;
 
 /// Of a longer text, only the first words count.
 const MOST_WORDS: usize = 64;
@@ -41,7 +43,7 @@ pub(crate) struct Tokens {
 #[derive(Clone, Copy)]
 pub(crate) struct Cell<'a> {
     pub whole: &'a [u32],
-    /// Its words, its beginnings, or its wider quantile.
+    /// Its words, its beginnings, or its bands.
     pub parts: &'a [u32],
 }
 
@@ -104,7 +106,11 @@ impl ColumnTokens {
                 }
                 Style::Quantity(prefix, starts) => quantity(column, text).and_then(|quantity| {
                     let quantile = starts.partition_point(|&start| start <= quantity);
-                    parts.extend(id(&format!("{prefix} in quarter {}", 1 + 4 * quantile / QUANTILES)));
+                    let bands = (quantile..quantile + BAND)
+                        .map(|last| [(last + 1).saturating_sub(BAND), last.min(QUANTILES - 1)]);
+                    parts.extend(bands.filter_map(|[first, last]| {
+                        id(&format!("{prefix} in sixteenths {} to {}", first + 1, last + 1))
+                    }));
                     id(&format!("{prefix} in sixteenth {}", 1 + quantile))
                 }),
             };

@@ -252,7 +252,12 @@ impl Matches {
                 self.own.iter().flat_map(|own| self.own_pairs.iter().map(move |&pair| (own, pair, candidates, None)));
             let blocks = features[self.count_features() * pairs..].chunks_exact_mut(MEASURES * pairs);
             for ((index, [ours, theirs], groups, members), block) in of_rows.chain(of_own).zip(blocks) {
-                index.measure(theirs as u32, &tokens[ours], groups, |group, measures| {
+                let is_own = self.own.as_ref().is_some_and(|own| std::ptr::eq(own, index));
+                index.measure(theirs as u32, &tokens[ours], groups, |group, mut measures| {
+                    // Of one row the share says nothing new, so it is kept for candidates that have no other evidence.
+                    if is_own && indexes[0].counts[groups[group] as usize] > 0.0 {
+                        measures[1] = 0.0;
+                    }
                     for &place in members.map_or(&[group as u32][..], |members| members.of(group as u32)) {
                         (0..MEASURES).for_each(|k| block[k * pairs + i * width + place as usize] += measures[k]);
                     }
