@@ -189,7 +189,7 @@ def rdf_scale(bench: Bench) -> None:
         triples = ((i % 1_000_000, draw(200), draw(1_000_000)) for i in range(10_000_000))
         graph.writelines(f"<{base}/e{s}> <{base}/p{p}> <{base}/e{o}> .\n" for s, p, o in triples)
     heading("10,000,000 triples", "Seconds", "Peak, MB")
-    timer = [bench.binary.parent / "examples/speed", "rdf", path]
+    timer: list[str | Path] = [bench.binary.parent / "examples/speed", "rdf", path]
     for work, seconds in json.loads(subprocess.check_output(timer)).items():
         row(work, f"{seconds:.1f}", "")
     for model, flags in (("rdf2vec", []), ("complex", ["--set", "data.hold_out=0"])):

@@ -4,7 +4,7 @@ use plonge_data::Names;
 use plonge_data::tables::{BLANK, Column, ColumnId, Database, Kind, plain_key};
 use plonge_data::words::{Splitting, Tokeniser};
 
-/// A quantity is one of this many quantiles, and its parts are the bands of neighbouring quantiles
+/// A quantity falls in one of this many quantiles, and its parts are the bands of neighbouring quantiles
 /// that hold it. So the nearer two quantities are, the more parts they share.
 const QUANTILES: usize = 16;
 const BAND: usize = 5;
@@ -111,7 +111,7 @@ impl ColumnTokens {
                     parts.extend(bands.filter_map(|[first, last]| {
                         id(&format!("{prefix} in sixteenths {} to {}", first + 1, last + 1))
                     }));
-                    id(&format!("{prefix} in sixteenth {}", 1 + quantile))
+                    id(&format!("{prefix} in {quantity}"))
                 }),
             };
             parts.sort_unstable();
