@@ -70,6 +70,10 @@ pub struct Objective {
     pub margin: f64,
     pub regulariser: Regulariser,
     pub regulariser_weight: f64,
+    /// The weight of a second softmax, which predicts each example's relation from its two ends.
+    pub relation_weight: f64,
+    /// The share of each query's numbers that training hides.
+    pub dropout: f32,
     /// The relative error at which the whole-tensor loss stops.
     pub tolerance: f64,
 }
@@ -101,6 +105,9 @@ pub struct Sampling {
     pub frequency_share: f64,
     /// Further negatives for each example, with the relation replaced.
     pub relation_negatives: usize,
+    /// In a sampled softmax, the entity that a query starts from is always a negative. A symmetric
+    /// relation would otherwise learn to answer with that entity.
+    pub anchor_negative: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +131,14 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
     data.check(settings)?;
     settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
     settings.require("objective.regulariser_weight", objective.regulariser_weight >= 0.0, "must not be negative")?;
+    settings.require("objective.relation_weight", objective.relation_weight >= 0.0, "must not be negative")?;
+    let has_rivals = M::RELATION_SCORES.is_some() || sampling.relation_negatives > 0;
+    let needs = "needs sampling.relation_negatives with this model";
+    settings.require("objective.relation_weight", objective.relation_weight == 0.0 || has_rivals, needs)?;
+    settings.within("objective.dropout", objective.dropout, 0.0..=0.9)?;
+    let is_sampled_softmax = objective.loss == Loss::Softmax && sampling.negatives != Negatives::All;
+    let misplaced = "is only for the softmax over a count of negatives";
+    settings.require("sampling.anchor_negative", !sampling.anchor_negative || is_sampled_softmax, misplaced)?;
     settings.require("objective.tolerance", objective.tolerance >= 0.0, "must not be negative")?;
     settings.within("sampling.negatives", sampling.negatives.count(1), 1..=MAX_NEGATIVES)?;
     settings.within("sampling.relation_negatives", sampling.relation_negatives, 0..=MAX_NEGATIVES)?;

@@ -90,6 +90,8 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         Strategy::Shared => Negatives::Count(if M::STYLE == Style::Diagonal { 512 } else { 256 }),
         Strategy::Unif | Strategy::Bern => Negatives::Count(8),
     };
+    let relation_weight = settings.get("objective.relation_weight")?.unwrap_or(0.0);
+    let relation_negatives = if relation_weight > 0.0 && M::RELATION_SCORES.is_none() { 2 } else { 0 };
     let optimiser =
         settings.get("training.optimiser")?.unwrap_or(if whole_tensor { Method::Adam } else { Method::Adagrad });
     let batch_size =
@@ -118,8 +120,8 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         data: Data::default(),
         embedding: Embedding { reciprocal: !whole_tensor, init_scale, entity_length: EntityLength::Free },
         options: M::Options::default(),
-        objective: Objective { loss, margin, regulariser, regulariser_weight, tolerance: 1e-5 },
-        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives: 0 },
+        objective: Objective { loss, margin, regulariser, regulariser_weight, relation_weight, dropout: 0.0, tolerance: 1e-5 },
+        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives, anchor_negative: false },
         training: Training {
             epochs,
             batch_size,

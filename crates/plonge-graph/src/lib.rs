@@ -17,7 +17,7 @@ mod scoring;
 mod training;
 
 pub use answer::Verdict;
-pub use model::{Factors, NoOptions, Side, Sizes, Style, TripleModel};
+pub use model::{Factors, NoOptions, RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
 pub use run::{GraphRun, Metrics};
 
 use plonge_engine::family::Family;

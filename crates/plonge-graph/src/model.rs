@@ -106,6 +106,18 @@ impl Factors for [Tensor<2>; 2] {
 /// The sum of the squared scores of every possible triple.
 pub type SquaredScores<M> = fn(&M, &mut Tape) -> Tensor<1>;
 
+/// `[b, relations]`, from `b` heads, as many tails, and the relations to choose among.
+pub type RelationScores<M> =
+    fn(&M, &<M as TripleModel>::Entities, &<M as TripleModel>::Entities, &<M as TripleModel>::Relations) -> Tensor<2>;
+
+/// The [`RelationScores`] of a model whose score is the same when a head and a relation swap places.
+pub fn by_swapping<M>(model: &M, heads: &Tensor<2>, tails: &Tensor<2>, relations: &Tensor<2>) -> Tensor<2>
+where
+    M: TripleModel<Entities = Tensor<2>, Relations = Tensor<2>>,
+{
+    model.score(model.query(tails, heads, Side::Head), heads, relations, Pairing::Shared)
+}
+
 pub trait TripleModel: Module + Sync + 'static {
     /// The value of `model` in a config.
     const NAME: &'static str;
@@ -114,6 +126,8 @@ pub trait TripleModel: Module + Sync + 'static {
     const CUBES: Reduction = Reduction::Cubes;
     /// A model that has this in closed form can be fitted to the whole tensor.
     const SQUARED_SCORES: Option<SquaredScores<Self>> = None;
+    /// With this, relation prediction is over all relations. Without, it is over a sample.
+    const RELATION_SCORES: Option<RelationScores<Self>> = None;
 
     /// The `[options]` section of a config.
     type Options: Clone + Debug + Default + Serialize + DeserializeOwned + Sync;

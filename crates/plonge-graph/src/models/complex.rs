@@ -9,7 +9,7 @@ use plonge_engine::ops::{Pairing, Reduction, complex_product, dots};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 
-use crate::model::{NoOptions, Side, Sizes, Style, TripleModel};
+use crate::model::{NoOptions, RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
 
 #[derive(Module, Debug)]
 pub struct ComplEx {
@@ -20,6 +20,7 @@ pub struct ComplEx {
 impl TripleModel for ComplEx {
     const NAME: &'static str = "complex";
     const STYLE: Style = Style::Diagonal;
+    const RELATION_SCORES: Option<RelationScores<Self>> = Some(by_swapping);
     const CUBES: Reduction = Reduction::ComplexCubes;
 
     type Options = NoOptions;

@@ -6,7 +6,7 @@ use plonge_engine::ops::{Pairing, dots};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 
-use crate::model::{NoOptions, Side, Sizes, Style, TripleModel};
+use crate::model::{NoOptions, RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
 
 #[derive(Module, Debug)]
 pub struct DistMult {
@@ -17,6 +17,7 @@ pub struct DistMult {
 impl TripleModel for DistMult {
     const NAME: &'static str = "distmult";
     const STYLE: Style = Style::Diagonal;
+    const RELATION_SCORES: Option<RelationScores<Self>> = Some(by_swapping);
 
     type Options = NoOptions;
     type Entities = Tensor<2>;

@@ -7,7 +7,7 @@ use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Side, Sizes, Style, TripleModel};
+use crate::model::{RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,6 +34,7 @@ pub struct TransE {
 impl TripleModel for TransE {
     const NAME: &'static str = "transe";
     const STYLE: Style = Style::Distance;
+    const RELATION_SCORES: Option<RelationScores<Self>> = Some(by_swapping);
 
     type Options = TransEOptions;
     type Entities = Tensor<2>;

@@ -2,13 +2,16 @@
 
 use burn::tensor::Tensor;
 use plonge_engine::host::matrix;
-use plonge_engine::ops::{Columns, Pairing, Reduction, reduce_columns, reduce_rows};
+use plonge_engine::ops::{Columns, Dropout, Pairing, Reduction, reduce_columns, reduce_rows};
 use plonge_engine::table::Rows;
 use plonge_engine::tape::Tape;
 
 use super::sampler::{Group, Rivals};
 use crate::config::{Loss, Objective, Regulariser};
-use crate::model::{Factors, TripleModel};
+use crate::model::{Factors, Side, TripleModel};
+
+/// The score of a negative that is not one.
+const EXCLUDED: f32 = -1e30;
 
 /// `[b, n]` scores of negatives. Where columns are shared, one may be an example's own answer.
 struct Negatives<'a> {
@@ -21,23 +24,43 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     let anchors = model.entities((&group.anchors).into(), tape);
     let relations = model.relations(&group.relations, tape);
     let answers = model.entities((&group.answers).into(), tape);
-    let queries = model.query(&anchors, &relations, group.side);
-    let positive = model.score(queries.clone(), &relations, &answers, Pairing::Own);
+    let whole = model.query(&anchors, &relations, group.side);
+    let queries = Dropout { rate: objective.dropout, seed: group.seed }.of(whole.clone());
+    let score = |candidates: &M::Entities, pairing| model.score(queries.clone(), &relations, candidates, pairing);
+    let positive = score(&answers, Pairing::Own);
 
     let (rows, pairing, columns) = match &group.negatives {
         Rivals::All(columns) => (Rows::All, Pairing::Shared, Some(*columns)),
         Rivals::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(*columns)),
         Rivals::Own(ids) => (Rows::Listed(ids), Pairing::Own, None),
     };
-    let scores = model.score(queries.clone(), &relations, &model.entities(rows, tape), pairing);
+    let scores = score(&model.entities(rows, tape), pairing);
     let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];
-    if !group.wrong_relations.is_empty() {
-        negatives.push(Negatives { scores: score_wrong_relations(model, group, tape), shared: None });
+    if group.anchor_negative {
+        let is_loop = group.anchors.iter().zip(&group.answers).map(|(anchor, answer)| f32::from(anchor == answer));
+        let offsets = beside(&positive, is_loop.map(|is_loop| EXCLUDED * is_loop).collect());
+        negatives.push(Negatives { scores: score(&anchors, Pairing::Own) + offsets, shared: None });
     }
+    let wrong_relations = (!group.wrong_relations.is_empty()).then(|| score_wrong_relations(model, group, tape));
+    let rival_relations = match (objective.relation_weight > 0.0, wrong_relations, M::RELATION_SCORES) {
+        (true, Some(scores), _) => Some(reduce_rows(scores, Reduction::LogSumExp)),
+        (true, None, Some(of_all)) => {
+            let (heads, tails) = if group.side == Side::Tail { (&anchors, &answers) } else { (&answers, &anchors) };
+            let scores = of_all(model, heads, tails, &model.relations(&group.all_relations.ids, tape));
+            Some(reduce_columns(scores, Reduction::LogSumExp, group.all_relations, &group.relations))
+        }
+        (_, scores, _) => {
+            negatives.extend(scores.map(|scores| Negatives { scores, shared: None }));
+            None
+        }
+    };
 
-    let mut losses = example_losses(objective, positive, negatives);
+    let mut losses = example_losses(objective, positive.clone(), negatives);
+    if let Some(rivals) = rival_relations {
+        losses = losses + reduce_rows(rivals - positive, Reduction::Softplus) * objective.relation_weight;
+    }
     if let Some(weights) = &group.weights {
-        losses = losses.clone() * matrix(weights.clone(), [weights.len(), 1], &losses.device()).cast(losses.dtype());
+        losses = losses.clone() * beside(&losses, weights.clone());
     }
     let of_factors = |reduction| anchors.penalty(reduction) + relations.penalty(reduction) + answers.penalty(reduction);
     let penalty = match objective.regulariser {
@@ -45,13 +68,18 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
         Regulariser::L2 => of_factors(Reduction::Squares),
         Regulariser::N3 => of_factors(M::CUBES),
         Regulariser::Dura => {
-            let mapped = [queries, model.query(&answers, &relations, group.side.opposite())];
+            let mapped = [whole, model.query(&answers, &relations, group.side.opposite())];
             anchors.penalty(Reduction::Squares)
                 + answers.penalty(Reduction::Squares)
                 + mapped.penalty(Reduction::Squares)
         }
     };
     losses.sum() + penalty * objective.regulariser_weight
+}
+
+/// `values` as a tensor like `like`.
+fn beside(like: &Tensor<2>, values: Vec<f32>) -> Tensor<2> {
+    matrix(values, like.dims(), &like.device()).cast(like.dtype())
 }
 
 fn score_wrong_relations<M: TripleModel>(model: &M, group: &Group<'_>, tape: &mut Tape) -> Tensor<2> {

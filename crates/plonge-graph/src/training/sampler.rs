@@ -43,6 +43,10 @@ pub(crate) struct Group<'a> {
     pub negatives: Rivals<'a>,
     /// The same number of wrong relations for each example, or none.
     pub wrong_relations: Vec<u32>,
+    /// The rows of all relations.
+    pub all_relations: &'a Columns,
+    pub anchor_negative: bool,
+    pub seed: Seed,
 }
 
 pub(crate) enum Rivals<'a> {
@@ -74,6 +78,7 @@ pub(super) struct Sampler<'a> {
     sampling: &'a Sampling,
     layout: Layout,
     pool: Pool,
+    all_relations: Columns,
     batch_size: usize,
     by_relation: bool,
     seed: Seed,
@@ -102,7 +107,8 @@ impl<'a> Sampler<'a> {
             sampling,
             layout,
             pool,
-            batch_size: config.training.batch_size,
+            all_relations: Columns { ids: (0..layout.sizes(config).relations as u32).collect(), bias: None },
+ batch_size: config.training.batch_size,
             by_relation,
             seed: Seed(config.seed).named("batches"),
         }
@@ -208,8 +214,8 @@ impl<'a> Sampler<'a> {
             wrong_relations: examples
                 .iter()
                 .flat_map(|example| std::iter::repeat_n(example, wrong_each))
-                .map(wrong)
-                .collect(),
+                .map(wrong).collect(),
+ all_relations: &self.all_relations, anchor_negative: self.sampling.anchor_negative, seed: Seed(random.clone().random()),
         }
     }
 }
