@@ -10,87 +10,47 @@ DATA holds the public data sets, such as kg/fb15k-237. Run it on an idle machine
 import argparse
 import gzip
 import json
-import multiprocessing
 import os
 import random
 import re
 import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 
+import bench_devices
+import bench_sizes
 import peers
-
-Result = TypeVar("Result")
+from bench import SHAPE, Bench, compare, heading, peer, row
 
 TRIPLE_MODELS = ["rescal", "distmult", "complex", "transe", "transh", "transd"]
-SHAPE = ["--dim", str(peers.REALS), "--set", f"training.batch_size={peers.BATCH}"]
-
-
-@dataclass
-class Finished:
-    output: Any
-    seconds: float
-    peak_megabytes: float
-
-
-@dataclass
-class Bench:
-    binary: Path
-    data: Path
-    scratch: Path
-
-    def plonge(self, *arguments: object) -> Finished:
-        began = time.perf_counter()
-        with (self.scratch / "notes").open("w+") as notes:
-            command = [str(self.binary), *map(str, arguments), "--json"]
-            child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=notes)
-            assert child.stdout is not None
-            output = child.stdout.read()
-            _, status, usage = os.wait4(child.pid, 0)
-            if status != 0:
-                notes.seek(0)
-                raise SystemExit(notes.read())
-        return Finished(json.loads(output), time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
-
-    def train(self, model: str, data: Path, *flags: object, device: str = "cpu") -> Finished:
-        out = ["--out", self.scratch / "run", "--overwrite"]
-        return self.plonge("train", "--model", model, "--data", data, "--device", device, *out, *flags)
-
-    def epoch(self, model: str, negatives: object, device: str = "cpu") -> dict[str, Any]:
-        flags = [*SHAPE, "--epochs", 1, "--set", f"sampling.negatives={negatives}"]
-        return self.train(model, self.data / "kg/fb15k-237", *flags, device=device).output
-
-
-def peer(work: Callable[..., Result], *arguments: object) -> Result:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), peers.quiet) as process:
-        return process.submit(work, *arguments).result()
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def compare(work: str, ours: float, theirs: float) -> None:
-    row(work, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:,.1f}")
 
 
 def against_pytorch(bench: Bench) -> None:
-    heading("ComplEx, shared negatives", "plonge, queries/s", "PyTorch, queries/s", "Ratio")
+    product = peer(peers.numpy_product)
+    heading(
+        "ComplEx, shared negatives", "plonge, queries/s", "PyTorch, queries/s", "Ratio", f"Of {product:.0f} GFLOP/s"
+    )
     for negatives in (32, 256, 1024, None):
         ours = bench.epoch("complex", negatives or "all")["examples_per_second"]
-        compare(str(negatives or "all entities"), ours, peer(peers.torch_complex, 14541, 237, negatives))
+        theirs = peer(peers.torch_complex, 14541, 237, negatives)
+        share = 6 * ours * (negatives or 14506) * peers.REALS / 1e9 / product
+        row(negatives or "all entities", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}", f"{share:.0%}")
+
+
+def against_tranz(bench: Bench) -> None:
+    """Needs `cargo install tranz --features burn-flex`. It counts complex numbers."""
+    facts = peers.read_rows(bench.data / "kg/fb15k-237/train.txt")
+    # One fact for each entity, so that both tools have them all, and an epoch is short.
+    chosen = sorted({tuple(fact) for fact in {name: fact for fact in facts for name in fact[::2]}.values()})
+    folder = bench.scratch / "few"
+    folder.mkdir()
+    for split, rows in (("train", chosen), ("valid", []), ("test", [])):
+        (folder / f"{split}.txt").write_text("".join("\t".join(fact) + "\n" for fact in rows))
+    theirs = peer(peers.tranz, folder, len(chosen))
+    flags = [*SHAPE, "--epochs", 2, "--set", "sampling.negatives=all", "--set", "data.hold_out=0"]
+    heading("Softmax over all entities", "plonge, queries/s", "tranz, queries/s", "Ratio")
+    compare("complex", bench.train("complex", folder / "train.txt", *flags).output["examples_per_second"], theirs)
 
 
 def against_pykeen(bench: Bench) -> None:
@@ -223,6 +183,7 @@ def table_scale(bench: Bench) -> None:
 PARTS = {
     "pytorch": against_pytorch,
     "pykeen": against_pykeen,
+    "tranz": against_tranz,
     "scale": scale,
     "hierarchy": hierarchy,
     "word2vec": word2vec,
@@ -231,6 +192,13 @@ PARTS = {
     "rdf-scale": rdf_scale,
     "encoder": encoder,
     "table-scale": table_scale,
+    "commands": bench_sizes.commands,
+    "tenfold": bench_sizes.tenfold,
+    "huge": bench_sizes.huge,
+    "growth": bench_sizes.growth,
+    "threads": bench_devices.threads,
+    "gpu-steps": bench_devices.steps,
+    "gpu": bench_devices.gpu,
 }
 
 

@@ -7,6 +7,7 @@ import gzip
 import logging
 import os
 import statistics
+import subprocess
 import time
 import warnings
 from pathlib import Path
@@ -31,22 +32,25 @@ def read_rows(path: Path) -> list[list[str]]:
     return [line.split("\t") for line in text.splitlines()]
 
 
-def torch_complex(entities: int, relations: int, negatives: int | None) -> float:
+def torch_complex(
+    entities: int, relations: int, negatives: int | None, device: str = "cpu", batch: int = BATCH
+) -> float:
     """Queries/s of ComplEx-N3 with Adagrad, shared negatives and sparse gradients; None scores all entities."""
     import torch
     from torch.nn.functional import cross_entropy, embedding
 
+    torch.set_default_device(device)
     sparse = negatives is not None
     entity_table = (0.05 * torch.randn(entities, REALS)).requires_grad_()
     relation_table = (0.05 * torch.randn(2 * relations, REALS)).requires_grad_()
     adagrad = torch.optim.Adagrad([entity_table, relation_table], lr=0.1)
-    first_column = torch.zeros(BATCH, dtype=torch.long)
+    first_column = torch.zeros(batch, dtype=torch.long)
     durations: list[float] = []
     while sum(durations) < 6:
         began = time.perf_counter()
-        answers = torch.randint(entities, (BATCH,))
-        h = embedding(torch.randint(entities, (BATCH,)), entity_table, sparse=sparse)
-        r = embedding(torch.randint(2 * relations, (BATCH,)), relation_table, sparse=sparse)
+        answers = torch.randint(entities, (batch,))
+        h = embedding(torch.randint(entities, (batch,)), entity_table, sparse=sparse)
+        r = embedding(torch.randint(2 * relations, (batch,)), relation_table, sparse=sparse)
         t = embedding(answers, entity_table, sparse=sparse)
         (h_re, h_im), (r_re, r_im) = h.chunk(2, dim=1), r.chunk(2, dim=1)
         queries = torch.cat((h_re * r_re - h_im * r_im, h_re * r_im + h_im * r_re), dim=1)
@@ -56,13 +60,41 @@ def torch_complex(entities: int, relations: int, negatives: int | None) -> float
             rivals = embedding(torch.randint(entities, (negatives,)), entity_table, sparse=True)
             positives = (queries * t).sum(dim=1, keepdim=True)
             fit = cross_entropy(torch.cat((positives, queries @ rivals.T), dim=1), first_column)
-        squared_moduli = [factor.square().view(BATCH, 2, REALS // 2).sum(dim=1) for factor in (h, r, t)]
+        squared_moduli = [factor.square().view(batch, 2, REALS // 2).sum(dim=1) for factor in (h, r, t)]
         cubes = sum((square * square.sqrt()).sum() for square in squared_moduli)
         adagrad.zero_grad()
-        torch.autograd.backward(fit + 0.05 * cubes / BATCH)
+        torch.autograd.backward(fit + 0.05 * cubes / batch)
         adagrad.step()
+        if device != "cpu":
+            torch.accelerator.synchronize()
         durations.append(time.perf_counter() - began)
-    return BATCH / statistics.median(durations[len(durations) // 2 :])
+    return batch / statistics.median(durations[len(durations) // 2 :])
+
+
+def torch_accelerator() -> str | None:
+    import torch
+
+    return str(torch.accelerator.current_accelerator()) if torch.accelerator.is_available() else None
+
+
+def numpy_product() -> float:
+    """GFLOP/s of the best of several large f32 products."""
+    import numpy
+
+    matrix, durations = numpy.ones((3072, 3072), numpy.float32), []
+    for _ in range(10):
+        began = time.perf_counter()
+        matrix @ matrix
+        durations.append(time.perf_counter() - began)
+    return 2 * len(matrix) ** 3 / min(durations) / 1e9
+
+
+def tranz(folder: Path, facts: int) -> float:
+    """Queries/s of ComplEx. It asks each fact for its tail and for its head."""
+    shape = ["--dim", str(REALS // 2), "--batch-size", str(BATCH // 2), "--epochs", "1"]
+    command = ["tranz", "train", "--data", str(folder), "--model", "complex", "--output", str(folder / "out"), *shape]
+    said = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    return 2 * facts / float(said.split("Training complete in ")[1].split("s")[0])
 
 
 def gensim_poincare(closure: Path) -> float:

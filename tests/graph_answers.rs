@@ -42,6 +42,32 @@ fn each_part_of_a_triple_can_be_asked_for() {
 }
 
 #[test]
+fn answers_have_probabilities_and_reasons() {
+    let folder = trained();
+    let answers = folder.json("predict run --head Lyon --relation city_in --include-known --top 700");
+    let chances: Vec<f64> = answers.as_array().unwrap().iter().map(|answer| figure(answer, "probability")).collect();
+    assert!(chances.is_sorted_by(|a, b| a >= b) && chances[0] > 0.8 && chances[300] < 0.2, "{chances:?}");
+    let judge = |tail: &str| {
+        folder.json(&format!("predict run --head Lyon --relation city_in --tail {tail} --reasons 2"))[0].clone()
+    };
+    assert!(figure(&judge("France"), "probability") > 0.8 && figure(&judge("Kenya"), "probability") < 0.2);
+
+    folder.run("export run --out vectors.tsv");
+    let entities = exported(&folder.text("vectors.tsv"));
+    let reason = &judge("France")["reasons"][0];
+    let [head, relation, tail] = ["head", "relation", "tail"].map(|part| reason[part].as_str().unwrap());
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let cosine = |a: &[f64], b: &[f64]| dot(a, b) / (dot(a, a) * dot(b, b)).sqrt();
+    assert!(head != "Lyon" && (relation, tail) == ("city_in", "France"), "{reason}");
+    assert!((figure(reason, "resemblance") - (2.0 + cosine(&entities[head], &entities["Lyon"])) / 3.0).abs() < 1e-5);
+    assert!(
+        folder
+            .run("predict run --head Lyon --relation city_in --include-known --reasons")
+            .contains(&format!("{head} city_in France"))
+    );
+}
+
+#[test]
 fn a_file_of_questions_gets_the_answers_of_each() {
     let folder = trained();
     folder

@@ -63,7 +63,8 @@ fn a_taxonomy_answers_by_name() {
 
     folder.fails("predict run --child beagel", 2, "nearest spellings: \"beagle\"");
     folder.fails("predict run --head owl --relation is", 2, "give --child");
-    folder.fails("draw run --out disk.svg", 2, "--dim 2");
+    folder.run("draw run --out disk.svg");
+    assert_eq!(folder.text("disk.svg").matches("<title>").count(), points.len());
 }
 
 #[test]
@@ -113,7 +114,7 @@ fn threads_and_a_restart_change_no_byte() {
     folder.run(&format!("{train} --threads 1 --out one"));
     folder.run(&format!("{train} --threads 3 --out three"));
     assert!(folder.bytes("one/weights.safetensors") == folder.bytes("three/weights.safetensors"));
-    for name in ["metrics.json", "checkpoint.safetensors", "weights.safetensors", "data.json"] {
+    for name in ["metrics.json", "checkpoint.safetensors", "weights.safetensors"] {
         std::fs::remove_file(folder.path("three").join(name)).unwrap();
     }
     folder.run("resume three");

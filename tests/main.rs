@@ -1,13 +1,21 @@
 //! End-to-end tests of the real binary. They form one test program, because each takes long to link.
 
+mod faults;
+mod fixtures;
 mod graph_answers;
 mod graph_inputs;
 mod graph_quality;
+mod growth;
 mod harness;
 mod hierarchies;
+mod inputs;
 mod languages;
+mod manual;
+mod properties;
 mod rdf;
+mod reports;
 mod runs;
+mod sweeps;
 mod tables;
 mod wgpu;
 mod words;

@@ -182,6 +182,6 @@ fn wgpu_without_an_adapter_is_a_clear_error() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn a_table_too_large_for_wgpu_is_a_clear_error() {
+fn a_batch_too_large_for_wgpu_is_a_clear_error() {
     Folder::new().fails("train --model rescal --data sample:world --device wgpu --dim 65536", 2, "is too large for");
 }

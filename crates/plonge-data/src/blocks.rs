@@ -4,7 +4,8 @@ use std::io::Read;
 
 use rayon::prelude::*;
 
-use crate::text::{MAX_LINE_BYTES, NOT_TEXT, Source};
+use crate::limits::MAX_LINE_BYTES;
+use crate::text::{NOT_TEXT, Source};
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 1 << 19;
@@ -46,20 +47,23 @@ pub(crate) fn map<T: Send>(
         let text = text.map_err(|at| (lines(&String::from_utf8_lossy(&bytes[..at])).count() - 1, NOT_TEXT.into()))?;
         Ok((lines(text).count() - 1, work(number, text)?))
     };
-    let (mut line, mut ready) = (1, Vec::new());
+    let (mut line, mut ready, mut done) = (1, Vec::new(), Vec::<Result<(usize, T), Problem>>::new());
+    // One group is merged and another read while a third is worked on.
     loop {
-        let (next, done) = rayon::join(
-            || blocks.several(2 * rayon::current_num_threads().min(16)),
-            || ready.into_par_iter().with_max_len(1).map(checked).collect::<Vec<Result<_, Problem>>>(),
-        );
-        for outcome in done {
-            let (ends, result) =
-                outcome.map_err(|(at, problem)| Error::at_line(source, (line + at) as u64, problem))?;
-            line += ends;
-            merge(result)?;
-        }
-        ready = next.map_err(|cause| Error::in_file(source, format!("cannot be read after line {line}: {cause}")))?;
-        if ready.is_empty() {
+        let merge_and_read = || {
+            for outcome in done {
+                let (ends, result) =
+                    outcome.map_err(|(at, problem)| Error::at_line(source, (line + at) as u64, problem))?;
+                line += ends;
+                merge(result)?;
+            }
+            let next = blocks.several(2 * rayon::current_num_threads().min(16));
+            next.map_err(|cause| Error::in_file(source, format!("cannot be read after line {line}: {cause}")))
+        };
+        let (next, worked) =
+            rayon::join(merge_and_read, || ready.into_par_iter().with_max_len(1).map(checked).collect());
+        (ready, done) = (next?, worked);
+        if ready.is_empty() && done.is_empty() {
             return Ok(());
         }
     }
@@ -104,7 +108,9 @@ impl<R: Read> Blocks<R> {
             }
             if block.len() > MAX_LINE_BYTES {
                 let limit = MAX_LINE_BYTES >> 20;
-                return Err(std::io::Error::other(format!("a line is longer than the limit of {limit} MiB")));
+                return Err(std::io::Error::other(format!(
+                    "a line is longer than the limit of {limit} MiB; check the file's line ends"
+                )));
             }
         }
     }

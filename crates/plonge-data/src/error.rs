@@ -15,7 +15,7 @@ pub enum Error {
     #[error("unknown {kind} {name:?}{}", suggestion(nearest))]
     UnknownName { kind: &'static str, name: String, nearest: Vec<String> },
 
-    #[error("cannot write {}: {cause}", path.display())]
+    #[error("cannot write {}: {cause}{}", path.display(), remedy(cause))]
     Write { path: PathBuf, cause: std::io::Error },
 }
 
@@ -39,6 +39,16 @@ impl Error {
     /// Refuses `name`, offering the closest of `known`.
     pub fn unknown<'a>(kind: &'static str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         Self::UnknownName { kind, name: name.to_owned(), nearest: crate::nearest(name, known) }
+    }
+}
+
+fn remedy(cause: &std::io::Error) -> &'static str {
+    use std::io::ErrorKind::*;
+    match cause.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => "; make room, and then resume or try again",
+        PermissionDenied | ReadOnlyFilesystem => "; choose a folder that you may write to",
+        NotFound => "; make its folder first",
+        _ => "",
     }
 }
 

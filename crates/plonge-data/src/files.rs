@@ -11,6 +11,8 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
+/// The file that makes a folder a run.
+pub const MARKER: &str = "run.json";
 /// What a run folder calls the names, the splits, and what reading found.
 pub const NAMES: &str = "entities.json";
 pub const RELATION_NAMES: &str = "relations.json";
@@ -80,10 +82,12 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, |out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
-    })
+    write(path, |out| json_into(out, value))
+}
+
+pub fn json_into(mut out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -1,11 +1,13 @@
 //! Names, readers, writers and splits. Nothing here knows about tensors or models.
 
 mod blocks;
+pub mod checksum;
 mod error;
 pub mod export;
 pub mod files;
 pub mod graph;
 pub mod hierarchy;
+pub mod limits;
 mod lists;
 mod names;
 pub mod rows;
@@ -16,9 +18,7 @@ pub mod text;
 pub mod words;
 
 pub use error::{Error, Result};
+pub use limits::MAX_DIM;
 pub use lists::Lists;
 pub use names::{Names, name_words, nearest};
 pub use seed::{Random, Seed};
-
-/// The most numbers in a vector.
-pub const MAX_DIM: usize = 65_536;

@@ -1,17 +1,24 @@
 //! safetensors files, written from and read into the caller's memory without a second copy.
+//!
+//! Each carries its own checksum, so one rename replaces both. The only metadata is `plonge`: eight
+//! digits of the CRC-32 of all that follows them in the file, and then the writer's note.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use safetensors::tensor::{Metadata, TensorInfo, TensorView};
 use safetensors::{Dtype, SafeTensorError};
 
+use crate::checksum::Checksum;
 use crate::files::{self, damaged};
 use crate::{Error, Result};
 
 /// One key only: the library writes several in an arbitrary order, and equal runs must give equal bytes.
 const NOTE_KEY: &str = "plonge";
+/// Where the checksum is: after the header's length, and the start of its JSON.
+const DIGITS: std::ops::Range<usize> = 35..43;
+const _: () = assert!(DIGITS.start == 8 + r#"{"__metadata__":{"plonge":""#.len());
 
 /// A number that a file can hold.
 pub trait Stored: bytemuck::Pod {
@@ -46,14 +53,37 @@ impl<'a> Entry<'a> {
 }
 
 pub fn write(path: &Path, entries: Vec<Entry<'_>>, note: Option<String>) -> Result<()> {
-    let note = note.map(|note| [(NOTE_KEY.to_owned(), note)].into());
+    let note = [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.end - DIGITS.start) + note.as_deref().unwrap_or_default())];
     files::replace(path, |partial| {
         let entries = entries.into_iter().map(|Entry(name, view)| (name, view));
-        safetensors::serialize_to_file(entries, note, partial).map_err(|error| match error {
+        safetensors::serialize_to_file(entries, Some(note.into()), partial).map_err(|error| match error {
             SafeTensorError::IoError(cause) => cause,
             other => io::Error::other(other),
-        })
+        })?;
+        // A pipe cannot be read back.
+        if partial.is_file() { stamp(partial) } else { Ok(()) }
     })
+}
+
+/// Writes the checksum of the file into it.
+pub fn stamp(path: &Path) -> io::Result<()> {
+    let mut file = File::options().read(true).write(true).open(path)?;
+    file.seek(SeekFrom::Start(DIGITS.end as u64))?;
+    let checksum = Checksum::of_reader(&file)?;
+    file.seek(SeekFrom::Start(DIGITS.start as u64))?;
+    file.write_all(checksum.to_string().as_bytes())
+}
+
+/// The checksum that a file claims, which [`TensorFile::open`] verifies.
+pub fn claimed_checksum(path: &Path) -> Result<Checksum> {
+    let mut file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
+    read_claim(&mut file).map_err(|cause| damaged(path, cause))
+}
+
+fn read_claim(file: &mut File) -> io::Result<Checksum> {
+    let mut start = [0; DIGITS.end];
+    file.rewind().and_then(|()| file.read_exact(&mut start))?;
+    String::from_utf8_lossy(&start[DIGITS]).into_owned().try_into().map_err(|_| io::Error::other("it has no checksum"))
 }
 
 pub struct TensorFile {
@@ -75,44 +105,48 @@ impl TensorFile {
     }
 
     pub fn note(&self) -> Option<&str> {
-        self.header.metadata().as_ref()?.get(NOTE_KEY).map(String::as_str)
+        self.header.metadata().as_ref()?.get(NOTE_KEY)?.get(DIGITS.end - DIGITS.start..)
     }
 
     fn info(&self, name: &str) -> Result<&TensorInfo> {
         self.header.info(name).ok_or_else(|| damaged(&self.path, format!("it has no {name:?}")))
     }
 
+    /// The rows and the width of a matrix.
+    pub fn shape(&self, name: &str) -> Result<[usize; 2]> {
+        match self.info(name)?.shape[..] {
+            [height, width @ 1..=usize::MAX] => Ok([height, width]),
+            _ => Err(damaged(&self.path, format!("{name:?} is not a matrix"))),
+        }
+    }
+
     /// Fills `values`, rows of `width` numbers, which must be the stored shape.
     pub fn read_into<T: Stored>(&self, name: &str, values: &mut [T], width: usize) -> Result<()> {
+        self.read_part(name, [values.len() / width, width], 0, values)
+    }
+
+    /// Fills `values` with the rows from `first` on. The matrix must have the shape `whole`.
+    pub fn read_part<T: Stored>(&self, name: &str, whole: [usize; 2], first: usize, values: &mut [T]) -> Result<()> {
         let info = self.info(name)?;
-        let shape = [values.len() / width, width];
-        if info.dtype != T::DTYPE || info.shape != shape {
+        if info.dtype != T::DTYPE || info.shape != whole {
             let problem =
-                format!("{name:?} is {} {:?}, but the run needs {} {shape:?}", info.dtype, info.shape, T::DTYPE);
+                format!("{name:?} is {} {:?}, but the run needs {} {whole:?}", info.dtype, info.shape, T::DTYPE);
             return Err(damaged(&self.path, problem));
         }
-        let mut file = &self.file;
-        file.seek(SeekFrom::Start(self.data_start + info.data_offsets.0 as u64))
+        let (mut file, offset) = (&self.file, info.data_offsets.0 + first * whole[1] * size_of::<T>());
+        file.seek(SeekFrom::Start(self.data_start + offset as u64))
             .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(values)))
             .map_err(|cause| Error::unreadable(&self.path, cause))
     }
 
     /// The first `rows` rows of a matrix, and its width.
-    pub fn read_first_rows(&self, name: &str, rows: usize) -> Result<(Vec<f32>, usize)> {
-        let (mut values, shape) = (self.read_flat(name)?, &self.info(name)?.shape);
-        if shape[0] < rows {
-            return Err(damaged(&self.path, format!("{name:?} has {} rows, but the run needs {rows}", shape[0])));
+    pub fn read_first_rows<T: Stored>(&self, name: &str, rows: usize) -> Result<(Vec<T>, usize)> {
+        let whole @ [height, width] = self.shape(name)?;
+        if height < rows.max(1) {
+            return Err(damaged(&self.path, format!("{name:?} has {height} rows, but the run needs {rows}")));
         }
-        values.truncate(rows * shape[1]);
-        Ok((values, shape[1]))
-    }
-
-    fn read_flat(&self, name: &str) -> Result<Vec<f32>> {
-        let &[height, width @ 1..=usize::MAX] = &self.info(name)?.shape[..] else {
-            return Err(damaged(&self.path, format!("{name:?} is not a matrix")));
-        };
-        let mut values = vec![0.0; height * width];
-        self.read_into(name, &mut values, width).map(|()| values)
+        let mut values = vec![T::zeroed(); rows * width];
+        self.read_part(name, whole, 0, &mut values).map(|()| (values, width))
     }
 
     /// Reads a matrix whose rows are `Row`s, each made of `T`s.
@@ -132,6 +166,9 @@ fn read_header(file: &mut File) -> io::Result<(Metadata, u64)> {
     let data_start = length.saturating_add(8);
     if file.metadata()?.len() != data_start.saturating_add(header.data_len() as u64) {
         return Err(io::Error::other("its length is not the one that its header gives"));
+    }
+    if read_claim(file)? != Checksum::of_reader(&*file)? {
+        return Err(io::Error::other("its checksum is wrong"));
     }
     Ok((header, data_start))
 }

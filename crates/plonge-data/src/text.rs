@@ -9,9 +9,9 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Error, Result};
+use crate::limits::{MAX_CONFIG_BYTES, MAX_LINE_BYTES, MAX_ROWS, Watched};
+use crate::{Error, Result, files};
 
-pub const MAX_LINE_BYTES: usize = 64 << 20;
 pub(crate) const NOT_TEXT: &str =
     "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252";
 const BUFFER_BYTES: usize = 1 << 16;
@@ -48,12 +48,14 @@ impl Source {
         matches!(self, Self::File(path) if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()))
     }
 
-    /// This source, or if it is a folder, all the files under it that are not hidden, by name.
+    /// This source, or if it is a folder, all the files under it that are neither hidden nor in a run, by name.
     pub fn files(&self) -> Result<Vec<Self>> {
         let Self::File(folder) = self else { return Ok(vec![self.clone()]) };
         let mut files = Vec::new();
-        let is_shown =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_shown = |entry: &walkdir::DirEntry| {
+            let is_run = entry.file_type().is_dir() && entry.path().join(files::MARKER).exists();
+            entry.depth() == 0 || !(is_run || entry.file_name().as_encoded_bytes().starts_with(b"."))
+        };
         for entry in
             walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown)
         {
@@ -67,14 +69,14 @@ impl Source {
 
     /// The bytes, unpacked if they are gzipped. Files that are plainly not data are refused.
     pub fn bytes(&self) -> Result<Box<dyn BufRead + Send + '_>> {
-        let path = match self {
-            Self::File(path) => path,
-            Self::Memory { text, .. } => return Ok(Box::new(text.as_bytes())),
+        let unreadable = |cause| Error::in_file(self, format!("cannot be read: {cause}"));
+        let raw: Box<dyn Read + Send> = match self {
+            Self::File(path) => Box::new(File::open(path).map_err(unreadable)?),
+            Self::Memory { text, .. } => Box::new(text.as_bytes()),
         };
-        let unreadable = |cause| Error::unreadable(path, cause);
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path).map_err(unreadable)?);
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, Watched::new(raw));
         let mut bytes: Box<dyn BufRead + Send> = if file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]) {
-            Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(file)))
+            Box::new(BufReader::with_capacity(BUFFER_BYTES, Watched::new(MultiGzDecoder::new(file))))
         } else {
             Box::new(file)
         };
@@ -118,11 +120,16 @@ impl Source {
         if names.is_empty() { Err(Error::in_file(self, "holds no names; put one on each line")) } else { Ok(names) }
     }
 
-    /// The whole text, with `\n` after each line.
-    pub fn read_to_string(&self) -> Result<String> {
+    /// The whole text of a config, with `\n` after each line.
+    pub fn read_config(&self) -> Result<String> {
         let (mut lines, mut text) = (self.lines(None)?, String::new());
         while let Some((_, line)) = lines.next_line()? {
             text.extend([line, "\n"]);
+            if text.len() > MAX_CONFIG_BYTES {
+                let problem =
+                    format!("is over the limit of {} MiB for a config; give data with --data", MAX_CONFIG_BYTES >> 20);
+                return Err(Error::in_file(self, problem));
+            }
         }
         Ok(text)
     }
@@ -133,8 +140,9 @@ fn impostor(start: &[u8]) -> Option<&'static str> {
     let text = start.trim_ascii_start();
     let begins =
         |prefix: &str| text.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix.as_bytes()));
-    if begins("<!doctype html") || begins("<html>\n") || begins("<html>\r") || begins("<html><") || begins("<html lang")
-    {
+    let is_html =
+        ["<!doctype html", "<html>\n", "<html>\r", "<html><", "<html lang", "<html xmlns"].into_iter().any(begins);
+    if is_html {
         Some("looks like an HTML page, not data; download the raw file again")
     } else if begins("version https://git-lfs") {
         Some("is a Git LFS pointer, not the data; fetch it with `git lfs pull`")
@@ -142,6 +150,10 @@ fn impostor(start: &[u8]) -> Option<&'static str> {
         Some("is a zip archive or a spreadsheet; unpack it, or save it as CSV")
     } else if start.get(257..262) == Some(b"ustar") && start[..100].contains(&0) {
         Some("is a tar archive; unpack it first")
+    } else if [&b"BZh91AY"[..], b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd"].iter().any(|mark| start.starts_with(mark)) {
+        Some("is packed with bzip2, xz or zstd; unpack it, or pack it with gzip")
+    } else if start.starts_with(b"SQLite format 3\0") {
+        Some("is a SQLite database; give it as --data to a model of databases, such as relbert-a")
     } else {
         None
     }
@@ -165,6 +177,12 @@ impl Lines<'_> {
             self.fill_line().map_err(|cause| Error::at_line(source, number, format!("cannot be read: {cause}")))?;
         if !found {
             return Ok(None);
+        }
+        if number > MAX_ROWS as u64 {
+            return Err(Error::in_file(
+                source,
+                format!("has more than the limit of {MAX_ROWS} lines; use a part of it"),
+            ));
         }
         match std::str::from_utf8(&self.line) {
             Ok(line) if memchr::memchr(0, &self.line).is_none() => Ok(Some((number, line))),
@@ -192,7 +210,7 @@ impl Lines<'_> {
             }
             if self.line.len() > MAX_LINE_BYTES {
                 return Err(io::Error::other(format!(
-                    "the line is longer than the limit of {} MiB",
+                    "the line is longer than the limit of {} MiB; check the file's line ends",
                     MAX_LINE_BYTES >> 20
                 )));
             }

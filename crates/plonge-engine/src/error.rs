@@ -10,7 +10,10 @@ pub enum Error {
     #[error(transparent)]
     Data(#[from] plonge_data::Error),
 
-    /// A call or a setting that cannot be carried out, with the next step.
+    /// A setting that is unknown or out of range. One from a file is a [`plonge_data::Error::Input`], with its line.
+    #[error("{key}: {problem}")]
+    Setting { key: String, problem: String },
+    /// A call that cannot be carried out, with the next step.
     #[error("{0}")]
     Usage(String),
 
@@ -25,6 +28,8 @@ pub enum Error {
 
     #[error("interrupted and saved; continue with `plonge resume {}`", run.display())]
     Interrupted { run: PathBuf },
+    #[error("interrupted and saved; give the same command again to continue the sweep")]
+    SweepInterrupted,
 }
 
 impl Error {
@@ -36,8 +41,8 @@ impl Error {
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::Data(error) => !matches!(error, plonge_data::Error::Write { .. }),
-            Self::Usage(_) => true,
-            Self::Diverged { .. } | Self::NonFiniteScore | Self::Interrupted { .. } => false,
+            Self::Setting { .. } | Self::Usage(_) => true,
+            Self::Diverged { .. } | Self::NonFiniteScore | Self::Interrupted { .. } | Self::SweepInterrupted => false,
         }
     }
 }

@@ -1,21 +1,25 @@
 //! What the commands call, so that they hold no branch for any family of models.
 
-use std::path::{Path, PathBuf};
+use std::marker::PhantomData;
+use std::path::Path;
 
-use plonge_data::export;
-
-use crate::device::DeviceChoice;
+use crate::device::{DeviceChoice, check_memory};
+use crate::keys::{self, Key};
+use crate::pipeline::{Dataset, Pipeline, prepare};
 use crate::report::Report;
 use crate::run::Run;
 use crate::settings::Settings;
 use crate::train::Observer;
-use crate::vectors::{Neighbour, Vectors};
-use crate::{Error, Result};
+pub use crate::trained::{Exam, Picture, Question, Split, Trained, VectorSet, Wanted};
+use crate::{Result, grow};
 
 /// One model, with its family's way of reading data, training and reopening.
 pub trait Family: Sync {
     /// The value of `--model`.
     fn name(&self) -> &'static str;
+
+    /// The built-in data that the model can be tried on.
+    fn sample(&self) -> &'static str;
 
     /// Reads the data and says what was understood, without training.
     fn check(&self, settings: &Settings) -> Result<Report>;
@@ -26,6 +30,86 @@ pub trait Family: Sync {
     fn resume(&self, run: Run, observer: &dyn Observer) -> Result<Report>;
 
     fn open(&self, run: &Run, device: DeviceChoice) -> Result<Box<dyn Trained>>;
+
+    /// Every key of the model's config.
+    fn keys(&self) -> Vec<Key>;
+
+    /// Refuses wrong settings, without reading any data.
+    fn validate(&self, settings: &Settings) -> Result<()>;
+
+    /// `settings` with every default, for which the data is read.
+    fn resolve(&self, settings: &Settings) -> Result<Settings>;
+
+    /// What `check` said of a run's data.
+    fn describe(&self, run: &Run) -> Result<Report>;
+
+    /// What `train` printed for a finished run, and its merit.
+    fn figures(&self, run: &Run) -> Result<(Report, Option<Merit>)>;
+}
+
+/// The figure that runs of one model on one data set are compared by. Higher is better.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Merit {
+    pub name: &'static str,
+    pub figure: f64,
+}
+
+/// A pipeline as the commands see it.
+pub struct FamilyOf<P>(PhantomData<fn() -> P>);
+
+impl<P> FamilyOf<P> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
+    fn name(&self) -> &'static str {
+        P::MODEL
+    }
+
+    fn sample(&self) -> &'static str {
+        P::SAMPLE
+    }
+
+    fn check(&self, settings: &Settings) -> Result<Report> {
+        let (data, config) = prepare::<P>(&grow::inherit(settings)?)?;
+        let demand = P::demand(&data, &config);
+        check_memory(demand.total_bytes)?;
+        Ok(P::survey(&data, &demand).report(&demand))
+    }
+
+    fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Report> {
+        Ok(P::report(&P::train(settings, out, observer)?.1))
+    }
+
+    fn resume(&self, run: Run, observer: &dyn Observer) -> Result<Report> {
+        Ok(P::report(&P::resume(run, observer)?))
+    }
+
+    fn open(&self, run: &Run, device: DeviceChoice) -> Result<Box<dyn Trained>> {
+        Ok(Box::new(P::open_on(run, device)?))
+    }
+
+    fn keys(&self) -> Vec<Key> {
+        keys::of(&P::configure(&Settings::new(P::MODEL, P::SAMPLE), None).expect("the defaults are valid"))
+    }
+
+    fn validate(&self, settings: &Settings) -> Result<()> {
+        P::configure(&grow::inherit(settings)?, None).map(drop)
+    }
+
+    fn resolve(&self, settings: &Settings) -> Result<Settings> {
+        Settings::of(&prepare::<P>(&grow::inherit(settings)?)?.1)
+    }
+
+    fn describe(&self, run: &Run) -> Result<Report> {
+        let data = P::Data::load(run.path())?;
+        let demand = P::demand(&data, &P::configure(&run.settings()?, None)?);
+        Ok(P::survey(&data, &demand).report(&demand))
+    }
+
+    fn figures(&self, run: &Run) -> Result<(Report, Option<Merit>)> {
+        run.metrics().map(|metrics| (P::report(&metrics), P::merit(&metrics)))
+    }
 }
 
 /// Where a new run goes.
@@ -39,148 +123,5 @@ pub struct Destination<'a> {
 impl<'a, P: AsRef<Path> + ?Sized> From<&'a P> for Destination<'a> {
     fn from(path: &'a P) -> Self {
         Self { path: path.as_ref(), overwrite: false }
-    }
-}
-
-/// A model that has been reopened. It refuses the requests that mean nothing to its family.
-pub trait Trained {
-    fn evaluate(&self, exam: &Exam) -> Result<Report>;
-
-    fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report>;
-
-    fn writes_answers(&self) -> bool {
-        false
-    }
-
-    fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>>;
-
-    fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
-        Ok(Neighbour::report(&self.vectors(set)?.nearest(name, top)?, "cosine"))
-    }
-
-    /// Writes the `vectors` of a file as they come out of the run's map.
-    fn project(&self, _set: VectorSet, _vectors: &Path, _out: &Path, _format: export::Format) -> Result<Report> {
-        Err(Error::usage("only a run of two languages has a map to apply; leave out --apply-to"))
-    }
-
-    /// An SVG document.
-    fn draw(&self, _picture: &Picture) -> Result<String> {
-        Err(Error::usage("this run has no picture; poincare with --dim 2 has its disk, and RelBERT its attention"))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum VectorSet {
-    #[default]
-    Entities,
-    Relations,
-    /// The words of the second language.
-    Second,
-    /// The rows of a database's target table, whose values are the main set.
-    Rows,
-}
-
-impl VectorSet {
-    pub fn of_language(second: bool) -> Self {
-        if second { Self::Second } else { Self::Entities }
-    }
-
-    /// Refuses the other sets, for `reason`.
-    pub fn require_main(self, reason: &str) -> Result<()> {
-        match self {
-            Self::Entities => Ok(()),
-            Self::Relations => Err(Error::usage(format!("{reason}; leave out --relations"))),
-            Self::Rows => Err(Error::usage(format!("{reason}; leave out --rows"))),
-            Self::Second => Err(Error::usage(format!("{reason}; leave out --second"))),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Split {
-    Valid,
-    #[default]
-    Test,
-}
-
-impl Split {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Valid => "valid",
-            Self::Test => "test",
-        }
-    }
-}
-
-/// How to draw.
-#[derive(Clone, Debug, Default)]
-pub struct Picture {
-    /// The name to put in the middle.
-    pub centre: Option<String>,
-    /// Multiplies every distance from the origin, before any recentring. Below 1 it draws points in from the rim.
-    pub zoom: Option<f64>,
-}
-
-/// What to evaluate on.
-#[derive(Clone, Debug, Default)]
-pub struct Exam {
-    pub split: Split,
-    /// Takes the place of the split.
-    pub file: Option<PathBuf>,
-    /// False triples to classify beside the true ones.
-    pub negatives: Option<PathBuf>,
-    /// The nodes that each word of `file` may mean.
-    pub senses: Option<PathBuf>,
-    /// Of those files, if it is not UTF-8.
-    pub encoding: Option<String>,
-    pub by_relation: bool,
-}
-
-impl Exam {
-    /// Refuses each option that only some families know, unless its flag is `allowed` for this `subject`.
-    pub fn allow_only(&self, allowed: &[&str], subject: &str) -> Result<()> {
-        let given = [
-            ("--negatives", self.negatives.is_some()),
-            ("--senses", self.senses.is_some()),
-            ("--by-relation", self.by_relation),
-        ];
-        match given.into_iter().find(|(flag, is_given)| *is_given && !allowed.contains(flag)) {
-            Some((flag, _)) => Err(Error::usage(format!("{flag} is not for {subject}; leave it out"))),
-            None => Ok(()),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub enum Question {
-    /// A triple with one part missing, or with none.
-    Triple { head: Option<String>, relation: Option<String>, tail: Option<String> },
-    /// An edge of a hierarchy with one end missing, or with none.
-    Edge { child: Option<String>, parent: Option<String> },
-    /// A word, for its translations or else its neighbours.
-    Word(String),
-    /// a is to b as c is to what?
-    Analogy([String; 3]),
-    /// One question on each line.
-    File { path: PathBuf, encoding: Option<String> },
-}
-
-/// Which answers to give.
-#[derive(Clone, Debug)]
-pub struct Wanted {
-    pub top: usize,
-    /// Whether facts that were trained on may be answers.
-    pub include_known: bool,
-    /// Only these names may be answers.
-    pub candidates: Option<Vec<String>>,
-    /// Whether the question is in the second of two languages.
-    pub second: bool,
-    /// A file to write the answers into, for a model that [`Trained::writes_answers`].
-    pub out: Option<PathBuf>,
-}
-
-impl Wanted {
-    pub fn top(top: usize) -> Self {
-        Self { top, include_known: false, candidates: None, second: false, out: None }
     }
 }

@@ -2,6 +2,7 @@
 #![allow(deprecated, reason = "ndarray is the reference backend")]
 
 use std::ops::{Add, AddAssign, Deref, DerefMut, Mul, Sub};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use burn::backend::{BackendTensor, DispatchDevice, DispatchTensorKind, Flex, NdArray};
 use burn::tensor::{Device, Element, Int, Tensor, TensorData};
@@ -62,8 +63,29 @@ pub fn is_cpu(device: &Device) -> bool {
     matches!(device.clone().inner().as_dispatch(), DispatchDevice::Flex(_) | DispatchDevice::NdArray(_))
 }
 
+/// How often this process has sent a tensor to a GPU, and how often it has waited for one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    pub uploads: u64,
+    pub read_backs: u64,
+}
+
+static UPLOADS: AtomicU64 = AtomicU64::new(0);
+static READ_BACKS: AtomicU64 = AtomicU64::new(0);
+
+pub fn traffic() -> Traffic {
+    Traffic { uploads: UPLOADS.load(Ordering::Relaxed), read_backs: READ_BACKS.load(Ordering::Relaxed) }
+}
+
+fn count(counter: &AtomicU64, device: &Device) {
+    if !is_cpu(device) {
+        counter.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
 /// Row numbers, for Burn's indexing operations.
 pub fn indices(ids: &[u32], device: &Device) -> Tensor<1, Int> {
+    count(&UPLOADS, device);
     Tensor::from_data(TensorData::new(ids.to_vec(), [ids.len()]), device)
 }
 
@@ -99,6 +121,7 @@ impl<T: Real> Host<T> {
         let (dims, device) = (tensor.dims(), tensor.device().inner());
         let tensor = tensor.without_autodiff();
         if tensor.dtype() != T::dtype() || !is_cpu(&device) {
+            count(&READ_BACKS, &device);
             return Self::new(tensor.into_data().iter().collect(), dims, &device);
         }
         let storage = match tensor.into_dispatch().kind {
@@ -119,11 +142,18 @@ impl<T: Real> Host<T> {
         Self { storage, dims }
     }
 
+    /// Like [`Host::of`], where the values do not matter, and so are not fetched from a GPU.
+    pub(crate) fn overwritable(tensor: Tensor<2>) -> Self {
+        let (dims, device) = (tensor.dims(), tensor.device());
+        if is_cpu(&device) { Self::of(tensor) } else { Self::new(vec![T::ZERO; dims[0] * dims[1]], dims, &device) }
+    }
+
     pub fn into_tensor(self) -> Tensor<2> {
         match self.storage {
             Storage::Flex(tensor) => Tensor::from_primitive::<Flex>(tensor),
             Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
             Storage::Elsewhere(values, device) => {
+                count(&UPLOADS, &device);
                 Tensor::from_data(TensorData::new(values, self.dims), (&device, T::dtype()))
             }
         }

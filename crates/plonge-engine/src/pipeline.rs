@@ -1,36 +1,65 @@
 //! The life of a run, which is the same for every family: configure, read, place, save, fit, report.
 
-use std::marker::PhantomData;
 use std::path::Path;
 
-use plonge_data::rows::{Reading, Role};
-use plonge_data::{Names, files};
+use plonge_data::graph::Graph;
+use plonge_data::hierarchy::Hierarchy;
+use plonge_data::text::Source;
+use plonge_data::words::Corpus;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Result;
-use crate::device::{Compute, Demand, DeviceChoice, check_memory};
-use crate::family::{Destination, Family, Trained};
-use crate::report::{Grid, Report, Section, bytes};
+use crate::device::{Compute, Demand, DeviceChoice};
+use crate::family::{Destination, Merit};
+use crate::report::Report;
 use crate::run::Run;
-use crate::settings::{Settings, lasting_path};
-use crate::train::Observer;
+use crate::settings::{SAMPLE_PREFIX, Settings};
+use crate::survey::Survey;
+use crate::train::{Observer, Site};
+use crate::{Result, grow};
+
+/// Data that a run folder can hold.
+pub trait Dataset: Sized {
+    fn save(&self, folder: &Path) -> Result<()>;
+
+    fn load(folder: &Path) -> Result<Self>;
+}
+
+macro_rules! datasets {
+    ($($data:ty),*) => {$(
+        impl Dataset for $data {
+            fn save(&self, folder: &Path) -> Result<()> {
+                Ok(self.save(folder)?)
+            }
+
+            fn load(folder: &Path) -> Result<Self> {
+                Ok(Self::load(folder)?)
+            }
+        }
+    )*};
+}
+
+datasets!(Graph, Hierarchy, Corpus);
 
 /// A trained model with its data and config. A family writes the steps, and gets [`Pipeline::train`],
 /// [`Pipeline::resume`] and [`Pipeline::open`].
 pub trait Pipeline: Sized {
     /// The value of `model` in a config.
     const MODEL: &'static str;
-    type Data;
-    type Config: Serialize;
+    /// A value of `data.path` for which the model needs no other setting.
+    const SAMPLE: &'static str;
+    type Data: Dataset;
+    /// It has a `device`, and the comment on each field is what users read of that key.
+    type Config: Serialize + JsonSchema;
     /// The contents of `metrics.json`.
     type Metrics: Serialize + DeserializeOwned;
 
     /// The checked config. It is first asked for without data, to refuse wrong settings before any reading.
     fn configure(settings: &Settings, data: Option<&Self::Data>) -> Result<Self::Config>;
 
-    /// The device and the data's paths, which are settled before the config is saved.
-    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, Vec<&mut String>);
+    /// The files that [`Pipeline::read`] reads.
+    fn inputs(config: &Self::Config) -> Result<Vec<Source>>;
 
     fn read(config: &Self::Config) -> Result<Self::Data>;
 
@@ -39,29 +68,21 @@ pub trait Pipeline: Sized {
         Ok(())
     }
 
-    /// Must write [`files::SUMMARY`] last.
-    fn save(data: &Self::Data, folder: &Path) -> Result<()>;
-
-    fn load(folder: &Path) -> Result<Self::Data>;
-
     /// An estimate of what training takes.
     fn demand(data: &Self::Data, config: &Self::Config) -> Demand;
 
     fn survey(data: &Self::Data, demand: &Demand) -> Survey;
 
     /// Trains, or goes on training, and evaluates.
-    fn fit(
-        data: Self::Data,
-        config: Self::Config,
-        run: &Run,
-        compute: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Self::Metrics)>;
+    fn fit(data: Self::Data, config: Self::Config, site: Site<'_>) -> Result<(Self, Self::Metrics)>;
 
     /// Loads the run's weights.
     fn restore(data: Self::Data, config: Self::Config, run: &Run, device: DeviceChoice) -> Result<Self>;
 
     fn report(metrics: &Self::Metrics) -> Report;
+
+    /// What a sweep chooses by. It never comes from test data.
+    fn merit(metrics: &Self::Metrics) -> Option<Merit>;
 
     /// Reads the data, trains, saves and evaluates.
     fn train<'a>(
@@ -69,37 +90,41 @@ pub trait Pipeline: Sized {
         out: impl Into<Destination<'a>>,
         observer: &dyn Observer,
     ) -> Result<(Self, Self::Metrics)> {
-        let out = out.into();
-        Run::check_free(out.path, out.overwrite)?;
-        let (data, mut config) = prepare::<Self>(settings)?;
-        Self::ready(&data)?;
-        let demand = Self::demand(&data, &config);
-        Self::survey(&data, &demand).notes.iter().for_each(|note| observer.note(note));
-        let (device, paths) = Self::placement(&mut config);
-        let compute = Compute::open(*device, &demand)?;
-        *device = compute.choice;
-        paths.into_iter().for_each(|path| *path = lasting_path(path));
-        let run = Run::create(out.path, out.overwrite)?;
-        run.write_config(&config)?;
-        Self::save(&data, run.path())?;
-        finish(data, config, &run, &compute, observer)
+        let Destination { path, overwrite } = out.into();
+        grow::refuse_own_folder(settings, path)?;
+        let settings = &grow::inherit(settings)?;
+        let inputs = inputs::<Self>(settings)?;
+        let (had_folder, mut run) = (path.exists(), Run::claim(path, overwrite)?);
+        // A run that is to be replaced stays until the new data has proved usable.
+        let earlier = Run::is_at(path).then(|| Start::<Self>::new(settings, observer)).transpose()?;
+        run.begin(settings)?;
+        let start = run.record_inputs(inputs).and_then(|()| earlier.map_or_else(|| Start::new(settings, observer), Ok));
+        match start {
+            Ok(start) => start.save(&mut run)?.finish(run, observer),
+            Err(error) => {
+                run.abandon(had_folder);
+                Err(error)
+            }
+        }
     }
 
     /// Continues from the last checkpoint, or from the start if there is none. A finished run is left as it is.
     fn resume(run: Run, observer: &dyn Observer) -> Result<Self::Metrics> {
         if run.is_finished() {
+            run.open_weights()?;
             observer.note("this run is already finished");
             return run.metrics();
         }
-        let run = run.locked()?;
-        let mut config = Self::configure(&run.settings()?, None)?;
-        if !run.path().join(files::SUMMARY).exists() {
-            Self::save(&Self::read(&config)?, run.path())?;
-        }
-        let data = Self::load(run.path())?;
-        let demand = Self::demand(&data, &config);
-        let compute = Compute::open(*Self::placement(&mut config).0, &demand)?;
-        Ok(finish::<Self>(data, config, &run, &compute, observer)?.1)
+        let mut run = run.reopen_locked()?;
+        let settings = run.settings()?;
+        run.verify_inputs()?;
+        let start = if run.has_data() {
+            Start::<Self>::placed(Self::Data::load(run.path())?, Self::configure(&settings, None)?)?
+        } else {
+            run.record_inputs(inputs::<Self>(&settings)?)?;
+            Start::new(&settings, observer)?.save(&mut run)?
+        };
+        Ok(start.finish(run, observer)?.1)
     }
 
     /// Opens a run on the CPU.
@@ -109,103 +134,80 @@ pub trait Pipeline: Sized {
 
     fn open_on(run: &Run, device: DeviceChoice) -> Result<Self> {
         let config = Self::configure(&run.settings()?, None)?;
-        run.open_weights()?;
-        Self::restore(Self::load(run.path())?, config, run, device)
+        run.require_weights()?;
+        Self::restore(Self::Data::load(run.path())?, config, run, device)
     }
 }
 
-fn prepare<P: Pipeline>(settings: &Settings) -> Result<(P::Data, P::Config)> {
+/// The files at `paths`, of which a folder stands for all under it, and a sample for none.
+pub fn files_at<'a>(paths: impl IntoIterator<Item = &'a String>) -> Result<Vec<Source>> {
+    let paths = paths.into_iter().filter(|path| !path.starts_with(SAMPLE_PREFIX));
+    Ok(paths.map(|path| Source::File(path.into()).files()).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+fn inputs<P: Pipeline>(settings: &Settings) -> Result<Vec<Source>> {
+    let mut inputs = P::inputs(&P::configure(settings, None)?)?;
+    inputs.extend(grow::earlier(settings)?.map(|run| Source::File(run.weights_path())));
+    Ok(inputs)
+}
+
+/// The data, and the config with the defaults that follow from it.
+pub(crate) fn prepare<P: Pipeline>(settings: &Settings) -> Result<(P::Data, P::Config)> {
     let data = P::read(&P::configure(settings, None)?)?;
     let config = P::configure(settings, Some(&data))?;
     Ok((data, config))
 }
 
-fn finish<P: Pipeline>(
+/// All that training begins with.
+struct Start<P: Pipeline> {
     data: P::Data,
     config: P::Config,
-    run: &Run,
-    compute: &Compute,
-    observer: &dyn Observer,
-) -> Result<(P, P::Metrics)> {
-    observer.note(&format!("training {} on {}", P::MODEL, compute.description));
-    let (trained, metrics) = P::fit(data, config, run, compute, observer)?;
-    run.write_metrics(&metrics)?;
-    Ok((trained, metrics))
+    compute: Compute,
 }
 
-/// What was understood of the data.
-pub struct Survey {
-    json: serde_json::Value,
-    /// The short form, which opens every training.
-    pub notes: Vec<String>,
-    /// What only `check` adds.
-    pub details: Vec<String>,
-    /// The first rows, or the schema.
-    pub grid: Grid,
-}
-
-impl Survey {
-    /// Begins with how each of `files` was read.
-    pub fn new(description: &impl Serialize, files: &[Reading], roles: &[Role]) -> Self {
-        let mut grid = Grid::new(roles.iter().map(|role| role.name));
-        grid.rows.extend(files.iter().take(1).flat_map(|file| file.first_rows.clone()));
-        let notes = files.iter().map(Reading::to_string).collect();
-        Self { json: Report::new(description, Vec::new()).json, notes, details: Vec::new(), grid }
-    }
-
-    /// Names are opaque, so a stray capital makes a second one. This points to it.
-    pub fn compare(&mut self, names: &Names) {
-        self.notes.extend(
-            names.look_alikes().map(|[a, b]| {
-                format!("some names differ only in case or spacing, and are kept apart: {a:?} and {b:?}")
-            }),
-        );
-    }
-
-    /// Notes each count that is not zero.
-    pub fn count<'a>(&mut self, counts: impl IntoIterator<Item = (usize, &'a str)>) {
-        self.notes
-            .extend(counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}")));
-    }
-}
-
-/// A pipeline as the commands see it.
-pub struct FamilyOf<P>(PhantomData<fn() -> P>);
-
-impl<P> FamilyOf<P> {
-    pub const NEW: Self = Self(PhantomData);
-}
-
-impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
-    fn name(&self) -> &'static str {
-        P::MODEL
-    }
-
-    fn check(&self, settings: &Settings) -> Result<Report> {
+impl<P: Pipeline> Start<P> {
+    fn new(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
         let (data, config) = prepare::<P>(settings)?;
+        P::ready(&data)?;
         let demand = P::demand(&data, &config);
-        check_memory(demand.total_bytes)?;
-        let Survey { json, notes, details, grid } = P::survey(&data, &demand);
-        let memory = format!("training needs about {} for weights, optimiser and batches", bytes(demand.total_bytes));
-        let lines = notes.into_iter().chain(details).chain([memory]);
-        Ok(Report {
-            json,
-            sections: lines
-                .map(Section::Text)
-                .chain((!grid.rows.is_empty()).then_some(Section::Figures(grid)))
-                .collect(),
-        })
+        P::survey(&data, &demand).short_form(&demand).iter().for_each(|note| observer.note(note));
+        Self::placed(data, config)
     }
 
-    fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Report> {
-        Ok(P::report(&P::train(settings, out, observer)?.1))
+    fn placed(data: P::Data, config: P::Config) -> Result<Self> {
+        let device = Settings::of(&config)?.get("device")?.unwrap_or_default();
+        Ok(Self { compute: Compute::open(device, &P::demand(&data, &config))?, data, config })
     }
 
-    fn resume(&self, run: Run, observer: &dyn Observer) -> Result<Report> {
-        Ok(P::report(&P::resume(run, observer)?))
+    fn save(self, run: &mut Run) -> Result<Self> {
+        run.write_config(&Settings::of(&self.config)?.with("device", self.compute.choice))?;
+        self.data.save(run.path())?;
+        run.seal_data().map(|()| self)
     }
 
-    fn open(&self, run: &Run, device: DeviceChoice) -> Result<Box<dyn Trained>> {
-        Ok(Box::new(P::open_on(run, device)?))
+    fn finish(self, mut run: Run, observer: &dyn Observer) -> Result<(P, P::Metrics)> {
+        let Self { data, config, compute } = self;
+        observer.note(&format!("training {} on {}", P::MODEL, compute.description));
+        let (trained, metrics) = P::fit(data, config, Site { run: &run, compute: &compute, observer })?;
+        run.finish(&metrics)?;
+        Ok((trained, metrics))
     }
+}
+
+/// Declares a type for each `Name` of a family's `Kind`, so that `FamilyRun<Name>` is a [`Pipeline`].
+#[macro_export]
+macro_rules! model_names {
+    ($named:ident: $kind:ident = $($name:ident),*) => {
+        /// Names the model of a run.
+        pub trait $named {
+            const KIND: $kind;
+        }
+        $(
+            pub struct $name;
+
+            impl $named for $name {
+                const KIND: $kind = $kind::$name;
+            }
+        )*
+    };
 }

@@ -23,6 +23,21 @@ pub struct Grid {
     pub rows: Vec<Vec<String>>,
 }
 
+/// A picture in a report.
+#[derive(Clone, Debug)]
+pub struct Exhibit {
+    pub title: &'static str,
+    pub caption: String,
+    pub drawing: Drawing,
+}
+
+#[derive(Clone, Debug)]
+pub enum Drawing {
+    Svg(String),
+    /// Labelled figures from 0 to 1.
+    Bars(Vec<(String, f64)>),
+}
+
 impl Report {
     pub fn new(data: &impl Serialize, sections: Vec<Section>) -> Self {
         Self { json: serde_json::to_value(data).expect("results have only text keys"), sections }
@@ -32,6 +47,11 @@ impl Report {
 impl Grid {
     pub fn new<'a>(headings: impl IntoIterator<Item = &'a str>) -> Self {
         Self { headings: headings.into_iter().map(str::to_owned).collect(), rows: Vec::new() }
+    }
+
+    /// Whether the column holds only numbers, and is not that of the labels.
+    pub fn is_numeric(&self, column: usize) -> bool {
+        column > 0 && self.rows.iter().all(|cells| cells[column].parse::<f64>().is_ok())
     }
 
     pub fn push(&mut self, label: impl Into<String>, cells: impl IntoIterator<Item = String>) {
@@ -47,11 +67,4 @@ pub fn yes_no(flag: bool) -> String {
 pub fn markup_text(text: &str) -> String {
     let is_illegal = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_illegal, "\u{fffd}")
-}
-
-pub fn bytes(count: u64) -> String {
-    match count as f64 {
-        count if count < 1e9 => format!("{:.0} MB", (count / 1e6).ceil()),
-        count => format!("{:.1} GB", count / 1e9),
-    }
 }

@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use plonge_data::limits::{MAX_KEY_DEPTH, MAX_KEYS};
 use plonge_data::text::Source;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -20,7 +21,8 @@ use crate::{Error, Result};
 pub const SAMPLE_PREFIX: &str = "sample:";
 
 /// Keys that hold a path or a list of them, which in a file is relative to that file.
-const PATH_KEYS: [&str; 9] = [
+const PATH_KEYS: [&str; 10] = [
+    "grow.from",
     "data.path",
     "data.valid",
     "data.test",
@@ -52,7 +54,7 @@ impl Settings {
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {
-        let text = Source::from(path).read_to_string()?;
+        let text = Source::from(path).read_config()?;
         let line_at = |offset: usize| {
             1 + text.as_bytes()[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() as u64
         };
@@ -62,21 +64,59 @@ impl Settings {
         };
         let mut offsets = HashMap::new();
         key_offsets("", DeTable::parse(&text).map_err(invalid)?.get_ref(), &mut offsets);
+        if let Some((key, &offset)) = offsets.iter().find(|(key, _)| key.split('.').count() > MAX_KEY_DEPTH) {
+            let problem = format!("{key:.40}… has more than the limit of {MAX_KEY_DEPTH} parts");
+            return Err(plonge_data::Error::at_line(path.display(), line_at(offset), problem).into());
+        }
+        if offsets.len() > MAX_KEYS {
+            return Err(plonge_data::Error::in_file(
+                path.display(),
+                format!("has more than the limit of {MAX_KEYS} keys"),
+            )
+            .into());
+        }
         let mut settings = Self::default().with("", toml::from_str::<toml::Table>(&text).map_err(invalid)?);
-        for Entry { key, value, origin } in &mut settings.entries {
+        for Entry { key, origin, .. } in &mut settings.entries {
             *origin = Some((path.to_owned(), line_at(offsets.get(key).copied().unwrap_or(0))));
+        }
+        Ok(settings.with_paths(|own| path.parent().unwrap_or(Path::new("")).join(own).to_string_lossy().into_owned()))
+    }
+
+    /// Every key of a typed config.
+    pub fn of(config: &impl Serialize) -> Result<Self> {
+        // By way of text, in which an f32 has its own few digits.
+        let table = toml::to_string(config)
+            .map_err(|cause| cause.to_string())
+            .and_then(|text| toml::from_str::<toml::Table>(&text).map_err(|cause| cause.to_string()));
+        Ok(Self::default().with("", table.map_err(|cause| Error::usage(format!("the config is no TOML: {cause}")))?))
+    }
+
+    /// Changes each path that is not a sample.
+    #[must_use]
+    pub fn with_paths(mut self, change: impl Fn(&str) -> String) -> Self {
+        for Entry { key, value, .. } in &mut self.entries {
+            let own = ["words.", "sweep.space."].iter().find_map(|prefix| key.strip_prefix(prefix)).unwrap_or(key);
             let paths = match value {
-                _ if !PATH_KEYS.contains(&key.strip_prefix("words.").unwrap_or(key)) => &mut [],
+                _ if !PATH_KEYS.contains(&own) => &mut [],
                 toml::Value::Array(paths) => &mut paths[..],
                 one => std::slice::from_mut(one),
             };
             for value in paths {
-                if let Some(text) = value.as_str().filter(|text| !text.starts_with(SAMPLE_PREFIX)) {
-                    *value = path.parent().unwrap_or(Path::new("")).join(text).to_string_lossy().as_ref().into();
+                if let Some(text) = value.as_str().filter(|text| !text.is_empty() && !text.starts_with(SAMPLE_PREFIX)) {
+                    *value = change(text).into();
                 }
             }
         }
-        Ok(settings)
+        self
+    }
+
+    /// A config file that is valid in any folder.
+    pub fn to_lasting_toml(&self) -> String {
+        self.clone().with_paths(lasting_path).to_table().to_string()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &toml::Value)> {
+        self.entries.iter().map(|entry| (entry.key.as_str(), &entry.value))
     }
 
     /// Sets a dotted key, such as `training.epochs`.
@@ -87,8 +127,11 @@ impl Settings {
                 table.into_iter().fold(self, |settings, (name, value)| settings.with(&join(key, &name), value))
             }
             value => {
-                self.entries.retain(|entry| entry.key != key);
-                self.entries.push(Entry { key: key.to_owned(), value, origin: None });
+                let entry = Entry { key: key.to_owned(), value, origin: None };
+                match self.entries.iter_mut().find(|earlier| earlier.key == key) {
+                    Some(earlier) => *earlier = entry,
+                    None => self.entries.push(entry),
+                }
                 self
             }
         }
@@ -99,6 +142,9 @@ impl Settings {
         let malformed =
             || Error::usage(format!("--set needs KEY=VALUE, as in training.epochs=20, but got {assignment:?}"));
         let (key, text) = assignment.split_once('=').ok_or_else(malformed)?;
+        if key.split('.').count() > MAX_KEY_DEPTH {
+            return Err(Error::usage(format!("--set: a key has more than the limit of {MAX_KEY_DEPTH} parts")));
+        }
         Ok(self.with(key.trim(), text.trim().parse::<toml::Value>().unwrap_or_else(|_| text.trim().into())))
     }
 
@@ -191,10 +237,10 @@ impl Settings {
 
     /// An error about `key`, with its file and line if it came from a file.
     pub fn refuse(&self, key: &str, problem: impl Display) -> Error {
-        let message = format!("{key}: {problem}");
+        let error = Error::Setting { key: key.into(), problem: problem.to_string() };
         match self.entries.iter().find(|entry| entry.key == key).and_then(|entry| entry.origin.as_ref()) {
-            Some((file, line)) => plonge_data::Error::at_line(file.display(), *line, message).into(),
-            None => Error::Usage(message),
+            Some((file, line)) => plonge_data::Error::at_line(file.display(), *line, error).into(),
+            None => error,
         }
     }
 
@@ -213,10 +259,7 @@ impl Settings {
 
 /// `path` as a run's config records it: valid from any working folder.
 pub fn lasting_path(path: &str) -> String {
-    match std::path::absolute(path) {
-        Ok(absolute) if !path.starts_with(SAMPLE_PREFIX) => absolute.to_string_lossy().into_owned(),
-        _ => path.to_owned(),
-    }
+    std::path::absolute(path).map_or(path.into(), |absolute| absolute.to_string_lossy().into_owned())
 }
 
 /// serde's message without the names of Rust's types.

@@ -1,5 +1,68 @@
 //! Statistics that evaluations share.
 
+use serde::{Deserialize, Serialize};
+
+/// The chance σ(slope x + intercept) (Platt 1999).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Logistic {
+    pub slope: f64,
+    pub intercept: f64,
+}
+
+impl Logistic {
+    pub const FLAT: Self = Self { slope: 0.0, intercept: 0.0 };
+
+    pub fn at(self, x: f64) -> f64 {
+        (1.0 + (-self.slope * x - self.intercept).exp()).recip()
+    }
+
+    /// The likeliest curve for numbers and their labels, under a normal prior of this `precision`
+    /// around `prior`. The prior keeps the fit finite when the two labels lie apart.
+    pub fn fit(labelled: &[(f64, bool)], prior: Self, precision: f64) -> Self {
+        let cost = |curve: Self| {
+            let softplus = |z: f64| z.max(0.0) + (-z.abs()).exp().ln_1p();
+            let of_points = labelled
+                .iter()
+                .map(|&(x, label)| softplus((curve.slope * x + curve.intercept) * if label { -1.0 } else { 1.0 }));
+            of_points.sum::<f64>()
+                + precision / 2.0 * ((curve.slope - prior.slope).powi(2) + (curve.intercept - prior.intercept).powi(2))
+        };
+        // Newton's method, each step halved until it gains.
+        let (mut curve, mut lowest) = (prior, cost(prior));
+        for _ in 0..100 {
+            let mut gradient =
+                [curve.slope - prior.slope, curve.intercept - prior.intercept].map(|lead| precision * lead);
+            let [mut xx, mut x1, mut ones] = [precision, 0.0, precision];
+            for &(x, label) in labelled {
+                let chance = curve.at(x);
+                let (error, weight) = (chance - f64::from(label), chance * (1.0 - chance));
+                gradient = [gradient[0] + error * x, gradient[1] + error];
+                (xx, x1, ones) = (xx + weight * x * x, x1 + weight * x, ones + weight);
+            }
+            let step = [ones * gradient[0] - x1 * gradient[1], xx * gradient[1] - x1 * gradient[0]]
+                .map(|part| part / (xx * ones - x1 * x1));
+            let moved = |share: f64| Self {
+                slope: curve.slope - share * step[0],
+                intercept: curve.intercept - share * step[1],
+            };
+            let mut tries = (0..20).map(|halvings| moved(0.5f64.powi(halvings))).map(|next| (next, cost(next)));
+            let Some(better) = tries.find(|&(_, cost)| cost < lowest - 1e-9) else { break };
+            (curve, lowest) = better;
+        }
+        curve
+    }
+}
+
+/// The mean gap between chances and how often their events came true, in ten bands of equal width.
+pub fn calibration_error(events: impl IntoIterator<Item = (f64, bool)>) -> f64 {
+    let (mut gaps, mut count) = ([0.0; 10], 0usize);
+    for (chance, came_true) in events {
+        gaps[((10.0 * chance) as usize).min(9)] += chance - f64::from(came_true);
+        count += 1;
+    }
+    gaps.iter().map(|gap| gap.abs()).sum::<f64>() / count.max(1) as f64
+}
+
 /// Spearman's correlation, ties taking their average rank. None if either side is constant.
 pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
     let centred_ranks = |value: fn(&(f64, f64)) -> f64| {
@@ -20,6 +83,20 @@ pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_planted_curve_is_recovered_and_is_calibrated() {
+        use rand::RngExt;
+        let (planted, mut random) = (Logistic { slope: -1.4, intercept: 7.0 }, plonge_data::Seed(0).random());
+        let points: Vec<_> =
+            (0..100_000).map(|i| f64::from(i) / 1e4).map(|x| (x, random.random_bool(planted.at(x)))).collect();
+        let found = Logistic::fit(&points, Logistic::FLAT, 0.01);
+        assert!((found.slope + 1.4).abs() < 0.03 && (found.intercept - 7.0).abs() < 0.15, "{found:?}");
+        assert!(calibration_error(points.iter().map(|&(x, label)| (found.at(x), label))) < 0.01);
+        // The bands of 0.9 and of 0.2 are off by 0.8 and 0.2 in all.
+        assert!((calibration_error([(0.9, true), (0.9, false), (0.2, false), (0.0, false)]) - 0.25).abs() < 1e-12);
+        assert!(Logistic::fit(&[(0.0, false), (1.0, true)], Logistic::FLAT, 0.01).at(1.0) < 0.99);
+    }
 
     #[test]
     fn a_worked_example_with_ties() {

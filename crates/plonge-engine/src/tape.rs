@@ -6,7 +6,7 @@
 use burn::module::ParamId;
 use burn::tensor::Tensor;
 
-use crate::table::{Rows, Table};
+use crate::table::{Rows, Table, gather};
 
 /// Some rows of a table, or their gradient.
 #[derive(Debug)]
@@ -14,6 +14,15 @@ pub(crate) struct Block {
     pub table: ParamId,
     pub ids: Vec<u32>,
     pub values: Tensor<2>,
+}
+
+impl Block {
+    /// The rows to which `renumber` gives an id, if there are any.
+    pub fn part(&self, renumber: impl Fn(u32) -> Option<u32>) -> Option<Self> {
+        let (places, ids): (Vec<u32>, Vec<u32>) =
+            (0..).zip(&self.ids).filter_map(|(place, &id)| Some((place, renumber(id)?))).unzip();
+        (!ids.is_empty()).then(|| Self { table: self.table, ids, values: gather(self.values.clone(), &places) })
+    }
 }
 
 /// Lends a model the rows of its tables, and in training remembers which.
@@ -61,6 +70,11 @@ pub struct Gradients(Vec<Block>);
 impl Gradients {
     pub fn append(&mut self, mut later: Self) {
         self.0.append(&mut later.0);
+    }
+
+    /// Those of the rows that `keep` accepts, given the table and the row.
+    pub(crate) fn only(self, keep: impl Fn(ParamId, u32) -> bool) -> Self {
+        Self(self.0.iter().filter_map(|block| block.part(|row| keep(block.table, row).then_some(row))).collect())
     }
 
     pub(crate) fn blocks(&self, table: ParamId) -> Vec<&Block> {

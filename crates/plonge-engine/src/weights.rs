@@ -1,7 +1,9 @@
 //! The parameters of a module by name, and their safetensors file.
 //!
-//! Every parameter is a matrix: a bias is a table of one row.
+//! Every parameter is a matrix: a bias is a table of one row. A table that is in pieces on a GPU is
+//! several parameters of one name, and one matrix in the file.
 
+use std::ops::Range;
 use std::path::Path;
 
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
@@ -11,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::host::{Host, Real, with_real};
-use crate::table::{gather, put};
+use crate::table::change_within;
 
 fn as_rank<const FROM: usize, const TO: usize>(tensor: Tensor<FROM>) -> Tensor<TO> {
     assert_eq!(FROM, TO, "a model's parameters must all be tables");
@@ -24,6 +26,15 @@ struct Walk<F> {
     each: F,
 }
 
+impl<F> Walk<F> {
+    fn name(&self) -> String {
+        match &self.path[..] {
+            [table @ .., field, _] if field == "further_pieces" => [table, &["weight".into()]].concat().join("."),
+            path => path.join("."),
+        }
+    }
+}
+
 impl<F: FnMut(String, ParamId, Tensor<2>)> ModuleVisitor for Walk<F> {
     fn enter_module(&mut self, name: &str, _: &str) {
         self.path.push(name.to_owned());
@@ -34,7 +45,8 @@ impl<F: FnMut(String, ParamId, Tensor<2>)> ModuleVisitor for Walk<F> {
     }
 
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-        (self.each)(self.path.join("."), param.id, as_rank(param.val()));
+        let name = self.name();
+        (self.each)(name, param.id, as_rank(param.val()));
     }
 }
 
@@ -48,8 +60,8 @@ impl<F: FnMut(String, ParamId, Tensor<2>) -> Tensor<2>> ModuleMapper for Walk<F>
     }
 
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        let id = param.id;
-        param.map(|tensor| as_rank((self.each)(self.path.join("."), id, as_rank(tensor))))
+        let (name, id) = (self.name(), param.id);
+        param.map(|tensor| as_rank((self.each)(name, id, as_rank(tensor))))
     }
 }
 
@@ -60,19 +72,55 @@ pub fn list(model: &impl Module) -> Vec<(String, ParamId, Tensor<2>)> {
     all
 }
 
+/// The place of a parameter in its table. Most tables are one piece.
+#[derive(Clone, Debug)]
+pub(crate) struct Piece {
+    pub name: String,
+    /// The id of the first piece, which stands for the table.
+    pub table: ParamId,
+    pub rows: Range<u32>,
+    /// Of the whole table.
+    pub height: usize,
+}
+
+/// In the order of [`list`] and [`map`].
+pub(crate) fn pieces(model: &impl Module) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for parts in list(model).chunk_by(|a, b| a.0 == b.0) {
+        let (mut end, height) = (0, parts.iter().map(|(.., values)| values.dims()[0]).sum());
+        pieces.extend(parts.iter().map(|(name, _, values)| {
+            let start = end;
+            end += values.dims()[0] as u32;
+            Piece { name: name.clone(), table: parts[0].1, rows: start..end, height }
+        }));
+    }
+    pieces
+}
+
 /// Replaces each parameter. `change` gets the model's only handle to it, and so may write in place.
 pub fn map<M: Module>(model: M, change: impl FnMut(String, ParamId, Tensor<2>) -> Tensor<2>) -> M {
     model.map(&mut Walk { path: Vec::new(), each: change })
 }
 
+/// Like [`map`], ending at the first error.
+pub(crate) fn try_map<M: Module>(model: M, mut change: impl FnMut(&str, Tensor<2>) -> Result<Tensor<2>>) -> Result<M> {
+    let mut outcome = Ok(());
+    let model = map(model, |name, _, values| match outcome {
+        Ok(()) => change(&name, values).unwrap_or_else(|error| {
+            outcome = Err(error);
+            Tensor::empty([0, 0], &burn::tensor::Device::flex())
+        }),
+        Err(_) => values,
+    });
+    outcome.map(|()| model)
+}
+
 /// [`Table::change_rows`](crate::table::Table::change_rows), for a table known only by its id.
 pub fn change_rows<M: Module>(model: M, table: ParamId, ids: &[u32], change: impl Fn(Tensor<2>) -> Tensor<2>) -> M {
-    map(model, |_, id, values| {
-        if id != table || ids.is_empty() {
-            return values;
-        }
-        let changed = change(gather(values.clone(), ids));
-        put(values, ids, changed)
+    let mut pieces = pieces(&model).into_iter();
+    map(model, |_, _, values| match pieces.next().filter(|piece| piece.table == table) {
+        Some(piece) => change_within(values, &piece.rows, ids, |rows, _| change(rows)),
+        None => values,
     })
 }
 
@@ -92,10 +140,20 @@ impl Snapshot {
         snapshot
     }
 
+    /// The rows of a name that is here already follow its others.
     pub fn add(&mut self, name: String, values: Tensor<2>) {
+        fn join<T: Real>(all: &mut Vec<(String, Host<T>)>, name: String, rows: Host<T>) {
+            match all.iter_mut().find(|(own, _)| *own == name) {
+                Some((_, first)) => {
+                    *first =
+                        first.sibling([&first[..], &rows].concat(), [first.dims()[0] + rows.dims()[0], rows.width()])
+                }
+                None => all.push((name, rows)),
+            }
+        }
         match values.dtype() {
-            burn::tensor::DType::F64 => self.doubles.push((name, Host::of(values))),
-            _ => self.singles.push((name, Host::of(values))),
+            burn::tensor::DType::F64 => join(&mut self.doubles, name, Host::of(values)),
+            _ => join(&mut self.singles, name, Host::of(values)),
         }
     }
 
@@ -126,22 +184,15 @@ pub fn save(model: &impl Module, path: &Path) -> Result<()> {
 
 /// Overwrites the parameters of `model`, in place, with those of the same names and shapes.
 pub fn load<M: Module>(model: M, file: &TensorFile) -> Result<M> {
-    let mut outcome = Ok(());
-    let model = map(model, |name, _, mut values| {
-        if outcome.is_ok() {
-            outcome = read_into(&mut values, &name, file);
-        }
-        values
-    });
-    outcome.map(|()| model)
+    let mut pieces = pieces(&model).into_iter();
+    try_map(model, |name, values| read_piece(values, name, &pieces.next().expect("each parameter is a piece"), file))
 }
 
-pub(crate) fn read_into(tensor: &mut Tensor<2>, name: &str, file: &TensorFile) -> Result<()> {
+pub(crate) fn read_piece(tensor: Tensor<2>, name: &str, piece: &Piece, file: &TensorFile) -> Result<Tensor<2>> {
     with_real!(tensor, T => {
-        let mut values = Host::<T>::of(tensor.extract());
-        let width = values.width();
-        let outcome = file.read_into(name, &mut values, width);
-        *tensor = values.into_tensor();
-        Ok(outcome?)
+        let mut values = Host::<T>::overwritable(tensor);
+        let whole = [piece.height, values.width()];
+        file.read_part(name, whole, piece.rows.start as usize, &mut values)?;
+        Ok(values.into_tensor())
     })
 }

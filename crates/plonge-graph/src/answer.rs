@@ -4,17 +4,32 @@ use plonge_data::graph::Triple;
 use plonge_engine::family::Wanted;
 use plonge_engine::host::Host;
 use plonge_engine::ops::Pairing;
-use plonge_engine::vectors::{Answer, trained_id};
+use plonge_engine::vectors::trained_id;
 use plonge_engine::{Error, Result, rank};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::model::{Side, TripleModel};
+use crate::reasons::Reason;
 use crate::run::GraphRun;
 
 /// Queries and candidates that are scored at once.
 const BLOCK_QUERIES: usize = 128;
 const BLOCK_CANDIDATES: usize = 2048;
+
+/// A name that completes a triple.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Answer {
+    pub name: String,
+    /// Higher is better. Scores compare only within one question.
+    pub score: f64,
+    /// Whether this answer was trained on.
+    pub known: bool,
+    /// As in [`Verdict`].
+    pub probability: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<Reason>,
+}
 
 /// What the model makes of a whole triple.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -23,6 +38,10 @@ pub struct Verdict {
     pub known: bool,
     /// Whether the score passes its relation's threshold. None without validation data.
     pub plausible: Option<bool>,
+    /// The share of the validation triples with such a score that are true. None without any.
+    pub probability: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<Reason>,
 }
 
 /// A triple with ids, and which part of it is missing. That part's id means nothing.
@@ -63,9 +82,12 @@ impl<M: TripleModel> GraphRun<M> {
         self.complete_one([Some(head), None, Some(tail)], wanted)
     }
 
-    /// Judges `[head, relation, tail]` triples.
-    pub fn judge(&self, triples: &[[&str; 3]]) -> Result<Vec<Verdict>> {
-        self.verdicts(&triples.iter().map(|names| Ok(self.query(names.map(Some))?.triple)).collect::<Result<Vec<_>>>()?)
+    /// Judges `[head, relation, tail]` triples, and gives this many `reasons` for each.
+    pub fn judge(&self, triples: &[[&str; 3]], reasons: usize) -> Result<Vec<Verdict>> {
+        self.verdicts(
+            &triples.iter().map(|names| Ok(self.query(names.map(Some))?.triple)).collect::<Result<Vec<_>>>()?,
+            reasons,
+        )
     }
 
     fn complete_one(&self, names: [Option<&str>; 3], wanted: &Wanted) -> Result<Vec<Answer>> {
@@ -102,19 +124,24 @@ impl<M: TripleModel> GraphRun<M> {
         Ok(Query { triple: Triple { head: id(0)?, relation: id(1)?, tail: id(2)? }, gap })
     }
 
-    pub(crate) fn verdicts(&self, triples: &[Triple]) -> Result<Vec<Verdict>> {
-        let classifier = if triples.is_empty() { None } else { self.classifier()? };
-        let verdict = |(&triple, score): (&Triple, f64)| Verdict {
-            score,
-            known: self.graph.is_training_fact(triple),
-            plausible: classifier.as_ref().map(|classifier| score > classifier.threshold(triple.relation)),
+    pub(crate) fn verdicts(&self, triples: &[Triple], reasons: usize) -> Result<Vec<Verdict>> {
+        let (scale, reasons) = (self.calibration()?.map(|calibration| &calibration.whole), self.reasons(reasons));
+        let verdict = |(&triple, score): (&Triple, f64)| {
+            Ok(Verdict {
+                score,
+                known: self.graph.is_training_fact(triple),
+                plausible: scale.map(|scale| scale.margin(triple.relation, score) > 0.0),
+                probability: scale.map(|scale| scale.probability(triple.relation, score)),
+                reasons: reasons(triple)?,
+            })
         };
-        Ok(triples.iter().zip(self.scorer().triples(triples)?).map(verdict).collect())
+        triples.par_iter().zip(self.scorer().triples(triples)?).map(verdict).collect()
     }
 
     /// The answers of each query, in order. A whole triple has none.
     pub(crate) fn complete(&self, queries: &[Query], wanted: &Wanted) -> Result<Vec<Vec<Answer>>> {
         let mut answers = vec![Vec::new(); queries.len()];
+        self.calibration()?;
         for gap in [Gap::Entity(Side::Tail), Gap::Entity(Side::Head), Gap::Relation] {
             let asked = queries.iter().enumerate().filter(|(_, query)| query.gap == Some(gap));
             let (places, triples): (Vec<usize>, Vec<Triple>) =
@@ -176,11 +203,23 @@ impl<M: TripleModel> GraphRun<M> {
             }
         }
         let names = if gap == Gap::Relation { &self.graph.relations } else { &self.graph.entities };
-        let named = |(best, &triple): (Vec<(u32, f64)>, &Triple)| {
-            best.into_iter()
-                .map(|(id, score)| Answer { name: names.name(id).to_owned(), score, known: is_known(triple, id) })
-                .collect()
+        let scale =
+            self.calibration()?.map(|all| if let Gap::Entity(side) = gap { all.of_side(side) } else { &all.whole });
+        let reasons = self.reasons(wanted.reasons);
+        let answer = |triple: Triple, (id, score): (u32, f64)| {
+            let whole = gap.fill(triple, id);
+            let probability = scale.map(|scale| scale.probability(whole.relation, score));
+            Ok(Answer {
+                name: names.name(id).to_owned(),
+                score,
+                known: is_known(triple, id),
+                probability,
+                reasons: reasons(whole)?,
+            })
         };
-        Ok(best.into_iter().zip(triples).map(named).collect())
+        best.into_iter()
+            .zip(triples)
+            .map(|(best, &triple)| best.into_iter().map(|hit| answer(triple, hit)).collect())
+            .collect()
     }
 }

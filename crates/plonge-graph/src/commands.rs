@@ -5,19 +5,23 @@ use std::path::Path;
 use plonge_data::graph::ROLES;
 use plonge_data::rows::{self, Format, Role};
 use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
-use plonge_engine::report::{Grid, Report, Section, yes_no};
-use plonge_engine::vectors::{Answer, Neighbour, Vectors};
+use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section, yes_no};
+use plonge_engine::vectors::{Neighbour, Vectors};
 use plonge_engine::{Error, Result};
 use serde::Serialize;
 
-use crate::answer::{Query, Verdict};
-use crate::evaluation::link_grid;
+use crate::answer::{Answer, Query, Verdict};
+use crate::classes;
+use crate::evaluation::{Evaluation, affordable, link_grid};
 use crate::model::TripleModel;
+use crate::reasons::Reason;
 use crate::run::{GraphRun, Metrics};
+
+const SHOWN_RELATIONS: usize = 40;
 
 impl Metrics {
     pub(crate) fn report(&self) -> Report {
-        let mut sections = vec![self.training.section(&self.model)];
+        let mut sections = vec![self.training.section()];
         let mut grid = link_grid();
         for (split, evaluation) in [("valid", &self.valid), ("test", &self.test)] {
             evaluation.iter().for_each(|evaluation| evaluation.push_headline(split, &mut grid));
@@ -42,6 +46,20 @@ struct Reply {
     answers: Option<Vec<Answer>>,
     #[serde(flatten)]
     verdict: Option<Verdict>,
+}
+
+/// The cells under `probability` and `reasons`.
+fn grounds(probability: Option<f64>, reasons: &[Reason]) -> [String; 2] {
+    let reasons: Vec<String> = reasons.iter().map(Reason::to_string).collect();
+    [probability.map(|probability| format!("{probability:.3}")).unwrap_or_default(), reasons.join("; ")]
+}
+
+/// Without the last column, unless reasons are wanted.
+fn records(mut grid: Grid, wanted: &Wanted) -> Section {
+    if wanted.reasons == 0 {
+        grid.rows.iter_mut().chain([&mut grid.headings]).for_each(|cells| drop(cells.pop()));
+    }
+    Section::Records(grid)
 }
 
 type Parts = [Option<String>; 3];
@@ -70,30 +88,28 @@ impl<M: TripleModel> GraphRun<M> {
     fn replies(&self, questions: Vec<(Parts, Query)>, wanted: &Wanted) -> Result<Report> {
         let (parts, queries): (Vec<Parts>, Vec<Query>) = questions.into_iter().unzip();
         let whole: Vec<_> = queries.iter().filter(|query| query.gap.is_none()).map(|query| query.triple).collect();
-        let mut verdicts = self.verdicts(&whole)?.into_iter();
-        let mut grid = Grid::new(["head", "relation", "tail", "answer", "score", "known", "plausible"]);
+        let mut verdicts = self.verdicts(&whole, wanted.reasons)?.into_iter();
+        let mut grid =
+            Grid::new(["head", "relation", "tail", "answer", "score", "known", "plausible", "probability", "reasons"]);
         let mut replies = Vec::new();
         for ((parts, query), answers) in parts.into_iter().zip(&queries).zip(self.complete(&queries, wanted)?) {
             let verdict = query.gap.is_none().then(|| verdicts.next()).flatten();
-            let mut push = |answer: &str, score: f64, known, plausible: Option<bool>| {
+            let mut push = |answer: &str, score: f64, known, plausible: Option<bool>, grounds: [String; 2]| {
                 let asked = parts.iter().map(|part| part.as_deref().unwrap_or("?").to_owned());
-                grid.rows.push(
-                    asked
-                        .chain([
-                            answer.into(),
-                            format!("{score:.4}"),
-                            yes_no(known),
-                            plausible.map(yes_no).unwrap_or_default(),
-                        ])
-                        .collect(),
-                );
+                let judged =
+                    [answer.into(), format!("{score:.4}"), yes_no(known), plausible.map(yes_no).unwrap_or_default()];
+                grid.rows.push(asked.chain(judged).chain(grounds).collect());
             };
-            answers.iter().for_each(|answer| push(&answer.name, answer.score, answer.known, None));
-            verdict.iter().for_each(|verdict| push("", verdict.score, verdict.known, verdict.plausible));
+            for Answer { name, score, known, probability, reasons } in &answers {
+                push(name, *score, *known, None, grounds(*probability, reasons));
+            }
+            if let Some(Verdict { score, known, plausible, probability, reasons }) = &verdict {
+                push("", *score, *known, *plausible, grounds(*probability, reasons));
+            }
             let [head, relation, tail] = parts;
             replies.push(Reply { head, relation, tail, answers: query.gap.map(|_| answers), verdict });
         }
-        Ok(Report::new(&replies, vec![Section::Records(grid)]))
+        Ok(Report::new(&replies, vec![records(grid, wanted)]))
     }
 }
 
@@ -126,11 +142,47 @@ impl<M: TripleModel> Trained for GraphRun<M> {
         if query.gap.is_none() {
             return self.replies(vec![(parts, query)], wanted);
         }
-        Ok(Answer::report(&self.complete(&[query], wanted)?.concat()))
+        let (answers, mut grid) = (
+            self.complete(&[query], wanted)?.concat(),
+            Grid::new(["name", "score", "known", "probability", "reasons"]),
+        );
+        for Answer { name, score, known, probability, reasons } in &answers {
+            grid.push(name, [format!("{score:.4}"), yes_no(*known)].into_iter().chain(grounds(*probability, reasons)));
+        }
+        Ok(Report::new(&answers, vec![records(grid, wanted)]))
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
         self.vectors(set)
+    }
+
+    fn gives_reasons(&self) -> bool {
+        true
+    }
+
+    fn exhibits(&self) -> Result<Vec<Exhibit>> {
+        let (name, split) = if self.graph.test.facts.is_empty() {
+            ("validation", &self.graph.valid)
+        } else {
+            ("test", &self.graph.test)
+        };
+        let facts = affordable(&self.graph, &split.facts, usize::MAX, self.config.seed);
+        let by_relation =
+            Evaluation::new(&self.scorer(), &self.graph, split, &facts, None)?.map(|Evaluation { links, .. }| {
+                let (mut parts, count) = (links.by_relation, SHOWN_RELATIONS);
+                parts.sort_by_key(|part| std::cmp::Reverse(part.figures.count));
+                let caption = format!(
+                    "Filtered {name} MRR of the {} commonest of {} relations, with their numbers of queries.",
+                    count.min(parts.len()),
+                    parts.len()
+                );
+                let bars = parts
+                    .iter()
+                    .take(count)
+                    .map(|part| (format!("{} ({})", part.name, part.figures.count), part.figures.mrr));
+                Exhibit { title: "Results by relation", caption, drawing: Drawing::Bars(bars.collect()) }
+            });
+        Ok(by_relation.into_iter().chain(classes::exhibit(&self.graph, self.vectors(VectorSet::Entities)?)).collect())
     }
 
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {

@@ -1,4 +1,4 @@
-//! Everything that describes a run of a triple model. `docs/config.md` explains each key.
+//! Everything that describes a run of a triple model. The comments on the fields are the reference of keys.
 
 use plonge_data::MAX_DIM;
 use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource, Syntax};
@@ -6,9 +6,11 @@ use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_data::{Error, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::grow::Growth;
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
 pub use plonge_engine::train::Negatives;
 use plonge_engine::train::Training;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::defaults::{self, Shape};
@@ -17,7 +19,7 @@ use crate::sample;
 
 const MAX_NEGATIVES: usize = 100_000_000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config<Options> {
     pub model: String,
     pub dim: usize,
@@ -29,32 +31,40 @@ pub struct Config<Options> {
     pub objective: Objective,
     pub sampling: Sampling,
     pub training: Training,
+    pub grow: Growth,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Data {
     pub path: String,
+    /// The share that is held out, half for validation and half for the test. Unset, a tenth and at most 40,000
+    /// facts.
     pub hold_out: Option<f64>,
     /// Relations that are not trained on.
     pub exclude: Vec<String>,
+    /// RDF literals become entities.
     pub literals: bool,
+    /// Unset, each file shows its own.
     pub syntax: Option<Syntax>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
     pub header: Option<bool>,
     pub columns: Option<Vec<Column>>,
+    /// What a fourth column holds.
     pub extra_column: Option<ExtraColumn>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Embedding {
     /// Whether each relation has a second set of weights for predicting heads.
     pub reciprocal: bool,
+    /// The standard deviation of the starting values.
     pub init_scale: f64,
+    /// Restored after each step.
     pub entity_length: EntityLength,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum EntityLength {
     Free,
@@ -62,15 +72,19 @@ pub enum EntityLength {
     AtMostOne,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Objective {
+    /// What sets a true answer above its negatives.
     pub loss: Loss,
-    /// The margin of that loss. The logistic and squared losses add it to every score, which a
-    /// distance needs in order to reach positive values.
+    /// The margin of that loss. The logistic and squared losses add it to every score, which a distance needs in
+    /// order to reach positive values.
     pub margin: f64,
+    /// The penalty on each example's rows.
     pub regulariser: Regulariser,
+    /// Multiplies that penalty.
     pub regulariser_weight: f64,
-    /// The weight of a second softmax, which predicts each example's relation from its two ends.
+    /// The weight of a second softmax, which predicts each example's relation from its two ends. ComplEx, DistMult
+    /// and TransE choose among all relations, and the others among `sampling.relation_negatives`.
     pub relation_weight: f64,
     /// The share of each query's numbers that training hides.
     pub dropout: f32,
@@ -78,7 +92,7 @@ pub struct Objective {
     pub tolerance: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Loss {
     Softmax,
@@ -88,7 +102,7 @@ pub enum Loss {
     WholeTensor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Regulariser {
     None,
@@ -97,20 +111,23 @@ pub enum Regulariser {
     Dura,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Sampling {
+    /// Negatives are shared by the batch, or drawn for each fact.
     pub strategy: Strategy,
+    /// A count, or with shared negatives also `"all"`.
     pub negatives: Negatives,
     /// The share of shared negatives that is drawn by frequency rather than uniformly.
     pub frequency_share: f64,
-    /// Further negatives for each example, with the relation replaced.
+    /// Further negatives for each example, with the relation replaced. They join the others, unless
+    /// `objective.relation_weight` gives them a softmax of their own.
     pub relation_negatives: usize,
     /// In a sampled softmax, the entity that a query starts from is always a negative. A symmetric
     /// relation would otherwise learn to answer with that entity.
     pub anchor_negative: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     /// One set for the whole batch. Each fact is asked in both directions.
@@ -136,9 +153,6 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
     let needs = "needs sampling.relation_negatives with this model";
     settings.require("objective.relation_weight", objective.relation_weight == 0.0 || has_rivals, needs)?;
     settings.within("objective.dropout", objective.dropout, 0.0..=0.9)?;
-    let is_sampled_softmax = objective.loss == Loss::Softmax && sampling.negatives != Negatives::All;
-    let misplaced = "is only for the softmax over a count of negatives";
-    settings.require("sampling.anchor_negative", !sampling.anchor_negative || is_sampled_softmax, misplaced)?;
     settings.require("objective.tolerance", objective.tolerance >= 0.0, "must not be negative")?;
     settings.within("sampling.negatives", sampling.negatives.count(1), 1..=MAX_NEGATIVES)?;
     settings.within("sampling.relation_negatives", sampling.relation_negatives, 0..=MAX_NEGATIVES)?;
@@ -161,6 +175,7 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
         )?;
     }
     config.training.check(settings)?;
+    config.grow.check(settings)?;
     Ok(config)
 }
 
@@ -178,8 +193,8 @@ impl Data {
         )
     }
 
-    pub(crate) fn read(&self, seed: u64) -> Result<Graph> {
-        let source = match self.path.strip_prefix(SAMPLE_PREFIX) {
+    pub(crate) fn source(&self) -> Result<GraphSource> {
+        Ok(match self.path.strip_prefix(SAMPLE_PREFIX) {
             Some("world") => sample::world().into(),
             Some(other) => {
                 return Err(Error::in_file(
@@ -189,7 +204,11 @@ impl Data {
                 .into());
             }
             None => GraphSource::at(self.path.as_ref())?,
-        };
+        })
+    }
+
+    pub(crate) fn read(&self, seed: u64, growth: &Growth) -> Result<Graph> {
+        let earlier = growth.earlier()?.map(|run| Graph::load(run.path())).transpose()?;
         let Self { hold_out, exclude, literals, syntax, encoding, delimiter, header, columns, extra_column, .. } =
             self.clone();
         let options = GraphOptions {
@@ -199,7 +218,8 @@ impl Data {
             exclude,
             literals,
             syntax,
+            earlier,
         };
-        Ok(source.read(&options, Seed(seed))?)
+        Ok(self.source()?.read(&options, Seed(seed))?)
     }
 }

@@ -10,10 +10,11 @@ use plonge_data::tensor_file::TensorFile;
 use plonge_engine::device::{Compute, Demand, DeviceChoice};
 use plonge_engine::host::Host;
 use plonge_engine::ops::Pairing;
+use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
-use plonge_engine::table::Init;
+use plonge_engine::table::{Init, Rows};
 use plonge_engine::tape::{Gradients, Tape};
-use plonge_engine::train::{Shard, Task};
+use plonge_engine::train::{Shard, Site, Task};
 use plonge_engine::update::{Method, Optimiser};
 use plonge_engine::weights;
 
@@ -185,7 +186,8 @@ fn transd(plain: &Plain, triple: Triple) -> f64 {
 }
 
 /// Each loss, regulariser and way of sampling at least once.
-const RECIPES: [&[&str]; 6] = [
+const RECIPES: [&[&str]; 7] = [
+    &["objective.relation_weight=0.5", "objective.dropout=0.2"],
     &["objective.loss=softmax", "objective.regulariser=n3", "embedding.reciprocal=true"],
     &[
         "objective.loss=softmax",
@@ -289,6 +291,32 @@ fn saved_weights_load_unchanged<M: TripleModel>(options: &[&str]) {
     );
 }
 
+/// Through the whole loop, with a checkpoint that the other layout takes up.
+fn pieces_change_nothing<M: TripleModel>(options: &[&str], choice: DeviceChoice, tolerance: f64) {
+    let case = Case::<M>::new(&[options, &["training.epochs=2", "embedding.entity_length=one"]].concat());
+    let compute = Compute::open(choice, &Demand::default()).unwrap();
+    let train = |run: &Run, piece_bytes: u64| {
+        let mut init = Init::random(Seed(1), &compute.device).in_pieces_of(piece_bytes);
+        let model = case.task().constrained(M::new(case.layout().sizes(&case.config), &case.config.options, &mut init));
+        let site = Site { run, compute: &compute, observer: &() };
+        site.stage(&case.config.training, None).train(&case.task(), model).unwrap().0
+    };
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let runs = folders.each_ref().map(|folder| Run::claim(folder.path(), false).unwrap());
+    let (whole, cut) = (train(&runs[0], u64::MAX), train(&runs[1], 130));
+    assert!(weights::list(&cut).len() > weights::list(&whole).len() + 1);
+    assert_close(&flat(&cut), &flat(&whole), tolerance, "in pieces");
+    assert_close(&flat(&train(&runs[0], 130)), &flat(&whole), 0.0, "loaded into pieces");
+    assert_close(&flat(&train(&runs[1], u64::MAX)), &flat(&cut), 0.0, "loaded from pieces");
+    assert_eq!(*Host::<f32>::of(cut.vectors()[0].all()), *Host::<f32>::of(cut.vectors()[0].rows(Rows::All)));
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn pieces_change_nothing_on_wgpu() {
+    pieces_change_nothing::<TransH>(&[], DeviceChoice::Wgpu, 1e-3);
+}
+
 fn wgpu_agrees_with_ndarray<M: TripleModel>(options: &[&str]) {
     each_recipe::<M>(options, |case, recipe| {
         let [gpu, cpu] = [DeviceChoice::Wgpu, DeviceChoice::Ndarray].map(|device| case.model(device));
@@ -315,6 +343,11 @@ macro_rules! contract {
             #[test]
             fn row_steps() {
                 row_steps_equal_whole_table_steps::<$model>($options);
+            }
+
+            #[test]
+            fn pieces() {
+                pieces_change_nothing::<$model>($options, DeviceChoice::Ndarray, 0.0);
             }
 
             #[test]

@@ -4,6 +4,7 @@
 use plonge_data::graph::Graph;
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::grow::Growth;
 use plonge_engine::settings::Settings;
 use plonge_engine::train::{Schedule, Training};
 use plonge_engine::update::Method;
@@ -39,8 +40,9 @@ impl Shape {
         }
     }
 
-    fn batch_size(self) -> usize {
-        (self.facts / 160).next_power_of_two().clamp(128, 1024)
+    /// A GPU has room for more, as long as an epoch keeps enough steps.
+    fn batch_size(self, on_gpu: bool) -> usize {
+        (self.facts / 160).next_power_of_two().clamp(128, if on_gpu { 16_384 } else { 1024 })
     }
 
     fn facts_per_entity(self) -> f64 {
@@ -85,8 +87,10 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         Loss::Squared if is_distance => 1.0,
         _ => 0.0,
     };
+    let on_gpu = settings.get("device")? == Some(DeviceChoice::Wgpu);
     let negatives = match strategy {
         Strategy::Shared if shape.entities <= 512 => Negatives::All,
+        Strategy::Shared if on_gpu => Negatives::Count(shape.entities.next_power_of_two().min(2048)),
         Strategy::Shared => Negatives::Count(if M::STYLE == Style::Diagonal { 512 } else { 256 }),
         Strategy::Unif | Strategy::Bern => Negatives::Count(8),
     };
@@ -95,7 +99,7 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
     let optimiser =
         settings.get("training.optimiser")?.unwrap_or(if whole_tensor { Method::Adam } else { Method::Adagrad });
     let batch_size =
-        settings.get("training.batch_size")?.unwrap_or(if whole_tensor { 1 << 15 } else { shape.batch_size() });
+        settings.get("training.batch_size")?.unwrap_or(if whole_tensor { 1 << 15 } else { shape.batch_size(on_gpu) });
     let learning_rate = match optimiser {
         // The loss is a mean, so a row's gradient shrinks as the batch grows.
         Method::Sgd => {
@@ -110,7 +114,8 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         },
         Method::Adam => 0.01,
     };
-    let epochs = settings.get("training.epochs")?.unwrap_or(shape.epochs(M::STYLE, batch_size));
+    let epochs =
+        settings.get("training.epochs")?.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size), 3)?);
     let init_scale = if is_distance || whole_tensor || optimiser == Method::Sgd { 0.1 } else { 1e-3 };
     Ok(Config {
         model: M::NAME.into(),
@@ -120,7 +125,15 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         data: Data::default(),
         embedding: Embedding { reciprocal: !whole_tensor, init_scale, entity_length: EntityLength::Free },
         options: M::Options::default(),
-        objective: Objective { loss, margin, regulariser, regulariser_weight, relation_weight, dropout: 0.0, tolerance: 1e-5 },
+        objective: Objective {
+            loss,
+            margin,
+            regulariser,
+            regulariser_weight,
+            relation_weight,
+            dropout: 0.0,
+            tolerance: 1e-5,
+        },
         sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives, anchor_negative: false },
         training: Training {
             epochs,
@@ -136,5 +149,6 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
             patience: 5,
             checkpoint_seconds: 60.0,
         },
+        grow: Growth::default(),
     })
 }

@@ -2,7 +2,7 @@
 
 use plonge_data::graph::{Graph, ROLES, Summary};
 use plonge_engine::device::Demand;
-use plonge_engine::pipeline::Survey;
+use plonge_engine::survey::{Survey, first_row};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -59,6 +59,7 @@ pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
     let mut survey = Survey::new(&found, &summary.files, &ROLES);
     for file in &summary.rdf_files {
         survey.notes.push(format!("read {}: {} RDF statements", file.file, file.statements));
+        survey.notes.extend(file.first_rows.first().map(|row| first_row(&ROLES, row)));
         survey.details.extend(file.first_rows.iter().map(|row| format!("  {}", row.join(" "))));
     }
     survey.notes.push(format!(
@@ -73,6 +74,7 @@ pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
         (summary.repeated_facts, "repeated facts, counted once"),
         (summary.train_overlap, "training facts that are also held out, and so not trained on"),
         (summary.valid_overlap, "validation facts that are also test facts, and so not validated on"),
+        (summary.learnt_earlier, "held-out facts that the earlier run trained on, and so not evaluated"),
         (summary.hold_out_shortfall, "facts that could not be held out, because a name would have left training"),
         (summary.false_training_rows, "false rows in the training file, not trained on"),
         (found.valid_negatives + found.test_negatives, "false triples for classification"),

@@ -8,20 +8,32 @@ pub mod config;
 mod defaults;
 mod describe;
 pub mod evaluation;
+mod growth;
 mod model;
 pub mod models;
 pub mod rdf2vec;
+mod reasons;
 mod run;
 mod sample;
 mod scoring;
 mod training;
 
-pub use answer::Verdict;
+pub use answer::{Answer, Verdict};
 pub use model::{Factors, NoOptions, RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
+pub use reasons::Reason;
 pub use run::{GraphRun, Metrics};
 
-use plonge_engine::family::Family;
-use plonge_engine::pipeline::FamilyOf;
+use plonge_engine::family::{Family, FamilyOf};
+
+/// All that a model of triples needs, for one that is written outside this crate.
+pub mod prelude {
+    pub use burn::{self, module::Module, tensor::Tensor};
+    pub use plonge_engine::ops::{self, Pairing};
+    pub use plonge_engine::table::{Init, Rows, Table};
+    pub use plonge_engine::tape::Tape;
+
+    pub use crate::{GraphRun, NoOptions, Side, Sizes, Style, TripleModel};
+}
 
 /// The models that `--model` can name.
 pub static FAMILIES: [&dyn Family; 7] = [

@@ -12,6 +12,7 @@ use plonge_data::graph::Triple;
 use plonge_engine::ops::{Pairing, Reduction, reduce_rows};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +83,7 @@ pub struct Sizes {
 }
 
 /// For a model that has no `[options]`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NoOptions {}
 
 /// The rows that a model gathered for some entities or relations.
@@ -130,7 +131,7 @@ pub trait TripleModel: Module + Sync + 'static {
     const RELATION_SCORES: Option<RelationScores<Self>> = None;
 
     /// The `[options]` section of a config.
-    type Options: Clone + Debug + Default + Serialize + DeserializeOwned + Sync;
+    type Options: Clone + Debug + Default + Serialize + DeserializeOwned + JsonSchema + Sync;
     type Entities: Factors;
     type Relations: Factors;
 

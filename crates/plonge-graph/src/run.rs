@@ -1,37 +1,38 @@
 //! A model together with its graph: training one, and opening it again.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
-use plonge_data::Seed;
 use plonge_data::graph::{Graph, HeldOut, read_labelled};
+use plonge_data::text::Source;
+use plonge_data::{Seed, files};
 use plonge_engine::device::{Compute, Demand, DeviceChoice};
+use plonge_engine::family::Merit;
 use plonge_engine::family::{Exam, Split, VectorSet};
-use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_engine::pipeline::Pipeline;
 use plonge_engine::report::Report;
-use plonge_engine::run::Run;
+use plonge_engine::run::{CALIBRATION, Run};
 use plonge_engine::settings::Settings;
+use plonge_engine::survey::Survey;
 use plonge_engine::table::Init;
-use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::train::{Effort, Site};
 use plonge_engine::vectors::Vectors;
 use plonge_engine::{Error, Result, weights};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Config, Strategy};
 use crate::defaults::Shape;
-use crate::describe;
-use crate::evaluation::{Classifier, Evaluation};
+use crate::evaluation::{Calibration, Classifier, Evaluation, affordable};
 use crate::model::TripleModel;
 use crate::scoring::{Layout, Scorer};
 use crate::training::TripleTask;
+use crate::{describe, growth};
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
-    pub model: String,
-    pub device: String,
     #[serde(flatten)]
-    pub training: Outcome,
-    pub examples_per_second: f64,
+    pub training: Effort,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub valid: Option<Evaluation>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,6 +44,8 @@ pub struct GraphRun<M: TripleModel> {
     pub model: M,
     pub graph: Graph,
     pub config: Config<M::Options>,
+    /// A run that is not finished has yet to fit it.
+    calibration: OnceLock<Option<Calibration>>,
 }
 
 fn build<M: TripleModel>(graph: &Graph, config: &Config<M::Options>, init: &mut Init) -> M {
@@ -51,6 +54,7 @@ fn build<M: TripleModel>(graph: &Graph, config: &Config<M::Options>, init: &mut 
 
 impl<M: TripleModel> Pipeline for GraphRun<M> {
     const MODEL: &'static str = M::NAME;
+    const SAMPLE: &'static str = "sample:world";
     type Data = Graph;
     type Config = Config<M::Options>;
     type Metrics = Metrics;
@@ -59,24 +63,16 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
         config::resolve::<M>(settings, graph.map_or(Shape::UNKNOWN, Shape::of))
     }
 
-    fn placement(config: &mut Self::Config) -> (&mut DeviceChoice, Vec<&mut String>) {
-        (&mut config.device, vec![&mut config.data.path])
+    fn inputs(config: &Self::Config) -> Result<Vec<Source>> {
+        Ok(config.data.source()?.files())
     }
 
     fn read(config: &Self::Config) -> Result<Graph> {
-        config.data.read(config.seed)
-    }
-
-    fn save(graph: &Graph, folder: &Path) -> Result<()> {
-        Ok(graph.save(folder)?)
-    }
-
-    fn load(folder: &Path) -> Result<Graph> {
-        Ok(Graph::load(folder)?)
+        config.data.read(config.seed, &config.grow)
     }
 
     fn demand(graph: &Graph, config: &Self::Config) -> Demand {
-        let weights = Init::measure(|init| build::<M>(graph, config, init));
+        let weights = Init::measure(config.training.batch_size, |init| build::<M>(graph, config, init));
         let (training, sampling, dim) = (&config.training, &config.sampling, config.dim as f64);
         let batch = training.batch_size.min(2 * graph.train.len()) as f64;
         let negatives = sampling.negatives.count(graph.summary.trained_entities) as f64;
@@ -92,7 +88,7 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
                 .total_bytes
                 .saturating_mul(1 + training.optimiser.slots() as u64)
                 .saturating_add((2.0 * (scores + rows)) as u64),
-            largest_tensor_bytes: weights.largest_table_bytes.max(scores.max(gathered_at_once) as u64),
+            largest_tensor_bytes: weights.gathered_bytes.max(scores.max(gathered_at_once) as u64),
             operations_per_step: 6.0 * batch * negatives * dim,
             wants_f64: false,
         }
@@ -102,44 +98,58 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
         describe::survey(graph, demand)
     }
 
-    fn fit(
-        graph: Graph,
-        config: Self::Config,
-        run: &Run,
-        compute: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
+    fn fit(graph: Graph, config: Self::Config, site: Site<'_>) -> Result<(Self, Metrics)> {
         let (model, training) = {
-            let task = TripleTask::<M>::new(&graph, &config);
-            let model = task.constrained(build(&graph, &config, &mut Init::random(Seed(config.seed), &compute.device)));
-            Stage { number: 0, training: &config.training, compute, run, observer }.train(&task, model)?
+            let (inheritance, is_learnt) = growth::inheritance::<M>(&graph, &config, site.observer)?.unzip();
+            let task = TripleTask::<M>::new(&graph, &config).knowing(is_learnt.unwrap_or_default());
+            let model =
+                task.constrained(build(&graph, &config, &mut Init::random(Seed(config.seed), &site.compute.device)));
+            site.stage(&config.training, inheritance.as_ref()).train(&task, model)?
         };
-        let trained = Self { model, graph, config };
+        let trained = Self { model, graph, config, calibration: OnceLock::new() };
+        files::write_json(&site.run.path().join(CALIBRATION), &trained.calibration()?)?;
         let (scorer, graph) = (trained.scorer(), &trained.graph);
-        let classifier = trained.classifier()?;
-        let metrics = Metrics {
-            model: M::NAME.into(),
-            device: compute.description.clone(),
-            training,
-            examples_per_second: training.examples_per_second(),
-            valid: Evaluation::new(&scorer, graph, &graph.valid, classifier.as_ref())?,
-            test: Evaluation::new(&scorer, graph, &graph.test, classifier.as_ref())?,
+        let classifier = trained.classifier(graph)?;
+        let evaluate = |name: &str, split: &HeldOut| {
+            let (facts, all) = (affordable(graph, &split.facts, usize::MAX, trained.config.seed), split.facts.len());
+            if facts.len() < all {
+                site.observer.note(&format!(
+                    "{name} ranks a sample of {} of its {all} facts; `plonge eval` ranks all",
+                    facts.len()
+                ));
+            }
+            Evaluation::new(&scorer, graph, split, &facts, classifier.as_ref())
         };
+        let metrics = Metrics {
+            training: site.effort(Self::MODEL, training),
+            valid: evaluate("validation", &graph.valid)?,
+            test: evaluate("the test", &graph.test)?,
+        };
+        drop(classifier);
         Ok((trained, metrics))
     }
 
     fn restore(graph: Graph, config: Self::Config, run: &Run, device: DeviceChoice) -> Result<Self> {
-        let size = Init::measure(|init| build::<M>(&graph, &config, init));
+        let size = Init::measure(512, |init| build::<M>(&graph, &config, init));
         let compute = Compute::open(
             device,
-            &Demand {
-                total_bytes: size.total_bytes,
-                largest_tensor_bytes: size.largest_table_bytes,
-                ..Demand::default()
-            },
+            &Demand { total_bytes: size.total_bytes, largest_tensor_bytes: size.gathered_bytes, ..Demand::default() },
         )?;
         let model = weights::load(build(&graph, &config, &mut Init::blank(&compute.device)), &run.open_weights()?)?;
-        Ok(Self { model, graph, config })
+        let calibration: OnceLock<Option<Calibration>> = OnceLock::new();
+        if run.is_finished() {
+            let path = run.path().join(CALIBRATION);
+            let saved: Option<Calibration> = files::read_json(&path)?;
+            if saved.as_ref().is_some_and(|saved| !saved.covers(&graph)) {
+                return Err(files::damaged(&path, "it lacks a relation").into());
+            }
+            calibration.get_or_init(|| saved);
+        }
+        Ok(Self { model, graph, config, calibration })
+    }
+
+    fn merit(metrics: &Metrics) -> Option<Merit> {
+        metrics.valid.as_ref().map(|valid| Merit { name: "validation MRR", figure: valid.links.figures.mrr })
     }
 
     fn report(metrics: &Metrics) -> Report {
@@ -152,8 +162,16 @@ impl<M: TripleModel> GraphRun<M> {
         Scorer { model: &self.model, layout: Layout::new(&self.graph, &self.config) }
     }
 
-    pub(crate) fn classifier(&self) -> Result<Option<Classifier<'_>>> {
-        Classifier::fit(&self.scorer(), &self.graph, self.config.seed)
+    /// None without validation triples of both labels.
+    pub(crate) fn calibration(&self) -> Result<Option<&Calibration>> {
+        if self.calibration.get().is_none() {
+            self.calibration.set(Calibration::fit(&self.scorer(), &self.graph, self.config.seed)?).ok();
+        }
+        Ok(self.calibration.get().and_then(Option::as_ref))
+    }
+
+    fn classifier<'a>(&'a self, graph: &'a Graph) -> Result<Option<Classifier<'a>>> {
+        Ok(self.calibration()?.map(|calibration| Classifier::new(calibration, graph, self.config.seed)))
     }
 
     pub fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
@@ -191,8 +209,8 @@ impl<M: TripleModel> GraphRun<M> {
             let HeldOut { facts, negatives } = read(path)?;
             split.negatives = [facts, negatives].concat();
         }
-        let classifier = Classifier::fit(&self.scorer(), &graph, self.config.seed)?;
-        Evaluation::new(&self.scorer(), &graph, &split, classifier.as_ref())?.ok_or_else(|| {
+        let classifier = self.classifier(&graph)?;
+        Evaluation::new(&self.scorer(), &graph, &split, &split.facts, classifier.as_ref())?.ok_or_else(|| {
             let place = exam
                 .file
                 .as_ref()

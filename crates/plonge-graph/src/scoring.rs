@@ -84,7 +84,11 @@ impl<'a, M: TripleModel> Scorer<'a, M> {
 
     /// The score of each whole triple: with reciprocal relations, the mean of its two directions.
     pub fn triples(&self, triples: &[Triple]) -> Result<Vec<f64>> {
-        let sides = &Side::BOTH[..1 + usize::from(self.layout.reciprocal)];
+        self.as_answers(triples, &Side::BOTH[..1 + usize::from(self.layout.reciprocal)])
+    }
+
+    /// The mean over `sides` of each triple's score as the answer for that side.
+    pub fn as_answers(&self, triples: &[Triple], sides: &[Side]) -> Result<Vec<f64>> {
         let of_block = |triples: &[Triple]| {
             let mut means = vec![0.0; triples.len()];
             for &side in sides {

@@ -6,7 +6,7 @@ use std::path::Path;
 use plonge_data::hierarchy::ROLES;
 use plonge_data::rows::{self, Format, Role};
 use plonge_engine::family::{Exam, Picture, Question, Split, Trained, VectorSet, Wanted};
-use plonge_engine::report::{Grid, Report, Section, yes_no};
+use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section, yes_no};
 use plonge_engine::vectors::{Answer, Neighbour, Vectors};
 use plonge_engine::{Error, Result};
 
@@ -92,6 +92,20 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
         Trained::vectors(self, set)?;
         Ok(Neighbour::report(&self.nearest(name, top)?, "-distance"))
+    }
+
+    fn exhibits(&self) -> Result<Vec<Exhibit>> {
+        let caption = match self.config.dim {
+            2 => "General nodes lie near the centre, and a branch keeps to one direction.".into(),
+            dim => format!(
+                "Each point keeps its distance from the centre, but its direction is flattened from {dim} dimensions, so branches overlap. A run with --dim 2 is drawn as it is."
+            ),
+        };
+        Ok(self
+            .disk(&Picture::default())
+            .map(|svg| Exhibit { title: "The disk", caption, drawing: Drawing::Svg(svg) })
+            .into_iter()
+            .collect())
     }
 
     fn draw(&self, picture: &Picture) -> Result<String> {

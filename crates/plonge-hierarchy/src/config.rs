@@ -1,4 +1,4 @@
-//! Everything that describes a run on a hierarchy. `docs/config.md` explains each key.
+//! Everything that describes a run on a hierarchy. The comments on the fields are the reference of keys.
 
 use plonge_data::MAX_DIM;
 use plonge_data::hierarchy::{Hierarchy, HierarchyOptions};
@@ -7,15 +7,17 @@ use plonge_data::text::Source;
 use plonge_data::{Error, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::grow::Growth;
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
 use plonge_engine::train::Training;
 use plonge_engine::update::Method;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::NodeModel;
 use crate::{defaults, sample};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
     pub model: String,
     pub dim: usize,
@@ -30,12 +32,15 @@ pub struct Config {
     pub sampling: Sampling,
     pub burn_in: BurnIn,
     pub training: Training,
+    pub grow: Growth,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Data {
     pub path: String,
+    /// The share that is held out, half for validation and half for the test.
     pub hold_out: f64,
+    /// The file is a network. Unset, it is one if it gives each of ten or more edges in both directions.
     pub undirected: Option<bool>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
@@ -43,17 +48,19 @@ pub struct Data {
     pub columns: Option<Vec<Column>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Embedding {
+    /// Where the points begin.
     pub start: Start,
     /// Multiplies the radii of a structured start, or bounds the values of a random one.
     pub init_scale: f64,
     /// How closely a branch starts together: a node pulls with its size to this power.
     pub cohesion: f64,
+    /// On wgpu only `f32`.
     pub precision: Precision,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Start {
     /// In the direction of all a node's training ancestors, or in a network of its neighbours.
@@ -63,15 +70,16 @@ pub enum Start {
     Random,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     F32,
     F64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Ball {
+    /// How a step is taken: along the geodesic, or by addition as in the paper.
     pub retraction: Retraction,
     /// The longest hyperbolic distance that a point moves in one step; 0 for no bound.
     pub max_step: f64,
@@ -79,37 +87,39 @@ pub struct Ball {
     pub boundary: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Retraction {
     Exponential,
     Addition,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Objective {
+    /// What sets an ancestor above the negatives.
     pub loss: Loss,
     /// How many negatives the sample counts for, whatever its size.
     pub negative_weight: f64,
     /// A pair's softmax loss l counts as l + focus l², which mends the worst ranks first.
     pub focus: f64,
-    /// r and t of the Fermi-Dirac loss.
+    /// r of the Fermi-Dirac loss.
     pub radius: f64,
+    /// t of the Fermi-Dirac loss.
     pub temperature: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Loss {
     Softmax,
     FermiDirac,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Sampling {
-    /// For each shard.
+    /// Negatives that the nodes of one shard share.
     pub negatives: usize,
-    /// The share drawn from under the shard's own ancestors.
+    /// The share of them drawn from under the shard's own ancestors.
     pub related_share: f64,
     /// The share drawn by their number of edges. The rest are uniform.
     pub frequency_share: f64,
@@ -120,9 +130,11 @@ pub struct Sampling {
 }
 
 /// The first epochs, at a lower rate and with all negatives drawn by frequency.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BurnIn {
+    /// First epochs at a lower rate, with all negatives drawn by frequency.
     pub epochs: usize,
+    /// Multiplies the rate in those epochs.
     pub rate_factor: f64,
 }
 
@@ -167,12 +179,13 @@ pub(crate) fn resolve<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy
     settings.require("objective.focus", objective.focus >= 0.0, "must not be negative")?;
     settings.within("burn_in.rate_factor", burn_in.rate_factor, 0.0..=1.0)?;
     training.check(settings)?;
+    config.grow.check(settings)?;
     Ok(config)
 }
 
 impl Data {
-    pub(crate) fn read(&self, seed: u64) -> Result<Hierarchy> {
-        let source = match self.path.strip_prefix(SAMPLE_PREFIX) {
+    pub(crate) fn source(&self) -> Result<Source> {
+        Ok(match self.path.strip_prefix(SAMPLE_PREFIX) {
             Some("animals") => sample::animals(),
             Some(other) => {
                 return Err(Error::in_file(
@@ -185,9 +198,13 @@ impl Data {
                 return Err(Error::in_file(&self.path, "is a folder; give the file of child and parent pairs").into());
             }
             None => Source::File(self.path.clone().into()),
-        };
+        })
+    }
+
+    pub(crate) fn read(&self, seed: u64, growth: &Growth) -> Result<Hierarchy> {
+        let earlier = growth.earlier()?.map(|run| Hierarchy::load(run.path())).transpose()?;
         let Self { hold_out, undirected, encoding, delimiter, header, columns, .. } = self.clone();
         let format = Format { encoding, delimiter, header, columns, ..Format::default() };
-        Ok(Hierarchy::read(&source, &HierarchyOptions { format, undirected, hold_out }, Seed(seed))?)
+        Ok(Hierarchy::read(&self.source()?, &HierarchyOptions { format, undirected, hold_out, earlier }, Seed(seed))?)
     }
 }

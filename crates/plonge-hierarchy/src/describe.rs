@@ -2,7 +2,7 @@
 
 use plonge_data::hierarchy::{Hierarchy, ROLES, Summary};
 use plonge_engine::device::Demand;
-use plonge_engine::pipeline::Survey;
+use plonge_engine::survey::Survey;
 use serde::Serialize;
 
 #[derive(Serialize)]

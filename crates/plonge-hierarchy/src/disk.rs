@@ -11,6 +11,7 @@ use plonge_engine::family::Picture;
 use plonge_engine::host::Host;
 use plonge_engine::report::markup_text;
 use plonge_engine::{Error, Result};
+use plonge_linear::{Matrix, Paired};
 
 use crate::evaluation::closure;
 use crate::model::NodeModel;
@@ -36,10 +37,25 @@ const LABEL_CHARS: usize = 28;
 const MOST_NODES: usize = 10_000;
 
 const COLOURS: [&str; 8] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#6a3d9a", "#17879c", "#a6361d"];
+const MOST_DIM: usize = 1000;
 const PLAIN: &str = "#444";
 
 /// x and y, in the unit disk.
 type Point = [f64; 2];
+
+/// Points of more dimensions keep their norm, and take their direction within the plane that holds
+/// most of all directions.
+fn flattened(points: &Host<f64>, norms: &[f64]) -> Vec<Point> {
+    if points.width() == 2 {
+        return points.as_chunks().0.to_vec();
+    }
+    let directions = Matrix::new(points.iter().map(|&x| x as f32).collect(), points.width()).unit_rows();
+    let centred = directions.clone().less(&directions.mean());
+    let [plane, _] = Paired([centred.clone(), centred.clone()]).procrustes(2);
+    let with_norm =
+        |(direction, norm): (&[f32], &f64)| [0, 1].map(|axis| (1.0 - 1e-7) * norm * f64::from(direction[axis]));
+    centred.times(&plane).unit_rows().rows().zip(norms).map(with_norm).collect()
+}
 
 /// The isometry (z - c) / (1 - c̄z), which takes `c` to the centre.
 pub(crate) fn recentre([x, y]: Point, [a, b]: Point) -> Point {
@@ -129,11 +145,11 @@ fn colours(parents: &Lists, sizes: &[usize], by_size: &[u32]) -> Vec<&'static st
 impl<M: NodeModel> HierarchyRun<M> {
     /// The disk with its nodes, labels and direct edges, as an SVG document.
     pub fn disk(&self, picture: &Picture) -> Result<String> {
-        if !M::HYPERBOLIC || self.config.dim != 2 {
-            return Err(Error::usage("only a disk can be drawn; train with --model poincare --dim 2"));
+        if !M::HYPERBOLIC || !(2..=MOST_DIM).contains(&self.config.dim) {
+            return Err(Error::usage("only a ball can be drawn; train with --model poincare, best with --dim 2"));
         }
         let (names, all) = (&self.data.nodes, self.data.all_edges());
-        let mut points: Vec<Point> = Host::<f64>::of(self.vectors().values).as_chunks().0.to_vec();
+        let mut points = flattened(&Host::of(self.vectors().values), &self.space.norms);
         let zoom = picture.zoom.unwrap_or(ZOOM);
         if !(zoom > 0.0 && zoom.is_finite()) {
             return Err(Error::usage("--zoom must be a number above 0, such as 0.5"));

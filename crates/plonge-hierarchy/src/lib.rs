@@ -19,8 +19,7 @@ pub use answer::Link;
 pub use model::NodeModel;
 pub use run::{HierarchyRun, Metrics};
 
-use plonge_engine::family::Family;
-use plonge_engine::pipeline::FamilyOf;
+use plonge_engine::family::{Family, FamilyOf};
 
 /// The models that `--model` can name.
 pub static FAMILIES: [&dyn Family; 3] = [

@@ -1,17 +1,18 @@
 //! A model together with its hierarchy: training one, and opening it again.
 
-use std::path::Path;
-
 use plonge_data::hierarchy::Hierarchy;
+use plonge_data::text::Source;
 use plonge_data::{Seed, files};
 use plonge_engine::device::{Compute, Demand, DeviceChoice, check_memory};
+use plonge_engine::family::Merit;
 use plonge_engine::host::Real;
-use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_engine::pipeline::Pipeline;
 use plonge_engine::report::Report;
 use plonge_engine::run::{PICTURE, Run};
 use plonge_engine::settings::Settings;
+use plonge_engine::survey::Survey;
 use plonge_engine::table::Init;
-use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::train::{Effort, Site};
 use plonge_engine::{Result, weights};
 use serde::{Deserialize, Serialize};
 
@@ -20,17 +21,14 @@ use crate::describe;
 use crate::evaluation::{Geometry, Ranking};
 use crate::model::NodeModel;
 use crate::space::Space;
-use crate::training::{EdgeTask, start};
+use crate::training::{EdgeTask, growth, start};
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
-    pub model: String,
-    pub device: String,
+    /// Its examples: nodes, each with all its ancestors.
     #[serde(flatten)]
-    pub training: Outcome,
-    /// Nodes, each with all its ancestors.
-    pub examples_per_second: f64,
+    pub training: Effort,
     /// Of the training edges.
     pub reconstruction: Option<Ranking>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,6 +59,7 @@ pub(crate) fn build<M: NodeModel>(nodes: usize, config: &Config, points: &[f64],
 
 impl<M: NodeModel> Pipeline for HierarchyRun<M> {
     const MODEL: &'static str = M::NAME;
+    const SAMPLE: &'static str = "sample:animals";
     type Data = Hierarchy;
     type Config = Config;
     type Metrics = Metrics;
@@ -69,20 +68,12 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
         config::resolve::<M>(settings, data)
     }
 
-    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
-        (&mut config.device, vec![&mut config.data.path])
+    fn inputs(config: &Config) -> Result<Vec<Source>> {
+        Ok(vec![config.data.source()?])
     }
 
     fn read(config: &Config) -> Result<Hierarchy> {
-        config.data.read(config.seed)
-    }
-
-    fn save(data: &Hierarchy, folder: &Path) -> Result<()> {
-        Ok(data.save(folder)?)
-    }
-
-    fn load(folder: &Path) -> Result<Hierarchy> {
-        Ok(Hierarchy::load(folder)?)
+        config.data.read(config.seed, &config.grow)
     }
 
     fn demand(data: &Hierarchy, config: &Config) -> Demand {
@@ -93,9 +84,10 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
         Demand {
             // The start, the table, its state, and the copy that is evaluated.
             total_bytes: (8.0
-                * (4.0 * nodes * dim + 8.0 * (scores + pairs * dim) + 4.0 * data.train.items().len() as f64))
-                as u64,
-            largest_tensor_bytes: (4.0 * dim * nodes.max(scores).max(pairs)) as u64,
+                * (4.0 * nodes * dim
+                    + 8.0 * (scores + (pairs + config.sampling.negatives as f64) * dim)
+                    + 4.0 * data.train.items().len() as f64)) as u64,
+            largest_tensor_bytes: (4.0 * dim * scores.max(pairs)) as u64,
             operations_per_step: 6.0 * (scores + pairs) * dim,
             wants_f64: config.embedding.precision == Precision::F64,
         }
@@ -105,27 +97,20 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
         describe::survey(data, demand)
     }
 
-    fn fit(
-        data: Hierarchy,
-        config: Config,
-        run: &Run,
-        compute: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
+    fn fit(data: Hierarchy, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
         let below = data.train.reversed();
-        let points = start::points(&data.train, &below, data.summary.undirected, &config);
+        let Site { run, compute, observer } = site;
+        let mut points = start::points(&data.train, &below, data.summary.undirected, &config);
+        let inheritance = growth::inheritance(&data, &below, &config, &mut points, observer)?;
         let model: M = build(data.nodes.len(), &config, &points, Init::random(Seed(config.seed), &compute.device));
         drop(points);
-        let stage = Stage { number: 0, training: &config.training, compute, run, observer };
+        let stage = site.stage(&config.training, inheritance.as_ref());
         let (model, training) = stage.train(&EdgeTask::new(&data, &below, &config), model)?;
 
         observer.note("ranking against all nodes");
         let space = Space::new(model);
         let metrics = Metrics {
-            model: M::NAME.into(),
-            device: compute.description.clone(),
-            training,
-            examples_per_second: training.examples_per_second(),
+            training: site.effort(Self::MODEL, training),
             reconstruction: Ranking::of_training(&space, &data)?,
             valid: Ranking::of_held_out(&space, &data, &data.valid)?,
             test: Ranking::of_held_out(&space, &data, &data.test)?,
@@ -147,10 +132,17 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
         Ok(Self { space: Space::new(weights::load(blank, &run.open_weights()?)?), data, config })
     }
 
+    fn merit(metrics: &Metrics) -> Option<Merit> {
+        let named = |name, ranking: &Option<Ranking>| {
+            ranking.as_ref().map(|ranking| Merit { name, figure: ranking.figures.map })
+        };
+        named("validation MAP", &metrics.valid).or_else(|| named("reconstruction MAP", &metrics.reconstruction))
+    }
+
     fn report(metrics: &Metrics) -> Report {
         let rankings =
             [("reconstruction", &metrics.reconstruction), ("valid", &metrics.valid), ("test", &metrics.test)];
-        let sections = [metrics.training.section(&metrics.model), Ranking::section(rankings)];
+        let sections = [metrics.training.section(), Ranking::section(rankings)];
         Report::new(metrics, sections.into_iter().chain(metrics.geometry.sections()).collect())
     }
 }

@@ -212,8 +212,13 @@ fn the_losses_follow_their_formulas() {
 
 fn fitted<M: NodeModel>(data: Hierarchy, config: Config) -> (HierarchyRun<M>, crate::Metrics, Vec<u8>) {
     let folder = tempfile::tempdir().unwrap();
-    let run = Run::create(folder.path(), false).unwrap();
-    let (trained, metrics) = HierarchyRun::<M>::fit(data, config, &run, &Compute::flex(), &()).unwrap();
+    let run = Run::claim(folder.path(), false).unwrap();
+    let (trained, metrics) = HierarchyRun::<M>::fit(
+        data,
+        config,
+        plonge_engine::train::Site { run: &run, compute: &Compute::flex(), observer: &() },
+    )
+    .unwrap();
     (trained, metrics, std::fs::read(run.weights_path()).unwrap())
 }
 

@@ -4,7 +4,7 @@ use burn::tensor::Device;
 use plonge_data::Names;
 use plonge_engine::family::{Exam, Picture, Question, Split, Trained, VectorSet, Wanted};
 use plonge_engine::host::matrix;
-use plonge_engine::report::{Grid, Report, Section};
+use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section};
 use plonge_engine::vectors::Vectors;
 use plonge_engine::{Error, Result};
 use plonge_linear::Matrix;
@@ -101,6 +101,15 @@ impl<M> Trained for TablesRun<M> {
             count: names.len(),
             values: matrix(values.values().to_vec(), [values.height(), values.width()], &Device::flex()),
         })
+    }
+
+    fn exhibits(&self) -> Result<Vec<Exhibit>> {
+        let caption = "How much the encoder looks at each column while it reads another, on training rows.".into();
+        Ok(self
+            .draw(&Picture::default())
+            .map(|svg| Exhibit { title: "Attention", caption, drawing: Drawing::Svg(svg) })
+            .into_iter()
+            .collect())
     }
 
     fn draw(&self, picture: &Picture) -> Result<String> {

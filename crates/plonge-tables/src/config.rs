@@ -1,4 +1,4 @@
-//! Everything that describes a run on a database. `docs/config.md` explains each key.
+//! Everything that describes a run on a database. The comments on the fields are the reference of keys.
 
 use plonge_data::MAX_DIM;
 use plonge_data::rows::{Delimiter, Format};
@@ -8,11 +8,12 @@ use plonge_engine::device::DeviceChoice;
 use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
 use plonge_words::config::Sampling;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Problem, defaults, sample};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Kind {
     #[serde(rename = "relbert-a")]
     RelBertA,
@@ -24,7 +25,7 @@ pub enum Kind {
     EmbDi,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
     pub model: Kind,
     pub dim: usize,
@@ -42,49 +43,59 @@ pub struct Config {
     pub training: Training,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Data {
     pub path: String,
+    /// The column to predict, as `TABLE.COLUMN`.
     pub target: String,
+    /// Columns to leave out.
     pub ignore: Vec<String>,
+    /// A column whose equal values stay in one split.
     pub group_by: Option<String>,
+    /// The share that is held out, half for validation and half for the test.
     pub hold_out: f64,
-    /// Files that name the held-out rows, in place of `hold_out`.
+    /// A file that lists the validation rows, in place of `data.hold_out`.
     pub valid: Option<String>,
+    /// A file that lists the test rows, in place of `data.hold_out`.
     pub test: Option<String>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
 }
 
 /// What a model sees of a row.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Context {
-    /// How many foreign keys away its rows may be.
+    /// How many foreign keys away a row's context may be.
     pub depth: usize,
     /// The most rows that one path of foreign keys brings.
     pub rows: usize,
-    /// The most columns, nearest first.
+    /// The most columns in a context, nearest first.
     pub columns: usize,
     /// Whether text is also its words, and numbers and dates are quantiles. If not, every cell is a category.
     pub split_cells: bool,
-    /// Of word2vec.
+    /// The most tokens on each side in word2vec.
     pub window: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RelBert {
+    /// Of the encoder.
     pub layers: usize,
+    /// Of its attention. They must divide `dim`.
     pub heads: usize,
     /// The feed-forward layer is this many times `dim`.
     pub widening: usize,
+    /// The share of the encoder's numbers that training hides.
     pub dropout: f32,
     /// The share of context cells that fine-tuning hides.
     pub cell_dropout: f64,
     /// A rarer token has no vector, except in the target.
     pub min_count: u32,
-    /// The steps of the stages beside fine-tuning. 0 leaves a stage out.
+    /// Of the stage that gives cells their first vectors; 0 leaves it out.
     pub word2vec_epochs: usize,
+    /// Of the stage that masks cells of all tables; 0 leaves it out.
     pub pretraining_steps: usize,
+    /// Of the stage that weighs equal cells; 0 leaves it out.
     pub matching_steps: usize,
     /// The prior standard deviation of the weight of a match.
     pub matching_scale: f64,

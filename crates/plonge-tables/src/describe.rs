@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use plonge_data::tables::{BLANK, ColumnId, Kind, Link};
 use plonge_engine::device::Demand;
-use plonge_engine::pipeline::Survey;
 use plonge_engine::report::Grid;
+use plonge_engine::survey::Survey;
 use serde::Serialize;
 
 use crate::Problem;
@@ -94,6 +94,7 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
         "determining": determining, "notes": database.notes, "memory_bytes": demand.total_bytes,
     });
     let mut survey = Survey::new(&description, &[], &[]);
+    survey.notes.extend(database.tables.iter().filter_map(|table| table.reading.clone()));
     let rows: u64 = database.tables.iter().map(|table| u64::from(table.rows())).sum();
     survey.notes.push(format!(
         "{} tables with {rows} rows, {} columns and {} foreign keys",

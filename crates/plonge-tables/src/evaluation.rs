@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use plonge_engine::ops::simd;
 use plonge_engine::rank::{self, RankFigures};
 use plonge_engine::report::Grid;
+use plonge_engine::statistics::{Logistic, calibration_error};
 use plonge_engine::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -43,8 +44,8 @@ pub enum Signal {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blend {
     pub weights: Vec<(Signal, f32)>,
-    /// The log-odds of the best candidate are then multiplied by the first, and get the second added.
-    pub sharpening: [f64; 2],
+    /// From the log-odds of the best candidate to its confidence.
+    pub sharpening: Logistic,
 }
 
 /// For each signal, one row's score of each candidate.
@@ -81,25 +82,8 @@ fn log_odds(log_chance: f32) -> f64 {
     (chance / (1.0 - chance)).ln()
 }
 
-fn sigmoid(x: f64) -> f64 {
-    (1.0 + (-x).exp()).recip()
-}
-
-/// Logistic regression of being right on the log-odds (Platt 1999), with a prior that changes nothing.
-fn platt(outcomes: &[(f64, bool)]) -> [f64; 2] {
-    let (usual, mut fit) = ([1.0, 0.0], [1.0, 0.0]);
-    for i in (0..2).cycle().take(400) {
-        let (mut slope, mut curve) = (4.0 * (fit[i] - usual[i]), 4.0);
-        for &(odds, is_right) in outcomes {
-            let input = [odds, 1.0][i];
-            // A quarter bounds the curvature, so no step overshoots.
-            (slope, curve) =
-                (slope + (sigmoid(fit[0] * odds + fit[1]) - f64::from(is_right)) * input, curve + input * input / 4.0);
-        }
-        fit[i] -= slope / curve;
-    }
-    fit
-}
+/// The sharpening that changes nothing.
+const UNSHARPENED: Logistic = Logistic { slope: 1.0, intercept: 0.0 };
 
 impl Blend {
     /// The logarithm of each candidate's probability.
@@ -120,7 +104,7 @@ impl Blend {
         let kept = map_rows(model, world, &rows, |row, signals| {
             Ok((world.answer(row) as usize, signals.iter().map(|scores| scores.to_vec()).collect::<Vec<_>>()))
         })?;
-        let (start, mut blend) = (model.signals(), Self { weights: model.signals(), sharpening: [1.0, 0.0] });
+        let (start, mut blend) = (model.signals(), Self { weights: model.signals(), sharpening: UNSHARPENED });
         for i in (0..start.len()).cycle().take(25 * start.len()) {
             let derivatives = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
                 let terms = blend
@@ -148,7 +132,7 @@ impl Blend {
             let best = simd::max(&all);
             (log_odds(best), all[*answer] == best)
         };
-        Ok(Self { sharpening: platt(&kept.iter().map(outcome).collect::<Vec<_>>()), ..blend })
+        Ok(Self { sharpening: Logistic::fit(&kept.iter().map(outcome).collect::<Vec<_>>(), UNSHARPENED, 4.0), ..blend })
     }
 
     /// From [`Blend::log_chances`] to confidences, which keep their order and their sum.
@@ -159,8 +143,7 @@ impl Blend {
             let chance = if log == best { 0.0 } else { f64::from(log).exp() };
             (tied, rest, second) = (tied + f64::from(log == best), rest + chance, second.max(chance));
         }
-        let [slope, shift] = self.sharpening;
-        let top = sigmoid(slope * log_odds(best) + shift).clamp(second / (rest + tied * second), 1.0 / tied);
+        let top = self.sharpening.at(log_odds(best)).clamp(second / (rest + tied * second), 1.0 / tied);
         move |log| if log == best { top } else { f64::from(log).exp() * (1.0 - tied * top) / rest }
     }
 }
@@ -217,10 +200,6 @@ impl Evaluation {
         })?;
         let by = |i: usize| RankFigures::of(ranked.iter().map(|row| row.ranks[i]));
         let (Some(figures), Some(baseline)) = (by(0), by(1)) else { return Ok(None) };
-        let mut gaps = [0.0; 10];
-        ranked.iter().for_each(|row| {
-            gaps[((10.0 * row.confidence) as usize).min(9)] += row.confidence - f64::from(row.ranks[0] == 1.0)
-        });
         let seen =
             ranked.iter().zip(&answers).filter(|&(_, &answer)| counts[answer] > 0.0).map(|(row, _)| row.ranks[0]);
         let reversed = (0..rows.len()).filter(|_| is_reversed).map(|i| {
@@ -234,7 +213,7 @@ impl Evaluation {
             chance: (1..=count).map(|rank| (rank as f64).recip()).sum::<f64>() / count as f64,
             unseen: rows.len() - seen.clone().count(),
             without_unseen: RankFigures::of(seen),
-            calibration_error: gaps.iter().map(|gap| gap.abs()).sum::<f64>() / rows.len() as f64,
+            calibration_error: calibration_error(ranked.iter().map(|row| (row.confidence, row.ranks[0] == 1.0))),
             reversed: RankFigures::of(reversed),
             seconds: clock.elapsed().as_secs_f64(),
             protocol: format!(

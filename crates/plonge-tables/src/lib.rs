@@ -21,8 +21,7 @@ pub use fill::{Candidate, Completion};
 pub use problem::Problem;
 pub use run::{EmbDi, Metrics, RelBertA, RelBertJ, Table2Vec, TableModel, TablesRun};
 
-use plonge_engine::family::Family;
-use plonge_engine::pipeline::FamilyOf;
+use plonge_engine::family::{Family, FamilyOf};
 
 /// The models that `--model` can name.
 pub static FAMILIES: [&dyn Family; 4] = [

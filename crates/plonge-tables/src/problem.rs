@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use plonge_data::tables::{BLANK, ColumnId, Database, Kind, Link, Table, plain_key, read_table};
 use plonge_data::tensor_file::{self, Entry, TensorFile};
 use plonge_data::{Names, Seed, files};
+use plonge_engine::pipeline::Dataset;
 use plonge_engine::settings::SAMPLE_PREFIX;
 use plonge_engine::{Error, Result};
 use rand::seq::SliceRandom;
@@ -205,13 +206,35 @@ impl Problem {
         [&self.answers, &self.groups, &self.train, &self.valid, &self.test]
     }
 
-    pub(crate) fn save(&self, folder: &Path) -> Result<()> {
+    /// Whether every id of a loaded problem names something.
+    fn is_whole(&self) -> bool {
+        let Some(target) = self.target.filter(|&target| self.database.has(target)) else { return false };
+        let (rows, candidates) = (self.table().rows() as usize, self.candidates.len());
+        let is_own = |link: usize| self.database.links.get(link).is_some_and(|link| uses(link, target)[0]);
+        let has_answer = |&row: &u32| self.answers.get(row as usize).is_some_and(|&answer| answer != BLANK);
+        let has_rows = || {
+            let keys =
+                self.referred().map(|keys| self.database[keys].values.iter().map(plain_key).collect::<HashSet<_>>());
+            keys.is_none_or(|keys| self.candidates.iter().all(|candidate| keys.contains(candidate)))
+        };
+        self.link.is_none_or(is_own)
+            && has_rows()
+            && [&self.answers, &self.groups].iter().all(|list| list.len() == rows)
+            && self.answers.iter().all(|&answer| answer == BLANK || (answer as usize) < candidates)
+            && self.train.iter().chain(&self.valid).chain(&self.test).all(has_answer)
+            && !self.train.is_empty()
+            && (1..=candidates).contains(&self.known_candidates)
+    }
+}
+
+impl Dataset for Problem {
+    fn save(&self, folder: &Path) -> Result<()> {
         let lists = LISTS.into_iter().zip(self.lists()).map(|(name, list)| Entry::new(name, list, 1));
         tensor_file::write(&folder.join(files::SPLITS), self.database.entries().chain(lists).collect(), None)?;
         Ok(files::write_json(&folder.join(files::SUMMARY), self)?)
     }
 
-    pub(crate) fn load(folder: &Path) -> Result<Self> {
+    fn load(folder: &Path) -> Result<Self> {
         let (mut problem, file): (Self, _) =
             (files::read_json(&folder.join(files::SUMMARY))?, TensorFile::open(&folder.join(files::SPLITS))?);
         problem.database.load_cells(&file)?;
@@ -219,7 +242,11 @@ impl Problem {
         for (name, list) in LISTS.into_iter().zip([answers, groups, train, valid, test]) {
             *list = file.read::<u32, u32>(name)?;
         }
-        Ok(problem)
+        if problem.is_whole() {
+            Ok(problem)
+        } else {
+            Err(files::damaged(file.path(), format!("it does not match {}", files::SUMMARY)).into())
+        }
     }
 }
 

@@ -1,16 +1,18 @@
 //! A model together with its database: training one, and opening it again.
 
 use std::marker::PhantomData;
-use std::path::Path;
 use std::sync::OnceLock;
 
-use plonge_data::{Names, files};
-use plonge_engine::device::{Compute, Demand, DeviceChoice};
-use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_data::text::Source;
+use plonge_data::{Names, files, tables};
+use plonge_engine::device::{Demand, DeviceChoice};
+use plonge_engine::family::Merit;
+use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Grid, Report, Section};
-use plonge_engine::run::{BLEND, HEAT_MAP, Run};
-use plonge_engine::settings::Settings;
-use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::run::{CALIBRATION, HEAT_MAP, Run};
+use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::survey::Survey;
+use plonge_engine::train::{Effort, Site};
 use plonge_engine::{Error, Result};
 use plonge_linear::Matrix;
 use serde::{Deserialize, Serialize};
@@ -21,21 +23,7 @@ use crate::evaluation::{Blend, Evaluation, Signal};
 use crate::world::World;
 use crate::{Problem, describe, relbert};
 
-/// Names the model of a [`TablesRun`].
-pub trait TableModel {
-    const KIND: Kind;
-}
-
-macro_rules! table_models {
-    ($($name:ident),*) => {$(
-        pub struct $name;
-
-        impl TableModel for $name {
-            const KIND: Kind = Kind::$name;
-        }
-    )*};
-}
-table_models!(RelBertA, RelBertJ, Table2Vec, EmbDi);
+plonge_engine::model_names!(TableModel: Kind = RelBertA, RelBertJ, Table2Vec, EmbDi);
 
 pub(crate) enum Model {
     RelBert(Box<relbert::Fitted>),
@@ -82,12 +70,9 @@ impl Model {
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
-    pub model: Kind,
-    pub device: String,
+    /// Its examples: over all stages: tokens in word2vec, and rows in the others.
     #[serde(flatten)]
-    pub training: Outcome,
-    /// Over all stages: tokens in word2vec, and rows in the others.
-    pub examples_per_second: f64,
+    pub training: Effort,
     pub blend: Blend,
     /// The pairs of columns whose equality counts most, with their summed weights.
     pub evidence: Vec<(String, f32)>,
@@ -108,6 +93,7 @@ pub struct TablesRun<M> {
 
 impl<M: TableModel> Pipeline for TablesRun<M> {
     const MODEL: &'static str = M::KIND.name();
+    const SAMPLE: &'static str = "sample:library";
     type Data = Problem;
     type Config = Config;
     type Metrics = Metrics;
@@ -116,9 +102,10 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         config::resolve(M::KIND, settings, problem)
     }
 
-    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
-        let config::Data { path, valid, test, .. } = &mut config.data;
-        (&mut config.device, [path].into_iter().chain(valid).chain(test).collect())
+    fn inputs(Config { data, .. }: &Config) -> Result<Vec<Source>> {
+        let tables =
+            if data.path.starts_with(SAMPLE_PREFIX) { Vec::new() } else { tables::sources(data.path.as_ref())? };
+        Ok([tables, files_at(data.valid.iter().chain(&data.test))?].concat())
     }
 
     fn read(config: &Config) -> Result<Problem> {
@@ -128,14 +115,6 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
     fn ready(problem: &Problem) -> Result<()> {
         let missing = "data.target: is missing; name the column to predict, as in --set data.target=TABLE.COLUMN. `plonge check` lists the columns";
         problem.target.map(drop).ok_or_else(|| Error::usage(missing))
-    }
-
-    fn save(problem: &Problem, folder: &Path) -> Result<()> {
-        problem.save(folder)
-    }
-
-    fn load(folder: &Path) -> Result<Problem> {
-        Problem::load(folder)
     }
 
     fn demand(problem: &Problem, config: &Config) -> Demand {
@@ -164,36 +143,26 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         describe::survey(problem, demand)
     }
 
-    fn fit(
-        problem: Problem,
-        config: Config,
-        run: &Run,
-        compute: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
+    fn fit(problem: Problem, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
         let world = World::new(problem, &config.context);
-        let training = match baselines::recipe(&config) {
-            Some(recipe) => baselines::train(
-                &world,
-                M::KIND,
-                &recipe,
-                &Stage { number: 0, training: &recipe.training, compute, run, observer },
-            )?,
-            None => relbert::train(&world, &config, run, compute, observer)?,
+        let (training, model) = match baselines::recipe(&config) {
+            Some(recipe) => {
+                let training = baselines::train(&world, M::KIND, &recipe, &site.stage(&recipe.training, None))?;
+                (training, Model::open(&world, &config, site.run)?)
+            }
+            None => relbert::train(&world, &config, site)
+                .map(|(training, model)| (training, Model::RelBert(model.into())))?,
         };
-        observer.note("calibrating and ranking");
-        let model = Model::open(&world, &config, run)?;
+        let run = site.run;
+        site.observer.note("calibrating and ranking");
         let (blend, mut evidence) = (Blend::fit(&model, &world)?, Vec::new());
-        files::write_json(&run.path().join(BLEND), &blend)?;
+        files::write_json(&run.path().join(CALIBRATION), &blend)?;
         if let Model::RelBert(model) = &model {
             files::write_text(&run.path().join(HEAT_MAP), &model.heat_map(&world))?;
             evidence = model.evidence(&world);
         }
         let metrics = Metrics {
-            model: M::KIND,
-            device: compute.description.clone(),
-            training,
-            examples_per_second: training.examples_per_second(),
+            training: site.effort(Self::MODEL, training),
             valid: Evaluation::new(&model, &blend, &world, &world.problem.valid)?,
             test: Evaluation::new(&model, &blend, &world, &world.problem.test)?,
             blend: blend.clone(),
@@ -204,13 +173,8 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
 
     /// Always on the CPU.
     fn restore(problem: Problem, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
-        if !run.is_finished() {
-            return Err(Error::usage(format!(
-                "{0} is not finished; continue it with `plonge resume {0}`",
-                run.path().display()
-            )));
-        }
-        let (world, blend) = (World::new(problem, &config.context), files::read_json(&run.path().join(BLEND))?);
+        run.require_finished()?;
+        let (world, blend) = (World::new(problem, &config.context), files::read_json(&run.path().join(CALIBRATION))?);
         Ok(Self {
             model: Model::open(&world, &config, run)?,
             config,
@@ -221,6 +185,10 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         })
     }
 
+    fn merit(metrics: &Metrics) -> Option<Merit> {
+        metrics.valid.as_ref().map(|valid| Merit { name: "validation MRR", figure: valid.figures.mrr })
+    }
+
     fn report(metrics: &Metrics) -> Report {
         let splits = [("valid", &metrics.valid), ("test", &metrics.test)]
             .into_iter()
@@ -229,6 +197,6 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         metrics.evidence.iter().for_each(|(columns, weight)| evidence.push(columns, [format!("{weight:.1}")]));
         let grids =
             [Evaluation::grid(splits), evidence].into_iter().filter(|grid| !grid.rows.is_empty()).map(Section::Figures);
-        Report::new(metrics, [metrics.training.section(Self::MODEL)].into_iter().chain(grids).collect())
+        Report::new(metrics, [metrics.training.section()].into_iter().chain(grids).collect())
     }
 }

@@ -37,15 +37,21 @@ pub(crate) fn answer_file(
 ) -> Result<Report> {
     let (format, mut questions) =
         (Format { encoding: encoding.clone(), ..Format::default() }, Vec::<Vec<String>>::new());
-    rows::records(&Source::from(path), &format, 1, |record, _| {
-        let words: Vec<String> = record.fields().filter(|&word| word != "?").map(str::to_owned).collect();
-        if ![1, 3].contains(&words.len()) || questions.first().is_some_and(|first| first.len() != words.len()) {
-            return Err("every row must have one word, or every row the three words of an analogy".into());
-        }
-        words.iter().try_for_each(|word| space.words.require(word).map(drop)).map_err(|error| error.to_string())?;
-        questions.push(words);
-        Ok(())
-    })?;
+    rows::records(
+        &Source::from(path),
+        &format,
+        1,
+        |_| false,
+        |record, _| {
+            let words: Vec<String> = record.fields().filter(|&word| word != "?").map(str::to_owned).collect();
+            if ![1, 3].contains(&words.len()) || questions.first().is_some_and(|first| first.len() != words.len()) {
+                return Err("every row must have one word, or every row the three words of an analogy".into());
+            }
+            words.iter().try_for_each(|word| space.words.require(word).map(drop)).map_err(|error| error.to_string())?;
+            questions.push(words);
+            Ok(())
+        },
+    )?;
     let words: Vec<&str> = questions.iter().flatten().map(String::as_str).collect();
     let answers = if words.len() > questions.len() {
         space.analogies(words.as_chunks().0, wanted)?

@@ -1,17 +1,19 @@
-//! Everything that describes a run on one language. `docs/config.md` explains each key.
+//! Everything that describes a run on one language. The comments on the fields are the reference of keys.
 
 use plonge_data::MAX_DIM;
 use plonge_data::words::{Corpus, Splitting, TextOptions, Tokeniser};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::grow::Growth;
 use plonge_engine::settings::Settings;
 use plonge_engine::train::{Negatives, Training};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::defaults;
 use crate::models::Kind;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
     pub model: Kind,
     pub dim: usize,
@@ -28,30 +30,38 @@ pub struct Config {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lsa: Option<Lsa>,
     pub evaluation: Evaluation,
+    /// `lsa` cannot grow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grow: Option<Growth>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Data {
     pub path: String,
     pub encoding: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Text {
+    /// At Unicode's word boundaries, which leave punctuation out, or for tokenised text at white space.
     pub split: Splitting,
+    /// This also joins accents to their letters (NFC).
     pub lowercase: bool,
+    /// Rarer words are left out. Unset, 5, and less under 200,000 tokens.
     pub min_count: Option<u64>,
+    /// Only this many of the commonest words are kept.
     pub max_words: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Context {
     /// The most tokens on each side, or for `rnn` the tokens that a gradient flows back through.
     pub window: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Sampling {
+    /// A count, or `"all"` for the full softmax.
     pub negatives: Negatives,
     /// Negatives are drawn by their count to this power.
     pub power: f64,
@@ -59,20 +69,21 @@ pub struct Sampling {
     pub subsample: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Lsa {
-    /// A context word is seen at least this often, and is not among the `skip_commonest`.
+    /// A context word is seen at least this often.
     pub min_context_count: u64,
+    /// This many of the commonest words are no context.
     pub skip_commonest: usize,
     /// A context's probability in the PMI follows its count to this power.
     pub smoothing: f64,
     /// The vectors are U Σ to this power.
     pub power: f64,
-    /// Of subspace iteration.
+    /// Rounds of subspace iteration.
     pub rounds: usize,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Evaluation {
     /// Files, or folders of them, on which `train` ends by evaluating.
     pub sets: Vec<String>,
@@ -87,6 +98,7 @@ pub(crate) fn resolve(model: Kind, settings: &Settings, corpus: Option<&Corpus>)
     settings.require("data.path", !config.data.path.is_empty(), missing)?;
     settings.within("text.max_words", config.text.max_words.unwrap_or(2), 2..=1_000_000_000)?;
     config.context.check(settings)?;
+    config.grow.iter().try_for_each(|growth| growth.check(settings))?;
     config.sampling.iter().try_for_each(|sampling| sampling.check(settings))?;
     config.training.iter().try_for_each(|training| training.check(settings))?;
     if let Some(lsa) = &config.lsa {
@@ -118,6 +130,12 @@ impl Sampling {
 impl Text {
     pub(crate) fn options(&self, encoding: Option<String>) -> TextOptions {
         let Self { split, lowercase, min_count, max_words } = *self;
-        TextOptions { tokeniser: Tokeniser { split, lowercase }, encoding, min_count, max_words }
+        TextOptions {
+            tokeniser: Tokeniser { split, lowercase },
+            encoding,
+            min_count,
+            max_words,
+            kept: Default::default(),
+        }
     }
 }

@@ -25,6 +25,7 @@ pub(crate) fn config(model: Kind, corpus: Option<&Corpus>) -> Config {
         training: Some(training.clone()),
         lsa: None,
         evaluation: Evaluation::default(),
+        grow: (model != Kind::Lsa).then(Default::default),
     };
     match model {
         Kind::Skipgram | Kind::Cbow => config,

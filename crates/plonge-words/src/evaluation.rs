@@ -135,6 +135,13 @@ impl Evaluation {
         Ok(evaluation)
     }
 
+    /// Of the figure of each set that has one.
+    pub fn mean(&self) -> Option<f64> {
+        let of_analogies = self.analogies.iter().filter_map(|set| set.all.accuracy);
+        let figures: Vec<f64> = self.similarity.iter().filter_map(|set| set.spearman).chain(of_analogies).collect();
+        (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
+    }
+
     /// A label, the figure, and the known and all items.
     fn lines(&self, by_section: bool) -> Vec<(String, Option<f64>, [usize; 2])> {
         let mut lines: Vec<_> =

@@ -20,8 +20,7 @@ pub use run::{Metrics, WordRun};
 pub use sentences::Sentences;
 pub use space::WordSpace;
 
-use plonge_engine::family::Family;
-use plonge_engine::pipeline::FamilyOf;
+use plonge_engine::family::{Family, FamilyOf};
 
 /// The models that `--model` can name.
 pub static FAMILIES: [&dyn Family; 6] = [

@@ -4,34 +4,35 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::time::Instant;
 
-use plonge_data::files;
 use plonge_data::tensor_file::{self, Entry};
-use plonge_data::words::{Corpus, VectorFile};
-use plonge_engine::device::{Compute, Demand, DeviceChoice};
-use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_data::text::Source;
+use plonge_data::words::{Corpus, TextOptions, VectorFile};
+use plonge_data::{Names, files};
+use plonge_engine::device::{Demand, DeviceChoice};
+use plonge_engine::family::Merit;
+use plonge_engine::grow::{Inheritance, matched};
+use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Report, Section};
 use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
-use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::survey::Survey;
+use plonge_engine::train::{Effort, Outcome, Site};
 use plonge_engine::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Config};
 use crate::evaluation::{Evaluation, read_sets};
 use crate::models::word2vec::{Architecture, Recipe};
-use crate::models::{INPUT_TABLE, Kind, WordModel, lsa, rnn};
+use crate::models::{self, INPUT_TABLE, Kind, WordModel, lsa, rnn};
 use crate::sentences::Text;
 use crate::{WordSpace, sample};
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
-    pub model: Kind,
-    pub device: String,
+    /// Its examples: tokens, before subsampling.
     #[serde(flatten)]
-    pub training: Outcome,
-    /// Tokens, before subsampling.
-    pub examples_per_second: f64,
+    pub training: Effort,
     pub words: usize,
     /// On `evaluation.sets`.
     #[serde(flatten)]
@@ -58,11 +59,36 @@ impl Config {
         })
     }
 
+    /// The run that this one grows from, and its words.
+    fn earlier(&self) -> Result<Option<(Run, Names)>> {
+        let run = self.grow.as_ref().map(|growth| growth.earlier()).transpose()?.flatten();
+        run.map(|run| Ok(Names::load(&run.path().join(files::NAMES)).map(|words| (run, words))?)).transpose()
+    }
+
+    fn inheritance(&self, corpus: &Corpus, site: Site<'_>) -> Result<Option<Inheritance>> {
+        let (Some((earlier, words)), Some(growth)) = (self.earlier()?, &self.grow) else { return Ok(None) };
+        let counts = [corpus.words.len(), words.len()];
+        let kept = matched(&corpus.words, &words, counts);
+        site.observer.note(&format!(
+            "growing: {} words keep their vectors, and {} are new",
+            kept.len(),
+            counts[0] - kept.len()
+        ));
+        let mut inheritance = models::inheritance(earlier, growth, kept);
+        if self.model == Kind::Rnn {
+            // The end of a sentence.
+            inheritance.rows.entry(INPUT_TABLE.into()).or_default().push(counts.map(|count| count as u32));
+        }
+        Ok(Some(inheritance))
+    }
+
     /// Leaves the weights in the run folder.
-    fn train(&self, corpus: &Corpus, run: &Run, compute: &Compute, observer: &dyn Observer) -> Result<Outcome> {
+    fn train(&self, corpus: &Corpus, site: Site<'_>) -> Result<Outcome> {
+        let run = site.run;
         let text = Text::new(&corpus.counts, run.path().join(files::TOKENS));
         if let Some(recipe) = self.recipe() {
-            let stage = Stage { number: 0, training: &recipe.training, compute, run, observer };
+            let inheritance = self.inheritance(corpus, site)?;
+            let stage = site.stage(&recipe.training, inheritance.as_ref());
             return if self.model == Kind::Rnn {
                 rnn::train(&recipe, &text, &stage)
             } else {
@@ -79,6 +105,7 @@ impl Config {
 
 impl<M: WordModel> Pipeline for WordRun<M> {
     const MODEL: &'static str = M::KIND.name();
+    const SAMPLE: &'static str = "sample:english";
     type Data = Corpus;
     type Config = Config;
     type Metrics = Metrics;
@@ -87,8 +114,8 @@ impl<M: WordModel> Pipeline for WordRun<M> {
         config::resolve(M::KIND, settings, corpus)
     }
 
-    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
-        (&mut config.device, config.evaluation.sets.iter_mut().chain([&mut config.data.path]).collect())
+    fn inputs(config: &Config) -> Result<Vec<Source>> {
+        files_at([&config.data.path])
     }
 
     fn read(config: &Config) -> Result<Corpus> {
@@ -99,22 +126,18 @@ impl<M: WordModel> Pipeline for WordRun<M> {
             let next = "give it to `similar`, `eval` or --model cca as it is";
             return Err(Error::usage(format!("{source} holds vectors, not text; {next}")));
         }
-        Ok(Corpus::read(&source, &config.text.options(encoding.clone()))?)
-    }
-
-    fn save(corpus: &Corpus, folder: &Path) -> Result<()> {
-        Ok(corpus.save(folder)?)
-    }
-
-    fn load(folder: &Path) -> Result<Corpus> {
-        Ok(Corpus::load(folder)?)
+        let kept = config.earlier()?.map(|(_, words)| words).unwrap_or_default();
+        Ok(Corpus::read(&source, &TextOptions { kept, ..config.text.options(encoding.clone()) })?)
     }
 
     fn demand(corpus: &Corpus, config: &Config) -> Demand {
         let words = corpus.words.len() as u64;
         let of_lsa =
             Demand { total_bytes: 20 * (words + 2 * config.dim as u64) * config.dim as u64, ..Demand::default() };
-        config.recipe().map_or(of_lsa, |recipe| recipe.demand(corpus.words.len()))
+        let demand = config.recipe().map_or(of_lsa, |recipe| recipe.demand(corpus.words.len()));
+        // The recurrence, its state and its gradients.
+        let recurrence = if M::KIND == Kind::Rnn { 24 * (config.dim as u64).pow(2) } else { 0 };
+        Demand { total_bytes: demand.total_bytes.saturating_add(recurrence), ..demand }
     }
 
     fn survey(corpus: &Corpus, demand: &Demand) -> Survey {
@@ -133,25 +156,16 @@ impl<M: WordModel> Pipeline for WordRun<M> {
                 100.0 * kept as f64 / summary.tokens as f64
             ),
         ]);
-        survey.details.push(format!("the first tokens: {:?}", summary.first_words));
+        survey.notes.push(format!("the first tokens: {:?}", summary.first_words));
         survey
     }
 
-    fn fit(
-        corpus: Corpus,
-        config: Config,
-        run: &Run,
-        compute: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
-        let training = config.train(&corpus, run, compute, observer)?;
-        let trained = Self::restore(corpus, config, run, compute.choice)?;
+    fn fit(corpus: Corpus, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
+        let training = config.train(&corpus, site)?;
+        let trained = Self::restore(corpus, config, site.run, site.compute.choice)?;
         let sets = read_sets(&trained.config.evaluation.sets, &trained.config.data.encoding)?;
         let metrics = Metrics {
-            model: M::KIND,
-            device: compute.description.clone(),
-            training,
-            examples_per_second: training.examples_per_second(),
+            training: site.effort(Self::MODEL, training),
             words: trained.space.values.height(),
             evaluation: (!sets.is_empty()).then(|| Evaluation::new(&trained.space, &sets)).transpose()?,
         };
@@ -162,12 +176,16 @@ impl<M: WordModel> Pipeline for WordRun<M> {
         Ok(Self { space: WordSpace::of_run(corpus.words, run)?, config, model: PhantomData })
     }
 
+    fn merit(metrics: &Metrics) -> Option<Merit> {
+        metrics.evaluation.as_ref()?.mean().map(|figure| Merit { name: "mean on evaluation.sets", figure })
+    }
+
     fn report(metrics: &Metrics) -> Report {
         let hint = || {
             Section::Text(format!("{} words have a vector; `plonge eval RUN --file SETS` scores them", metrics.words))
         };
         let figures =
             metrics.evaluation.as_ref().map_or_else(hint, |all| Evaluation::section(&[("figure", all)], false));
-        Report::new(metrics, vec![metrics.training.section(Self::MODEL), figures])
+        Report::new(metrics, vec![metrics.training.section(), figures])
     }
 }

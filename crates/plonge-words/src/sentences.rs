@@ -95,7 +95,7 @@ impl<'a, S: Sentences> Batches<'a, S> {
         Self { sentences, seed: Seed(seed).named("batches"), pieces_in_a_step, steps }
     }
 
-    pub fn of(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
+    pub fn of(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> + Send {
         let (seed, count) = (self.seed.at(epoch), self.pieces_in_a_step * self.steps);
         let mut order: Vec<u32> = (0..count as u32).collect();
         order.shuffle(&mut seed.random());

@@ -11,8 +11,8 @@ use plonge_engine::{Result, weights};
 
 use crate::bilingual::align::align;
 use crate::models::lsa;
-use crate::models::rnn::{NextWordTask, Recurrent};
-use crate::models::word2vec::{Architecture, Recipe, WindowTask, Word2Vec};
+use crate::models::rnn::{NextWords, Recurrent};
+use crate::models::word2vec::{Architecture, Neighbours, Recipe, Word2Vec};
 use crate::sentences::{Batch, Sentences};
 
 const SENTENCES: [&[u32]; 2] = [&[0, 1, 2, 1], &[3, 0]];
@@ -81,7 +81,7 @@ fn the_full_softmax_matches_plain_formulas() {
         cbow += cost(&(0..DIM).map(|i| 2f64.sqrt() * mean(i)).collect::<Vec<_>>(), sentence[at]);
     }
     for (architecture, expected) in [(Architecture::Skipgram, skipgram), (Architecture::Cbow, cbow)] {
-        let found = loss(&WindowTask::new(&recipe(architecture, Negatives::All, 1), &Counts), &model);
+        let found = loss(&Neighbours::task(&recipe(architecture, Negatives::All, 1), &Counts), &model);
         assert!((found - expected).abs() < 1e-4, "{architecture:?}: {found} for {expected}");
     }
 }
@@ -92,7 +92,7 @@ fn negatives_weigh_as_many_as_were_asked_for() {
     let (mut recipe, mut init) = (recipe(Architecture::Skipgram, Negatives::Count(3), 1), Init::blank(&Device::flex()));
     recipe.sampling.power = 1.0;
     let zeros = Word2Vec { input: init.normal(4, DIM, 1.0), output: init.normal(4, DIM, 1.0) };
-    assert!((loss(&WindowTask::new(&recipe, &Counts), &zeros) - 8.0 * 4.0 * 2f64.ln()).abs() < 1e-4);
+    assert!((loss(&Neighbours::task(&recipe, &Counts), &zeros) - 8.0 * 4.0 * 2f64.ln()).abs() < 1e-4);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn the_language_model_matches_a_plain_formula() {
             (0..4).map(|word| dot(&output[word], &state) + 0.75 * (Counts.counts()[word] as f64).ln()).collect();
         expected += if pair[1] < 4 { cross_entropy(&scores, pair[1] as u32) } else { 0.0 };
     }
-    let found = loss(&NextWordTask::new(&recipe(Architecture::Skipgram, Negatives::All, 3), &Counts), &model);
+    let found = loss(&NextWords::task(&recipe(Architecture::Skipgram, Negatives::All, 3), &Counts), &model);
     assert!((found - expected).abs() < 1e-4, "{found} for {expected}");
 }
 
@@ -132,19 +132,20 @@ fn gradients_match_finite_differences() {
         for architecture in [Architecture::Skipgram, Architecture::Cbow] {
             let model = word2vec();
             check_gradient(
-                &WindowTask::new(&recipe(architecture, negatives, 2), &Counts),
+                &Neighbours::task(&recipe(architecture, negatives, 2), &Counts),
                 &model,
                 &[&model.input, &model.output],
             );
         }
         let (recipe, model) = (recipe(Architecture::Skipgram, negatives, 3), recurrent());
-        check_gradient(&NextWordTask::new(&recipe, &Counts), &model, &[&model.input, &model.output, &model.recurrence]);
+        check_gradient(&NextWords::task(&recipe, &Counts), &model, &[&model.input, &model.output, &model.recurrence]);
     }
 }
 
 fn corpus(text: &str) -> Corpus {
     let tokeniser = Tokeniser { split: Splitting::Whitespace, lowercase: false };
-    let options = TextOptions { tokeniser, encoding: None, min_count: Some(1), max_words: None };
+    let options =
+        TextOptions { tokeniser, encoding: None, min_count: Some(1), max_words: None, kept: Default::default() };
     Corpus::read(&Source::Memory { name: "text".into(), text: text.into() }, &options).unwrap()
 }
 

@@ -1,15 +1,19 @@
-//! The two timings of `scripts/benchmark.py` that no command shows: `speed rdf FILE.nt` and `speed encoder`.
+//! The measurements of `scripts/benchmark.py` that no command shows.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use burn::tensor::Device;
 use plonge::data::Seed;
 use plonge::data::graph::{GraphOptions, GraphSource};
+use plonge::engine::host::{Traffic, traffic};
 use plonge::engine::ops::{Attention, Dropout, Reduction, reduce_rows};
 use plonge::engine::table::{Init, Rows};
 use plonge::engine::tape::Tape;
+use plonge::engine::train::Progress;
 use plonge::tables::relbert::encoder::{Encoder, Pass};
+use plonge::{DeviceChoice, Observer, Settings, VectorSet};
 use rayon::prelude::*;
 
 #[global_allocator]
@@ -47,11 +51,42 @@ fn encoder() -> f64 {
     256.0 / times[times.len() / 2]
 }
 
+/// Seconds through the library, to train and then to ask: `assignments` are settings.
+fn library(model: &str, data: &str, assignments: &[String]) -> anyhow::Result<serde_json::Value> {
+    let settings = assignments.iter().try_fold(Settings::new(model, data), |all, one| all.with_assignment(one))?;
+    let (folder, steps, clock) = (tempfile::tempdir()?, Steps::default(), Instant::now());
+    plonge::train(&settings, folder.path(), &steps)?;
+    let (train, clock) = (clock.elapsed().as_secs_f64(), Instant::now());
+    let trained = plonge::open(folder.path(), DeviceChoice::Flex)?;
+    let name = trained.vectors(VectorSet::Entities)?.names.name(0).to_owned();
+    trained.similar(VectorSet::Entities, &name, 10)?;
+    let traffic = steps.0.into_inner()?;
+    let median = |count: fn(&Traffic) -> u64| {
+        let mut in_steps: Vec<u64> = traffic.windows(2).map(|pair| count(&pair[1]) - count(&pair[0])).collect();
+        in_steps.sort_unstable();
+        in_steps.get(in_steps.len() / 2).copied()
+    };
+    Ok(serde_json::json!({
+        "train": train, "similar": clock.elapsed().as_secs_f64(), "name": name, "steps": traffic.len(),
+        "uploads": median(|traffic| traffic.uploads), "read_backs": median(|traffic| traffic.read_backs),
+    }))
+}
+
+#[derive(Default)]
+struct Steps(Mutex<Vec<Traffic>>);
+
+impl Observer for Steps {
+    fn step(&self, _: Progress) {
+        self.0.lock().expect("no step panics").push(traffic());
+    }
+}
+
 fn main() -> anyhow::Result<()> {
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [job, path] if job == "rdf" => println!("{}", rdf(path.as_ref())?),
         [job] if job == "encoder" => println!("{}", encoder()),
-        _ => anyhow::bail!("usage: speed rdf FILE.nt, or speed encoder"),
+        [job, model, data, assignments @ ..] if job == "library" => println!("{}", library(model, data, assignments)?),
+        _ => anyhow::bail!("usage: speed rdf FILE.nt, speed encoder, or speed library MODEL DATA [KEY=VALUE]..."),
     }
     Ok(())
 }

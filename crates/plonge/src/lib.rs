@@ -19,6 +19,11 @@
 //! The library prints nothing; an [`Observer`] hears of progress. Work runs on the current rayon
 //! pool. A step allocates many large buffers, so use a fast allocator, as the binary does with mimalloc.
 
+pub mod page;
+mod scaffold;
+pub mod sweep;
+
+pub use burn;
 pub use plonge_data as data;
 pub use plonge_engine as engine;
 pub use plonge_engine::device::DeviceChoice;
@@ -32,10 +37,11 @@ pub use plonge_graph as graph;
 pub use plonge_hierarchy as hierarchy;
 pub use plonge_tables as tables;
 pub use plonge_words as words;
+pub use scaffold::{commented_config, key_reference};
 
 use std::path::Path;
 
-use plonge_engine::run::Run;
+pub use plonge_engine::run::Run;
 
 /// Every built-in model.
 pub fn families() -> impl Iterator<Item = &'static dyn Family> {
@@ -46,8 +52,17 @@ pub fn families() -> impl Iterator<Item = &'static dyn Family> {
         .chain(plonge_tables::FAMILIES)
 }
 
-/// The built-in model that `settings` name.
+/// The built-in model that `settings` name, or else that of the run that they grow from.
 pub fn family(settings: &Settings) -> Result<&'static dyn Family> {
+    named_family(&engine::grow::inherit(settings)?)
+}
+
+/// The built-in model of a run.
+pub fn family_of(run: &Run) -> Result<&'static dyn Family> {
+    named_family(&run.settings()?)
+}
+
+fn named_family(settings: &Settings) -> Result<&'static dyn Family> {
     let all = || families().map(Family::name).collect::<Vec<_>>().join(", ");
     let name: String = settings
         .get("model")?
@@ -67,7 +82,7 @@ pub fn train<'a>(settings: &Settings, out: impl Into<Destination<'a>>, observer:
 /// Finishes an interrupted run of any built-in model.
 pub fn resume(path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Report> {
     let run = Run::open(path.as_ref())?;
-    family(&run.settings()?)?.resume(run, observer)
+    family_of(&run)?.resume(run, observer)
 }
 
 /// Opens a run of any built-in model, or a file of word vectors.
@@ -76,13 +91,13 @@ pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trai
         return Ok(Box::new(words::WordSpace::open(path, None)?));
     }
     let run = Run::open(path.as_ref())?;
-    family(&run.settings()?)?.open(&run, device)
+    family_of(&run)?.open(&run, device)
 }
 
 /// Opens a run of any built-in model of graphs, to study what it knows about classes.
 pub fn study(path: impl AsRef<Path>, options: graph::classes::StudyOptions) -> Result<graph::classes::Study> {
     let run = Run::open(path.as_ref())?;
-    let family = family(&run.settings()?)?;
+    let family = family_of(&run)?;
     if !plonge_graph::FAMILIES.iter().any(|of_graphs| of_graphs.name() == family.name()) {
         return Err(Error::usage(format!(
             "this is for runs of a knowledge graph, and {} is of {}",

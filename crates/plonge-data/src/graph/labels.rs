@@ -22,10 +22,16 @@ impl Graph {
     /// A row has an entity and its label. With more columns, a header must say which is the label.
     pub fn read_labels(&self, source: &Source, encoding: Option<String>) -> Result<Vec<Labelled>> {
         let mut records = Vec::new();
-        rows::records(source, &Format { encoding, ..Format::default() }, 2, |record, _| {
-            records.push(record.clone());
-            Ok(())
-        })?;
+        rows::records(
+            source,
+            &Format { encoding, ..Format::default() },
+            2,
+            |_| false,
+            |record, _| {
+                records.push(record.clone());
+                Ok(())
+            },
+        )?;
         let locals = std::cell::LazyCell::new(|| Locals::new(&self.entities));
         let find = |name: &str| self.summary.prefixes.find(&self.entities, name).or_else(|| locals.find(name));
         // Titles are shorter than the rows below them.

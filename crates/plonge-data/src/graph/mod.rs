@@ -9,6 +9,7 @@ mod source;
 mod split;
 mod store;
 mod survey;
+mod xml_guard;
 
 use serde::{Deserialize, Serialize};
 
@@ -99,6 +100,8 @@ pub struct Summary {
     pub train_overlap: usize,
     /// Validation facts left out because they are also test facts.
     pub valid_overlap: usize,
+    /// Held-out facts that are not evaluated, because the run that this one grows from trained on them.
+    pub learnt_earlier: usize,
     /// How many more facts should have been held out, had the graph been denser.
     pub hold_out_shortfall: usize,
     /// Rows of the training file labelled false. They serve triple classification, not training.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::Triple;
+use crate::limits::{MAX_ROWS, memory};
 use crate::rows::{Delimiter, Reading};
 use crate::text::Source;
 use crate::{Error, Names, Result};
@@ -28,7 +29,12 @@ fn each_line(
         match line.trim() {
             "" => {}
             line if found == 0 && promised.is_none() && line.parse::<usize>().is_ok() => {
-                promised = line.parse::<usize>().ok()
+                promised = line.parse::<usize>().ok();
+                if promised.is_some_and(|rows| rows > MAX_ROWS.min((memory() / 32) as usize)) {
+                    let problem =
+                        format!("a count of {line} rows is over the limit, or more than the memory holds; correct it");
+                    return Err(Error::at_line(source, number, problem));
+                }
             }
             line => found += each(line).map(|()| 1).map_err(|problem| Error::at_line(source, number, problem))?,
         }

@@ -5,8 +5,10 @@ use std::io::{self, BufRead, Read};
 
 use oxrdf::{Quad, Term};
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser, RdfSyntaxError};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::xml_guard::XmlGuard;
 use super::{Aside, Triple, iri};
 use crate::blocks::{self, Cut, Problem};
 use crate::text::Source;
@@ -15,7 +17,7 @@ use crate::{Error, Names, Result};
 /// The parser names a blank node that has no label by a random number of about 32 hexadecimal digits.
 const RANDOM_LABEL_DIGITS: usize = 24;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Syntax {
     /// Rows of delimited fields, which are not RDF.
@@ -164,6 +166,7 @@ impl Statements {
             by_tags: format == RdfFormat::RdfXml,
             line: 1,
             column: 0,
+            guard: XmlGuard::default(),
         };
         let (mut quads, mut unlabelled) = (parser(format).for_reader(&mut reader), Names::default());
         let failure = loop {
@@ -252,6 +255,7 @@ struct Tracked<R> {
     by_tags: bool,
     line: u64,
     column: usize,
+    guard: XmlGuard,
 }
 
 impl<R: BufRead> Read for Tracked<R> {
@@ -260,6 +264,9 @@ impl<R: BufRead> Read for Tracked<R> {
         let ready = &ready[..ready.len().min(buffer.len())];
         let length = self.by_tags.then(|| memchr::memchr(b'>', ready)).flatten().map_or(ready.len(), |end| end + 1);
         buffer[..length].copy_from_slice(&ready[..length]);
+        if self.by_tags {
+            self.guard.see(&ready[..length]).map_err(io::Error::other)?;
+        }
         self.line += memchr::memchr_iter(b'\n', &ready[..length]).count() as u64;
         self.column = memchr::memrchr(b'\n', &ready[..length]).map_or(self.column + length, |end| length - end - 1);
         self.inner.consume(length);

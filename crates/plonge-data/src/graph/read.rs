@@ -1,5 +1,6 @@
 //! Files of triples, alone or as a folder of splits.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::iri::Prefixes;
@@ -55,7 +56,7 @@ pub const ROLES: [Role; 3] = [
 ];
 
 /// What a fourth column means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ExtraColumn {
     /// `1` or `true` for a fact; `0`, `-1` or `false` for a false triple.
@@ -79,6 +80,8 @@ pub struct GraphOptions {
     /// The share of the training file that makes the missing splits, half for each. Unset, a tenth,
     /// and at most 20,000 facts a split.
     pub hold_out: Option<f64>,
+    /// The graph of a run that this one grows from. What that trained on is never held out.
+    pub earlier: Option<Graph>,
 }
 
 impl GraphSource {
@@ -118,7 +121,7 @@ impl GraphSource {
             };
             return Err(Error::in_file(&self.train[0], problem));
         }
-        let graph = draft.finish(train, valid, test, options.hold_out, seed);
+        let graph = draft.finish(train, valid, test, options, seed);
         if graph.train.is_empty() {
             return Err(Error::in_file(
                 &self.train[0],

@@ -26,6 +26,13 @@ impl From<Source> for GraphSource {
 }
 
 impl GraphSource {
+    pub fn files(self) -> Vec<Source> {
+        let names =
+            ["entity2id", "relation2id"].map(|stem| openke::file(self.openke.as_ref()?, stem).map(Source::File));
+        let others = [self.valid, self.test, self.valid_negatives, self.test_negatives].into_iter().chain(names);
+        self.train.into_iter().chain(others.flatten()).collect()
+    }
+
     /// One file, or a folder whose files are named after their splits: `train.txt`, `kb_dev.csv.gz`.
     /// A folder with no train file stands for all its RDF files.
     pub fn at(path: &Path) -> Result<Self> {
@@ -52,7 +59,7 @@ impl GraphSource {
                             == negatives
                         && (!exact || words.len() == 1 + usize::from(negatives))
                 };
-                files.iter().filter(|file| fits(&name_words(file))).collect()
+                files.iter().filter(|file| fits(&file_words(file))).collect()
             };
             let exact = matching(true);
             match if exact.is_empty() { matching(false) } else { exact }[..] {
@@ -72,7 +79,7 @@ impl GraphSource {
         let (valid, test) = (["valid", "validation", "val", "dev"], ["test", "testing"]);
         let Some(train) = find(&["train", "training"], false)? else {
             let mut train: Vec<Source> =
-                files.into_iter().filter(|file| !name_words(file).is_empty()).map(Source::File).collect();
+                files.into_iter().filter(|file| !file_words(file).is_empty()).map(Source::File).collect();
             train.retain(|file| Syntax::by_extension(file).is_some());
             let problem =
                 "has no train file, such as train.txt, and no RDF; add one, or give the path of a single file";
@@ -91,7 +98,7 @@ impl GraphSource {
 }
 
 /// The words of a file's name, without the extensions of text files. None for hidden files.
-fn name_words(file: &Path) -> Vec<String> {
+fn file_words(file: &Path) -> Vec<String> {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     if name.starts_with('.') || name.ends_with('~') {
         return Vec::new();

@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 use rayon::slice::ParallelSliceMut;
 
-use super::{Aside, Graph, HeldOut, Summary, Triple};
+use super::{Aside, Graph, GraphOptions, HeldOut, Summary, Triple};
 use crate::{Names, Result, Seed};
 
 /// The default size of a held-out split: enough for a figure good to two digits.
@@ -117,13 +117,15 @@ impl Draft {
         mut train: Facts,
         mut valid: Facts,
         mut test: Facts,
-        hold_out: Option<f64>,
+        options: &GraphOptions,
         seed: Seed,
     ) -> Graph {
         self.summary.suspected_header = self.suspected_header(&train);
         self.summary.false_training_rows = train.negatives.len();
         self.summary.repeated_facts = self.renumber([&mut train, &mut valid, &mut test]);
         let missing = [valid.triples.is_empty(), test.triples.is_empty()];
+        let learnt = options.earlier.as_ref().map_or_else(Vec::new, |earlier| self.training_facts_of(earlier));
+        self.summary.learnt_earlier = valid.remove(&learnt) + test.remove(&learnt);
         self.summary.train_overlap = train.remove(&test.triples) + train.remove(&valid.triples);
         self.summary.valid_overlap = valid.remove(&test.triples);
 
@@ -132,10 +134,12 @@ impl Draft {
             .zip(missing)
             .filter_map(|(split, missing)| missing.then_some(split))
             .collect();
-        let share_of = |share: f64| (share * train.triples.len() as f64).round() as usize;
-        let wanted =
-            to_fill.len() * hold_out.map_or(share_of(SPLIT_SHARE).min(SPLIT_FACTS), |share| share_of(share / 2.0));
-        let mut drawn = self.draw(&train, wanted, seed);
+        let is_unlearnt = |triple: &Triple| learnt.binary_search(triple).is_err();
+        let unlearnt = train.triples.iter().filter(|triple| is_unlearnt(triple)).count();
+        let share_of = |share: f64| (share * unlearnt as f64).round() as usize;
+        let wanted = to_fill.len()
+            * options.hold_out.map_or(share_of(SPLIT_SHARE).min(SPLIT_FACTS), |share| share_of(share / 2.0));
+        let mut drawn = self.draw(&train, is_unlearnt, wanted, seed);
         self.summary.hold_out_shortfall = wanted - drawn.len();
         if !drawn.is_empty() {
             train.negatives.shuffle(&mut seed.named("false rows").random());
@@ -165,6 +169,17 @@ impl Draft {
         }
     }
 
+    /// In our own ids, sorted.
+    fn training_facts_of(&self, earlier: &Graph) -> Vec<Triple> {
+        let ids = |own: &Names, theirs: &Names| {
+            theirs.iter().map(|name| own.id(name).unwrap_or(u32::MAX)).collect::<Vec<_>>()
+        };
+        let (entities, relations) = (ids(&self.entities, &earlier.entities), ids(&self.relations, &earlier.relations));
+        let mut facts: Vec<Triple> = earlier.train.iter().map(|fact| fact.renumbered(&entities, &relations)).collect();
+        facts.par_sort_unstable();
+        facts
+    }
+
     fn suspected_header(&self, train: &Facts) -> Option<Vec<String>> {
         let file = self.summary.files.first().filter(|_| self.summary.excluded_facts == 0)?;
         let (first, rest) =
@@ -191,7 +206,7 @@ impl Draft {
     }
 
     /// Up to `wanted` training facts at random, never taking the last use of a name.
-    fn draw(&self, train: &Facts, wanted: usize, seed: Seed) -> Vec<Triple> {
+    fn draw(&self, train: &Facts, may_go: impl Fn(&Triple) -> bool, wanted: usize, seed: Seed) -> Vec<Triple> {
         if wanted == 0 {
             return Vec::new();
         }
@@ -208,6 +223,6 @@ impl Draft {
             }
             spare
         };
-        order.iter().map(|&i| train.triples[i as usize]).filter(can_spare).take(wanted).collect()
+        order.iter().map(|&i| train.triples[i as usize]).filter(may_go).filter(can_spare).take(wanted).collect()
     }
 }

@@ -1,9 +1,11 @@
 //! The transitive closure of child-to-parent edges, and their reduction.
 
-use crate::Lists;
+use crate::{Lists, limits};
 
-/// A chain of n nodes has n²/2 pairs, so a small file can ask for a great deal of memory.
-pub const MAX_PAIRS: usize = 200_000_000;
+/// The most pairs in a closure: the fixed limit, or what the memory holds.
+pub(super) fn most_pairs() -> usize {
+    limits::MAX_PAIRS.min((limits::memory() / 64) as usize)
+}
 
 #[derive(Clone, Debug)]
 pub struct Closure {
@@ -18,7 +20,7 @@ pub struct Closure {
 pub enum ClosureError {
     /// Each node is a child of the next, and the last of the first.
     Cycle(Vec<u32>),
-    /// More than [`MAX_PAIRS`].
+    /// More pairs than [`limits::MAX_PAIRS`], or than the memory holds.
     TooLarge,
 }
 
@@ -26,7 +28,7 @@ impl Closure {
     pub fn of(edges: &Lists) -> Result<Self, ClosureError> {
         let count = edges.owners().len();
         let (order, depths) = from_the_roots(edges)?;
-        if depths.iter().map(|&depth| depth as usize).sum::<usize>() > MAX_PAIRS {
+        if depths.iter().map(|&depth| depth as usize).sum::<usize>() > most_pairs() {
             return Err(ClosureError::TooLarge);
         }
         let (mut pairs, mut direct) = (Vec::<[u32; 2]>::new(), Vec::new());
@@ -49,7 +51,7 @@ impl Closure {
                     }
                 }
             }
-            if pairs.len() > MAX_PAIRS {
+            if pairs.len() > most_pairs() {
                 return Err(ClosureError::TooLarge);
             }
             spans[node as usize] = start..pairs.len();

@@ -6,7 +6,7 @@ mod store;
 
 use serde::{Deserialize, Serialize};
 
-pub use closure::{Closure, ClosureError, MAX_PAIRS};
+pub use closure::{Closure, ClosureError};
 pub use read::{HierarchyOptions, ROLES};
 
 use crate::rows::Reading;

@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use super::{Closure, ClosureError, Hierarchy, MAX_PAIRS, Summary};
+use super::{Closure, ClosureError, Hierarchy, Summary};
 use crate::rows::{self, Format, Role};
 use crate::text::Source;
 use crate::{Error, Lists, Names, Result, Seed};
@@ -45,6 +45,8 @@ pub struct HierarchyOptions {
     pub undirected: Option<bool>,
     /// The share of the edges that is held out, half for validation and half for the test.
     pub hold_out: f64,
+    /// That of a run that this one grows from. What that trained on is never held out.
+    pub earlier: Option<Hierarchy>,
 }
 
 impl Hierarchy {
@@ -103,7 +105,12 @@ impl Hierarchy {
             summary.survey(&closure, &nodes);
             closure.ancestors.pairs().collect()
         };
-        let [train, valid, test] = split(edges, nodes.len(), options.hold_out, seed, &mut summary);
+        let is_learnt = |edge: &[u32; 2]| {
+            options.earlier.as_ref().is_some_and(|earlier| {
+                matches!(edge.map(|node| earlier.nodes.id(nodes.name(node))), [Some(a), Some(b)] if earlier.train.contains(a, b))
+            })
+        };
+        let [train, valid, test] = split(edges, is_learnt, nodes.len(), options.hold_out, seed, &mut summary);
         Ok(Self { nodes, train, valid, test, summary })
     }
 }
@@ -111,7 +118,8 @@ impl Hierarchy {
 fn explain(error: &ClosureError, nodes: &Names) -> String {
     let ClosureError::Cycle(cycle) = error else {
         return format!(
-            "has more than the limit of {MAX_PAIRS} pairs of node and ancestor; if it is a network, set data.undirected=true"
+            "has more than the limit of {} pairs of node and ancestor; if it is a network, set data.undirected=true",
+            super::closure::most_pairs()
         );
     };
     let shown: Vec<String> =
@@ -147,8 +155,15 @@ impl Summary {
 }
 
 /// Holds edges out at random. Both ends of each keep a training edge, and a child keeps an ancestor.
-fn split(mut edges: Vec<[u32; 2]>, nodes: usize, share: f64, seed: Seed, summary: &mut Summary) -> [Lists; 3] {
-    let wanted = 2 * (share / 2.0 * edges.len() as f64).round() as usize;
+fn split(
+    mut edges: Vec<[u32; 2]>,
+    is_learnt: impl Fn(&[u32; 2]) -> bool,
+    nodes: usize,
+    share: f64,
+    seed: Seed,
+    summary: &mut Summary,
+) -> [Lists; 3] {
+    let wanted = 2 * (share / 2.0 * edges.iter().filter(|edge| !is_learnt(edge)).count() as f64).round() as usize;
     let (mut as_child, mut in_all) = (vec![0u32; nodes], vec![0u32; nodes]);
     for &[child, parent] in &edges {
         as_child[child as usize] += 1;
@@ -161,8 +176,11 @@ fn split(mut edges: Vec<[u32; 2]>, nodes: usize, share: f64, seed: Seed, summary
     let (mut splits, mut drawn) = ([Vec::new(), Vec::new(), Vec::new()], 0);
     for edge in edges {
         let [child, parent] = edge.map(|node| node as usize);
-        let spare =
-            drawn < wanted && in_all[child] > 1 && in_all[parent] > 1 && (summary.undirected || as_child[child] > 1);
+        let spare = drawn < wanted
+            && !is_learnt(&edge)
+            && in_all[child] > 1
+            && in_all[parent] > 1
+            && (summary.undirected || as_child[child] > 1);
         let split = &mut splits[if spare { 2 - drawn % 2 } else { 0 }];
         split.push(edge);
         split.extend(summary.undirected.then_some([edge[1], edge[0]]));

@@ -1,5 +1,6 @@
 //! Which field of a row plays which role, from the config, a header, or plain order.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::records::Record;
@@ -18,7 +19,7 @@ pub struct Role {
 }
 
 /// A column by its position from 1, or by its heading.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a heading, or a column number from 1")]
 pub enum Column {
     Position(std::num::NonZeroUsize),
@@ -145,6 +146,18 @@ impl<const N: usize> Columns<N> {
         let extra = self.extra.map(|position| record.field(position)).filter(|extra| !extra.is_empty());
         Ok(Row { line: record.line, fields, extra })
     }
+}
+
+/// The line of the header, if only titles stand above it, and else 0. A title has one field, or with
+/// spaces as the delimiter another number than the header.
+pub(super) fn first_below_titles(preview: &[Record], delimiter: Delimiter, is_header: impl Fn(&Record) -> bool) -> u64 {
+    let Some(at) = preview.iter().take(HEADER_DEPTH).position(is_header) else { return 0 };
+    let is_title = |above: &Record| {
+        above.len() == 1
+            || above.is_comment(0, true)
+            || (delimiter == Delimiter::Space && above.len() != preview[at].len())
+    };
+    if preview[..at].iter().all(is_title) { preview[at].line } else { 0 }
 }
 
 fn known_positions<const N: usize>(record: &Record, roles: &[Role; N]) -> Option<[usize; N]> {

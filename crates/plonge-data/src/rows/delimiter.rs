@@ -2,9 +2,13 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Of each line.
+const JUDGED_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Delimiter {
     #[serde(alias = "\t")]
@@ -59,6 +63,8 @@ impl Delimiter {
     ///
     /// Spaces are the last resort: they would cut `New York,United States` into three.
     pub(super) fn detect(lines: &[&str], wanted: usize) -> Result<Self, String> {
+        let lines: &[&str] =
+            &lines.iter().map(|line| &line[..line.floor_char_boundary(JUDGED_BYTES)]).collect::<Vec<_>>();
         let uncommented: Vec<&str> = lines.iter().copied().filter(|line| !line.starts_with('#')).collect();
         let lines = if uncommented.is_empty() { lines } else { &uncommented };
         if 2 * lines.iter().filter(|line| line.trim_end_matches('|').matches("|||").count() + 1 == wanted).count()

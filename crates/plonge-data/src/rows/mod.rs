@@ -106,14 +106,17 @@ pub fn delimiter(source: &Source, format: &Format, fewest: usize) -> Result<Deli
 }
 
 /// Calls `each` on every row that is not blank or a comment, a header included. This is for files
-/// whose columns have no fixed roles; most rows have at least `fewest` fields.
+/// whose columns have no fixed roles; most rows have at least `fewest` fields. Titles are left out
+/// where a row that `is_header` follows them.
 pub fn records(
     source: &Source,
     format: &Format,
     fewest: usize,
+    is_header: impl Fn(&Record) -> bool,
     mut each: impl FnMut(&Record, Delimiter) -> Result<(), String>,
 ) -> Result<Delimiter> {
     let (mut records, mut at_top) = (Records::open(source, format, fewest)?, true);
+    records.skip_to(columns::first_below_titles(&records.preview(), records.delimiter(), is_header));
     let delimiter = records.delimiter();
     while let Some(record) = records.next_record()? {
         if !record.is_empty() && !record.is_comment(fewest, at_top) {

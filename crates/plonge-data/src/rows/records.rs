@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 use csv_core::ReadFieldResult;
 
 use super::{Delimiter, Format};
-use crate::text::{Lines, MAX_LINE_BYTES, Source};
+use crate::limits::{MAX_FIELDS, MAX_LINE_BYTES};
+use crate::text::{Lines, Source};
 use crate::{Error, Result};
 
 /// How many lines decide the delimiter and are searched for a header.
 const SAMPLE_LINES: usize = 200;
+const SAMPLE_BYTES: usize = 4 << 20;
 
 /// Trimmed fields, without the empty ones at the end.
 #[derive(Clone, Debug, Default)]
@@ -111,9 +113,9 @@ impl Splitter {
             _ => record.push(field),
         };
         match self.delimiter {
-            Delimiter::Space => line.split_ascii_whitespace().for_each(&mut push),
-            Delimiter::Bars => line.split("|||").for_each(&mut push),
-            other => line.split(char::from(other.byte())).for_each(&mut push),
+            Delimiter::Space => line.split_ascii_whitespace().take(MAX_FIELDS + 1).for_each(&mut push),
+            Delimiter::Bars => line.split("|||").take(MAX_FIELDS + 1).for_each(&mut push),
+            other => line.split(char::from(other.byte())).take(MAX_FIELDS + 1).for_each(&mut push),
         }
         record.finish();
         true
@@ -141,7 +143,7 @@ impl Splitter {
             }
             record.push(&String::from_utf8_lossy(&field));
             rest = &rest[read..];
-            if record_end {
+            if record_end || record.len() > MAX_FIELDS {
                 record.finish();
                 return true;
             }
@@ -161,12 +163,16 @@ impl<'a> Records<'a> {
     pub fn open(source: &'a Source, format: &Format, wanted: usize) -> Result<Self> {
         let mut lines = source.lines(format.encoding.as_deref())?;
         let mut sample = VecDeque::new();
-        let mut filled = 0;
+        let (mut filled, mut bytes) = (0, 0);
         while filled < SAMPLE_LINES
+            && bytes < SAMPLE_BYTES
             && let Some((number, line)) = lines.next_line()?
         {
-            filled += usize::from(!line.trim().is_empty());
-            sample.push_back((number, line.to_owned()));
+            if filled > 0 || !line.trim().is_empty() {
+                bytes += line.len() + 1;
+                filled += usize::from(!line.trim().is_empty());
+                sample.push_back((number, line.to_owned()));
+            }
         }
         let texts: Vec<&str> =
             sample.iter().map(|(_, line)| line.as_str()).filter(|line| !line.trim().is_empty()).collect();
@@ -175,7 +181,7 @@ impl<'a> Records<'a> {
             None => Delimiter::detect(&texts, wanted).map_err(|problem| Error::in_file(source, problem))?,
         };
         let rows: Vec<Vec<&str>> =
-            texts.iter().map(|line| line.split(char::from(delimiter.byte())).collect()).collect();
+            texts.iter().map(|line| line.split(char::from(delimiter.byte())).take(wanted).collect()).collect();
         let full_rows = || rows.iter().filter(|row| row.len() >= wanted);
         let quoted_columns =
             full_rows().all(|row| row[..wanted].iter().filter(|field| inside_quotes(field).is_some()).count() > 1);
@@ -223,6 +229,12 @@ impl<'a> Records<'a> {
                 None if self.splitter.open_field.is_none() => return Ok(None),
                 None => false,
             };
+            if self.record.written.max(self.record.len()) > MAX_FIELDS {
+                let problem = format!(
+                    "the row has more than the limit of {MAX_FIELDS} fields; check the file's line ends, or set data.delimiter"
+                );
+                return Err(Error::at_line(self.source, self.record.line, problem));
+            }
             match &self.splitter.open_field {
                 None if well_formed => return Ok(Some(&self.record)),
                 Some(field) if well_formed && field.len() <= MAX_LINE_BYTES => {}

@@ -21,7 +21,8 @@ fn stem(source: &Source) -> (String, bool) {
     (stem.into(), ["csv", "tsv", "tab", "psv"].contains(&extension.to_lowercase().as_str()))
 }
 
-pub(super) fn sources(path: &Path) -> Result<Vec<Source>> {
+/// The files of the database at `path`.
+pub fn sources(path: &Path) -> Result<Vec<Source>> {
     let mut sources = Source::from(path).files()?;
     let is_here = |source: &Source| matches!(source, Source::File(file) if file.parent() == Some(path));
     sources.retain(|source| !path.is_dir() || (is_here(source) && stem(source).1));
@@ -43,7 +44,7 @@ impl Table {
         if distinct.len() < headings.len() {
             return Err("two columns have the same heading; rename one, or add a header if this row is data".into());
         }
-        Ok(Self { name, columns: distinct.iter().map(Column::new).collect(), primary_key: Vec::new() })
+        Ok(Self { name, columns: distinct.iter().map(Column::new).collect(), primary_key: Vec::new(), reading: None })
     }
 
     fn add(&mut self, record: &Record) -> Result<(), String> {
@@ -82,18 +83,25 @@ pub fn read_table(source: &Source, format: &Format) -> Result<Table> {
     let delimiter = Some(rows::delimiter(source, format, 2)?)
         .map(|found| if found == Delimiter::Space && format.delimiter.is_none() { Delimiter::Comma } else { found });
     let mut failure = None;
-    let outcome = rows::records(source, &Format { delimiter, ..format.clone() }, 0, |record, _| {
-        if let Some(table) = &mut table {
-            return table.add(record);
-        }
-        top.push(record.clone());
-        if top.len() == HEADER_DEPTH {
-            table = Some(begin(&top).map_err(|error| failure.insert(error).to_string())?);
-        }
-        Ok(())
-    });
-    failure.map_or(outcome, Err)?;
-    table.map_or_else(|| begin(&top), Ok)
+    let outcome = rows::records(
+        source,
+        &Format { delimiter, ..format.clone() },
+        0,
+        |_| false,
+        |record, _| {
+            if let Some(table) = &mut table {
+                return table.add(record);
+            }
+            top.push(record.clone());
+            if top.len() == HEADER_DEPTH {
+                table = Some(begin(&top).map_err(|error| failure.insert(error).to_string())?);
+            }
+            Ok(())
+        },
+    );
+    let delimiter = failure.map_or(outcome, Err)?;
+    let table = table.map_or_else(|| begin(&top), Ok)?;
+    Ok(Table { reading: Some(format!("read {source}: {} {delimiter}-separated rows", table.rows())), ..table })
 }
 
 /// A cell that a spreadsheet would run as a formula gets an apostrophe before it.

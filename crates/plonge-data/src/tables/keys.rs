@@ -42,11 +42,12 @@ fn link_from(database: &Database, id: ColumnId) -> Option<Link> {
     if ["", "row"].contains(&about.as_str()) || (own.is_unique() && is_about(&about, table, true)) {
         return None;
     }
+    let is_key_like = subject(&own.name).is_some();
     let fit = |key: ColumnId| {
         let parent = &database.tables[key.table];
         let is_primary = parent.primary_key == [key.column];
         let names_table = is_primary && is_about(&about, parent, false);
-        let names_key = subject(&own.name).is_some()
+        let names_key = is_key_like
             && name.ends_with(&name_words(&database[key].name).concat())
             && subject(&database[key].name).is_some_and(|of| !of.is_empty());
         let names_own_table = key.table == id.table
@@ -54,7 +55,7 @@ fn link_from(database: &Database, id: ColumnId) -> Option<Link> {
             && ["parent", "manager", "reportsto", "supervisor"].contains(&about.as_str());
         // Of two tables that are one to one, the smaller refers to the larger.
         let is_larger = !own.is_unique() || (parent.rows(), key.table) > (table.rows(), id.table);
-        if key == id || !database[key].is_unique() || !(names_table || names_own_table || (names_key && is_larger)) {
+        if key == id || !(names_table || names_own_table || (names_key && is_larger)) {
             return None;
         }
         let link = Link { child: id.table, columns: vec![id.column], parent: key.table, keys: vec![key.column] };
@@ -62,7 +63,10 @@ fn link_from(database: &Database, id: ColumnId) -> Option<Link> {
         (2 * found > own.cells.iter().filter(|&&value| value != BLANK).count())
             .then_some(((names_table, found, is_primary), link))
     };
-    database.columns().filter_map(fit).max_by_key(|(fit, _)| *fit).map(|(_, link)| link)
+    let may_be_key = |key: &ColumnId| {
+        database[*key].is_unique() && (is_key_like || database.tables[key.table].primary_key == [key.column])
+    };
+    database.columns().filter(may_be_key).filter_map(fit).max_by_key(|(fit, _)| *fit).map(|(_, link)| link)
 }
 
 fn parse_link(database: &Database, text: &str) -> Result<Link> {

@@ -8,9 +8,10 @@ mod sqlite;
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use csv_files::{read_table, write_csv};
+pub use csv_files::{read_table, sources, write_csv};
 pub use quantities::{Conventions, Notation};
 pub use sqlite::{Filled, copy_filled, is_sqlite};
 
@@ -52,6 +53,8 @@ pub struct Table {
     pub name: String,
     pub columns: Vec<Column>,
     pub primary_key: Vec<usize>,
+    /// How its file was understood, if it has one of its own.
+    pub reading: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,15 +82,21 @@ pub struct Database {
 }
 
 /// What the config says in place of what is declared or inferred. Columns are `TABLE.COLUMN`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Overrides {
+    /// Columns that are keys.
     pub key: Vec<String>,
+    /// Columns that are categories.
     pub category: Vec<String>,
+    /// Columns that are numbers.
     pub number: Vec<String>,
+    /// Columns that are dates.
     pub date: Vec<String>,
+    /// Columns that are text.
     pub text: Vec<String>,
+    /// Columns that are their table's primary key, or a part of it.
     pub primary_keys: Vec<String>,
-    /// Each is `CHILD.COLUMN -> PARENT.COLUMN`, with commas between the columns of a composite key.
+    /// Foreign keys, each as `CHILD.COLUMN -> PARENT.COLUMN`, with commas between the columns of a composite one.
     pub links: Vec<String>,
     /// Columns that are no foreign key.
     pub not_links: Vec<String>,
@@ -244,7 +253,20 @@ impl Database {
                 return Err(damaged(file.path(), format!("it does not match {}", files::SUMMARY)));
             }
         }
-        Ok(())
+        let has = |table: usize, columns: &[usize]| columns.iter().all(|&column| self.has(ColumnId { table, column }));
+        let is_whole = |Link { child, columns, parent, keys }: &Link| {
+            !keys.is_empty() && columns.len() == keys.len() && has(*child, columns) && has(*parent, keys)
+        };
+        let has_keys = self.tables.iter().enumerate().all(|(i, table)| has(i, &table.primary_key));
+        if has_keys && self.links.iter().all(is_whole) {
+            Ok(())
+        } else {
+            Err(damaged(file.path(), "a key names no column"))
+        }
+    }
+
+    pub fn has(&self, id: ColumnId) -> bool {
+        self.tables.get(id.table).is_some_and(|table| id.column < table.columns.len())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Numbers and dates as people write them. Only their order matters here.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
@@ -7,10 +8,11 @@ use super::Kind;
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /// What the config says of a notation. Whatever is left out is read from each column.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Conventions {
+    /// Numbers are written as 1.234,5. Unset, each column shows its own.
     pub decimal_comma: Option<bool>,
-    /// In dates such as 3/4/2020.
+    /// In dates such as 3/4/2020. Unset, each column shows its own.
     pub day_first: Option<bool>,
 }
 

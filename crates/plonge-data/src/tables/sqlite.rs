@@ -70,7 +70,8 @@ fn read_all(connection: &Connection) -> rusqlite::Result<Database> {
 fn read_table(connection: &Connection, name: &str) -> rusqlite::Result<Table> {
     let mut statement = connection.prepare(&format!("SELECT * FROM {} NOT INDEXED", quoted(name)))?;
     let columns = statement.column_names().map(Column::new).collect();
-    let (mut table, mut rows) = (Table { name: name.into(), columns, primary_key: Vec::new() }, statement.query([])?);
+    let (mut table, mut rows) =
+        (Table { name: name.into(), columns, primary_key: Vec::new(), reading: None }, statement.query([])?);
     while let Some(row) = rows.next()? {
         for (i, column) in table.columns.iter_mut().enumerate() {
             match row.get_ref(i)? {

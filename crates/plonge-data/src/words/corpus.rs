@@ -20,6 +20,8 @@ pub struct TextOptions {
     pub min_count: Option<u64>,
     /// Only this many of the commonest words are kept.
     pub max_words: Option<usize>,
+    /// Words that are kept however rare they are: those of a run that this one grows from.
+    pub kept: Names,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -121,7 +123,7 @@ impl Corpus {
                 spool.add(Block::new("\n", options.tokeniser))?;
             }
         }
-        let Spool { file, words: all, counts, mut summary, .. } = spool;
+        let Spool { file, words: mut all, mut counts, mut summary, .. } = spool;
         (summary.tokens, summary.distinct_words) = (counts.iter().sum(), all.len());
         summary.min_count = options.min_count.unwrap_or(match summary.tokens {
             ..20_000 => 1,
@@ -131,6 +133,12 @@ impl Corpus {
         let mut kept: Vec<u32> = (0..all.len() as u32).filter(|&id| counts[id as usize] >= summary.min_count).collect();
         kept.sort_unstable_by_key(|&id| (Reverse(counts[id as usize]), all.name(id)));
         kept.truncate(options.max_words.unwrap_or(usize::MAX));
+        if !options.kept.is_empty() && summary.distinct_words > 1 {
+            kept.extend(options.kept.iter().map(|word| all.intern(word)));
+            counts.resize(all.len(), 0);
+            kept.sort_unstable_by_key(|&id| (Reverse(counts[id as usize]), all.name(id)));
+            kept.dedup();
+        }
         if kept.len() < 2 {
             let problem = match all.len() {
                 0 | 1 => "has fewer than two different words; give a file of text".into(),

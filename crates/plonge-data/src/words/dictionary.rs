@@ -1,6 +1,6 @@
 //! Pairs of a word and its translation.
 
-use crate::rows::{self, Delimiter, Format};
+use crate::rows::{self, Delimiter, Format, Record};
 use crate::text::Source;
 use crate::{Error, Result};
 
@@ -21,6 +21,10 @@ pub(super) fn is_heading(field: &str) -> bool {
     HEADINGS.split(' ').any(|heading| heading == field || field.strip_suffix("word") == Some(heading))
 }
 
+pub(super) fn is_header(record: &Record) -> bool {
+    record.field(0) != record.field(1) && is_heading(record.field(0)) && is_heading(record.field(1))
+}
+
 impl Dictionary {
     pub fn read(source: &Source, format: &Format) -> Result<Self> {
         if format.columns.is_some() {
@@ -33,26 +37,34 @@ impl Dictionary {
             return Ok(Self { pairs, uncut_phrases: 0 });
         }
         let (mut dictionary, mut may_be_header) = (Self::default(), format.header != Some(false));
-        rows::records(source, format, 2, |record, delimiter| {
-            let mut fields: Vec<&str> = record.fields().collect();
-            // Some dictionaries mix rows that have a tab with rows that have a space.
-            let by_spaces = delimiter == Delimiter::Space || (delimiter == Delimiter::Tab && fields.len() == 1);
-            if by_spaces {
-                fields = fields.iter().flat_map(|field| field.split_ascii_whitespace()).collect();
-            }
-            match fields[..] {
-                [word, translation] if !word.is_empty() => {
-                    let is_known = word != translation && is_heading(word) && is_heading(translation);
-                    if !(std::mem::take(&mut may_be_header) && (is_known || format.header == Some(true))) {
-                        dictionary.pairs.push([word.into(), translation.into()]);
-                    }
+        rows::records(
+            source,
+            format,
+            2,
+            |record| format.header != Some(false) && is_header(record),
+            |record, delimiter| {
+                let mut fields: Vec<&str> = record.fields().collect();
+                // Some dictionaries mix rows that have a tab with rows that have a space.
+                let by_spaces = delimiter == Delimiter::Space || (delimiter == Delimiter::Tab && fields.len() == 1);
+                if by_spaces {
+                    fields = fields.iter().flat_map(|field| field.split_ascii_whitespace()).collect();
                 }
-                [_, _, _, ..] if by_spaces => dictionary.uncut_phrases += 1,
-                [_, _, extra, ..] => return Err(format!("a third column holds {extra:?}; pick two with data.columns")),
-                _ => return Err("expected a word and its translation; complete or remove the row".into()),
-            }
-            Ok(())
-        })?;
+                match fields[..] {
+                    [word, translation] if !word.is_empty() => {
+                        let is_known = is_header(record);
+                        if !(std::mem::take(&mut may_be_header) && (is_known || format.header == Some(true))) {
+                            dictionary.pairs.push([word.into(), translation.into()]);
+                        }
+                    }
+                    [_, _, _, ..] if by_spaces => dictionary.uncut_phrases += 1,
+                    [_, _, extra, ..] => {
+                        return Err(format!("a third column holds {extra:?}; pick two with data.columns"));
+                    }
+                    _ => return Err("expected a word and its translation; complete or remove the row".into()),
+                }
+                Ok(())
+            },
+        )?;
         if dictionary.pairs.is_empty() {
             return Err(Error::in_file(
                 source,

@@ -1,7 +1,7 @@
 //! Files that word vectors are judged on. Their kind is read from their rows.
 
 use super::Dictionary;
-use super::dictionary::is_heading;
+use super::dictionary::{is_header, is_heading};
 use crate::rows::{self, Delimiter, Format, Record};
 use crate::text::Source;
 use crate::{Error, Result};
@@ -36,7 +36,7 @@ fn number(field: &str) -> Option<f64> {
 impl WordSet {
     pub fn read(source: &Source, encoding: Option<String>) -> Result<Self> {
         let (format, mut records) = (Format { encoding, ..Format::default() }, Vec::new());
-        let delimiter = rows::records(source, &format, 2, |record, _| {
+        let delimiter = rows::records(source, &format, 2, is_header, |record, _| {
             records.push(record.clone());
             Ok(())
         })?;
@@ -62,12 +62,12 @@ impl WordSet {
 fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
     let has_number = |record: &Record| record.fields().skip(2).any(|field| number(field).is_some());
     let (above, rows) = records.split_at(records.iter().position(has_number).unwrap_or(0));
-    let is_header = |record: &&Record| {
+    let names_columns = |record: &&Record| {
         record
             .fields()
             .any(|field| is_heading(field) || RATING_HEADINGS.iter().any(|known| field.to_lowercase().contains(known)))
     };
-    let header = above.last().filter(is_header).filter(|header| header.len() >= 3);
+    let header = above.last().filter(names_columns).filter(|header| header.len() >= 3);
     // pandas and R write their row numbers first, under an empty heading.
     let unnamed = usize::from(header.is_some_and(|header| header.field(0).is_empty()));
     let first = header.and_then(|header| header.fields().position(is_heading)).unwrap_or(unnamed);

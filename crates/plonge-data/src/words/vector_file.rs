@@ -5,7 +5,7 @@ use std::io::{BufRead, Read};
 use crate::blocks::{self, Cut, Problem};
 use crate::export::unescape;
 use crate::text::Source;
-use crate::{Error, MAX_DIM, Names, Result};
+use crate::{Error, MAX_DIM, Names, Result, limits};
 
 /// How many rows decide the number of columns in a file with no header.
 const SAMPLE_ROWS: usize = 25;
@@ -108,8 +108,17 @@ impl VectorFile {
             ));
         }
         let mut file = Self { words: Names::default(), values: Vec::new(), dim, repeated: 0 };
+        let numbers = promised.unwrap_or(0).saturating_mul(dim);
+        if numbers as u64 > limits::memory() / 4 {
+            let problem = format!(
+                "the header promises {} vectors of {dim} numbers, more than {} of memory holds; correct it, or keep the first rows",
+                promised.unwrap_or(0),
+                limits::bytes(limits::memory())
+            );
+            return Err(Error::at_line(source, 1, problem));
+        }
         // Memory that is only reserved costs nothing, and a header that promises too much is caught below.
-        file.values.try_reserve_exact(promised.unwrap_or(0).saturating_mul(dim).min(1 << 30)).ok();
+        file.values.try_reserve_exact(numbers.min(1 << 26)).ok();
         match separator {
             None => file.read_binary(source)?,
             Some(separator) => {

@@ -4,6 +4,7 @@
 //! score the same, so a constant model is at chance. The query's other true answers are left out.
 //! Scores are counted a block at a time, so memory does not grow with the number of candidates.
 
+mod on_device;
 mod sets;
 
 use std::ops::Range;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use sets::{SetFigures, nearest_ranks};
 
-use crate::host::Host;
+use crate::host::{Host, is_cpu};
 use crate::{Error, Result, vectorised};
 
 /// A block of scores is at most this many queries by this many candidates: 2 MiB a thread.
@@ -44,9 +45,11 @@ pub fn ranks(task: &impl Ranked) -> Result<Vec<f64>> {
 }
 
 fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
-    let count = task.candidates();
-    let width = count.div_ceil(count.div_ceil(BLOCK_CANDIDATES));
     let scorer = task.scorer(queries.clone());
+    if !is_cpu(&scorer(&[0]).device()) {
+        return on_device::ranks(task, queries, scorer);
+    }
+    let (count, width) = (task.candidates(), even_width(task.candidates(), BLOCK_CANDIDATES));
     // Every product has the same shape, so equal vectors get equal bits and a tie is seen as one.
     let score = |mut ids: Vec<u32>| {
         ids.resize(width, 0);
@@ -87,6 +90,11 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
         }
     }
     Ok(half_ranks.into_iter().map(rank_from_halves).collect())
+}
+
+/// The width of the fewest equal blocks, of at most `widest`, that hold `count`.
+fn even_width(count: usize, widest: usize) -> usize {
+    count.div_ceil(count.div_ceil(widest))
 }
 
 /// How far a rival with `score` pushes the answer down, in half places.
@@ -226,6 +234,7 @@ mod tests {
                 excused: (0..queries).map(|query| (0..candidates as u32).filter(|&id| draw(query + 1000, id) % 5 == 0).collect()).collect(),
                 score: |query, id| (draw(query, id) % levels) as f32,
             };
+            prop_assert_eq!(on_device::ranks(&task, 0..queries.min(512), task.scorer(0..queries.min(512))).unwrap(), &ranks(&task).unwrap()[..queries.min(512)]);
             for (query, rank) in ranks(&task).unwrap().into_iter().enumerate() {
                 let answer = task.answers[query];
                 let mut kept: Vec<f32> = (0..candidates as u32)
@@ -249,6 +258,15 @@ mod tests {
             score: |_, id| if id == 2 { f32::NAN } else { 0.0 },
         };
         assert!(matches!(ranks(&task), Err(Error::NonFiniteScore)));
+        assert!(matches!(on_device::ranks(&task, 0..1, task.scorer(0..1)), Err(Error::NonFiniteScore)));
+    }
+
+    #[test]
+    fn a_device_counts_across_blocks_as_the_host_does() {
+        let score = |query: usize, id: u32| (Seed(1).at(query).at(id as usize).0 % 999) as f32;
+        let task =
+            Fixed { candidates: 40_000, answers: vec![5, 39_999], excused: vec![vec![5, 20_000], vec![7]], score };
+        assert_eq!(on_device::ranks(&task, 0..2, task.scorer(0..2)).unwrap(), ranks(&task).unwrap());
     }
 
     #[test]

@@ -5,36 +5,11 @@ use plonge_data::files::damaged;
 use plonge_data::tensor_file::TensorFile;
 use serde::{Deserialize, Serialize};
 
+use super::Outcome;
 use crate::Result;
-use crate::report::Section;
 use crate::run::Run;
 use crate::update::Optimiser;
 use crate::weights::{self, Snapshot};
-
-/// How much training has been done.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Outcome {
-    /// Optimisation only, over all stages: no reading, validation or saving.
-    pub train_seconds: f64,
-    pub examples: u64,
-    pub epochs: usize,
-    /// The epoch whose weights were kept.
-    pub best_epoch: usize,
-}
-
-impl Outcome {
-    pub fn examples_per_second(&self) -> f64 {
-        self.examples as f64 / self.train_seconds.max(1e-9)
-    }
-
-    pub fn section(&self, model: &str) -> Section {
-        let Self { train_seconds, epochs, best_epoch, .. } = self;
-        let rate = self.examples_per_second();
-        Section::Text(format!(
-            "{model}: kept epoch {best_epoch} of {epochs}, trained in {train_seconds:.1} s at {rate:.0} examples/s"
-        ))
-    }
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Position {
@@ -70,15 +45,15 @@ impl Checkpoint {
     }
 
     pub fn restore<M: Module>(&self, model: M, optimiser: &mut Optimiser) -> Result<M> {
-        for (name, slot) in optimiser.slots() {
-            weights::read_into(slot, &name, &self.file)?;
+        for (name, piece, slot) in optimiser.slots() {
+            *slot = weights::read_piece(slot.extract(), &name, piece, &self.file)?;
         }
         weights::load(model, &self.file)
     }
 
     pub fn snapshot(model: &impl Module, optimiser: &mut Optimiser) -> Snapshot {
         let mut snapshot = Snapshot::of(model);
-        for (name, slot) in optimiser.slots() {
+        for (name, _, slot) in optimiser.slots() {
             snapshot.add(name, slot.clone());
         }
         snapshot

@@ -1,34 +1,43 @@
 //! The `[training]` section of a config.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::settings::Settings;
 use crate::update::Method;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Training {
+    /// Passes over the data.
     pub epochs: usize,
+    /// Examples in a step, at most. An epoch is cut into equal batches.
     pub batch_size: usize,
-    /// The pieces that a step is cut into on a CPU, and so the most threads that it can use.
+    /// The pieces that a step is cut into on a CPU, and so the most threads that training uses. Raise it on a machine
+    /// with many cores. It changes the result: the order of sums, and any negatives that a shard draws.
     pub shards: usize,
+    /// Adam is the lazy kind: a row's moments decay only in the steps that use the row.
     pub optimiser: Method,
+    /// For a loss that is the mean over the batch in a model of triples and in RelBERT, and else the sum over its
+    /// pairs.
     pub learning_rate: f64,
-    /// The furthest that SGD moves a row at the full rate. A common row sums many gradients, and
-    /// would otherwise overshoot.
+    /// The furthest that SGD moves a row at the full rate. A common row sums many gradients, and would otherwise
+    /// overshoot.
     pub max_step: Option<f64>,
+    /// How the rate falls to zero over all steps.
     pub schedule: Schedule,
     /// The share of all steps over which the rate first rises from zero.
     pub warmup: f64,
-    /// Epochs between validations.
+    /// Epochs between validations. The weights with the best figure are kept.
     pub validate_every: usize,
     /// Stop after this many validations without a gain; 0 never stops.
     pub patience: usize,
+    /// Time between checkpoints. One is also written after the first and the last epoch, and on Ctrl-C.
     pub checkpoint_seconds: f64,
 }
 
 /// How the rate falls from `learning_rate` over the steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Schedule {
     Constant,
@@ -37,7 +46,7 @@ pub enum Schedule {
 }
 
 /// What `sampling.negatives` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase", expecting = "must be a count, or \"all\"")]
 pub enum Negatives {
     All,

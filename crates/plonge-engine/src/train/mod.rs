@@ -4,8 +4,10 @@
 //! applied in shard order. The number of shards is a setting and every random stream derives from
 //! the position, so neither the number of threads nor an interruption changes a byte.
 
+mod awake;
 mod checkpoint;
 mod config;
+mod progress;
 
 use std::ops::Range;
 use std::time::Instant;
@@ -14,12 +16,13 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use plonge_data::tensor_file::TensorFile;
 use rayon::prelude::*;
-use serde::Serialize;
 
-pub use checkpoint::Outcome;
 pub use config::{Negatives, Schedule, Training};
+pub use progress::{Effort, EpochReport, Observer, Outcome, Progress};
 
 use crate::device::Compute;
+use crate::grow::{Frozen, Inheritance};
+use crate::host::Host;
 use crate::run::Run;
 use crate::tape::{Gradients, Tape};
 use crate::update::Optimiser;
@@ -33,13 +36,13 @@ const GPU_STEPS_BETWEEN_READS: usize = 64;
 /// What the loop trains.
 pub trait Task: Sync {
     type Model: Module + Sync;
-    type Batch: Sync;
+    type Batch: Send + Sync;
 
     /// For the schedule and the progress bar; an estimate will do.
     fn steps_per_epoch(&self) -> usize;
 
     /// The batches of `epoch` from number `first` on, the same however often they are asked for.
-    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Self::Batch>>;
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Self::Batch>> + Send;
 
     fn examples(&self, batch: &Self::Batch) -> usize;
 
@@ -57,7 +60,9 @@ pub trait Task: Sync {
     }
 
     /// A figure on validation data, higher being better, if there is any such data.
-    fn validate(&self, model: &Self::Model) -> Result<Option<f64>>;
+    fn validate(&self, _model: &Self::Model) -> Result<Option<f64>> {
+        Ok(None)
+    }
 
     /// The task's own stopping rule, asked after each epoch.
     fn has_converged(&self, _model: &Self::Model) -> bool {
@@ -80,46 +85,33 @@ impl Shard {
     }
 }
 
-/// One line of `log.jsonl`.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct EpochReport {
-    pub stage: usize,
-    /// From 1.
-    pub epoch: usize,
-    pub loss: f64,
-    pub learning_rate: f64,
-    pub train_seconds: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub validation: Option<f64>,
+/// Where a run is trained, and who hears of it.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub run: &'a Run,
+    pub compute: &'a Compute,
+    pub observer: &'a dyn Observer,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    pub steps: usize,
-    pub total_steps: usize,
-    pub epoch: usize,
-    pub epochs: usize,
-    pub examples_per_second: f64,
-}
+impl<'a> Site<'a> {
+    /// The first stage, which for most models is the only one.
+    pub fn stage(self, training: &'a Training, inheritance: Option<&'a Inheritance>) -> Stage<'a> {
+        let Self { run, compute, observer } = self;
+        Stage { number: 0, training, inheritance, compute, run, observer }
+    }
 
-/// Hears what happens, since the library prints nothing. `()` ignores it all.
-pub trait Observer: Sync {
-    fn note(&self, _message: &str) {}
-    fn step(&self, _progress: Progress) {}
-    fn epoch(&self, _report: &EpochReport) {}
-    /// Asked after each step. True saves a checkpoint and ends with [`Error::Interrupted`].
-    fn should_stop(&self) -> bool {
-        false
+    pub fn effort(self, model: &str, outcome: Outcome) -> Effort {
+        let (device, examples_per_second) = (self.compute.description.clone(), outcome.examples_per_second());
+        Effort { model: model.into(), device, outcome, examples_per_second }
     }
 }
-
-impl Observer for () {}
 
 /// One stage of a run. Stages are trained in the order of their numbers.
 #[derive(Clone, Copy)]
 pub struct Stage<'a> {
     pub number: usize,
     pub training: &'a Training,
+    pub inheritance: Option<&'a Inheritance>,
     pub compute: &'a Compute,
     pub run: &'a Run,
     pub observer: &'a dyn Observer,
@@ -129,6 +121,7 @@ pub struct Stage<'a> {
 struct State<M> {
     model: M,
     optimiser: Optimiser,
+    frozen: Frozen,
     at: Position,
     /// Losses that have not been read yet.
     pending: Vec<Tensor<1>>,
@@ -145,16 +138,18 @@ impl Stage<'_> {
             return Ok((model, at.outcome));
         }
         let mut optimiser = Optimiser::new(self.training.optimiser, &model);
-        let model = match checkpoint.filter(|_| at.stage == self.number) {
-            Some(checkpoint) => checkpoint.restore(model, &mut optimiser)?,
-            None => model,
+        let model = match (checkpoint.filter(|_| at.stage == self.number), self.inheritance) {
+            (Some(checkpoint), _) => checkpoint.restore(model, &mut optimiser)?,
+            (None, Some(inheritance)) => inheritance.apply(model, &mut optimiser)?,
+            (None, None) => model,
         };
+        let frozen = self.inheritance.map(|inheritance| inheritance.frozen(&model)).unwrap_or_default();
         self.run.cut_log(at.log_bytes)?;
         let is_new_stage = at.stage < self.number;
         if is_new_stage {
             at = Position { stage: self.number, log_bytes: at.log_bytes, outcome: at.outcome, ..Position::default() };
         }
-        let mut state = State { model, optimiser, at, pending: Vec::new(), saved: Instant::now() };
+        let mut state = State { model, optimiser, frozen, at, pending: Vec::new(), saved: Instant::now() };
         if is_new_stage {
             // This stage will overwrite the weights that it starts from.
             self.save(&mut state)?;
@@ -163,7 +158,8 @@ impl Stage<'_> {
             state = self.epoch(task, state)?;
             self.end_epoch(task, &mut state)?;
         }
-        let State { model, at, .. } = state;
+        let State { model, optimiser, at, .. } = state;
+        drop(optimiser);
         let model =
             if at.best.is_some() { weights::load(model, &TensorFile::open(&self.run.weights_path())?)? } else { model };
         Ok((model, at.outcome))
@@ -172,14 +168,11 @@ impl Stage<'_> {
     fn epoch<T: Task>(&self, task: &T, mut state: State<T::Model>) -> Result<State<T::Model>> {
         let total_steps = task.steps_per_epoch().saturating_mul(self.training.epochs);
         let mut clock = Instant::now();
-        for batch in task.batches(state.at.epoch, state.at.step) {
-            let batch = batch?;
-            let (loss, gradients) = self.differentiate(task, &state.model, &batch);
-            let rate = self.training.rate_at(state.at.steps, total_steps) * task.rate_factor(state.at.epoch);
-            state.optimiser.prepare(rate, state.at.steps);
-            state.optimiser.bound(self.training.max_step.map(|length| length * rate / self.training.learning_rate));
-            state.model = task.update(state.model, &gradients, &mut state.optimiser);
-            state.pending.extend(loss);
+        let mut batches = task.batches(state.at.epoch, state.at.step);
+        let (mut next, helpers) = (batches.next(), awake::Helpers::default());
+        while let Some(batch) = next.transpose()? {
+            helpers.rouse(if self.compute.is_gpu() { 2 } else { self.training.shards });
+            (state, next) = rayon::join(|| self.step(task, state, &batch, total_steps), || batches.next());
             if !self.compute.is_gpu() || state.pending.len() >= GPU_STEPS_BETWEEN_READS {
                 self.read_losses(&mut state)?;
             }
@@ -211,6 +204,22 @@ impl Stage<'_> {
         Ok(state)
     }
 
+    fn step<T: Task>(
+        &self,
+        task: &T,
+        mut state: State<T::Model>,
+        batch: &T::Batch,
+        total_steps: usize,
+    ) -> State<T::Model> {
+        let (loss, gradients) = self.differentiate(task, &state.model, batch);
+        let rate = self.training.rate_at(state.at.steps, total_steps) * task.rate_factor(state.at.epoch);
+        state.optimiser.prepare(rate, state.at.steps);
+        state.optimiser.bound(self.training.max_step.map(|length| length * rate / self.training.learning_rate));
+        state.model = task.update(state.model, &state.frozen.thaw(gradients), &mut state.optimiser);
+        state.pending.extend(loss);
+        state
+    }
+
     /// The loss of each shard, and the gradients of all.
     fn differentiate<T: Task>(&self, task: &T, model: &T::Model, batch: &T::Batch) -> (Vec<Tensor<1>>, Gradients) {
         let of_shard = |shard| {
@@ -233,8 +242,9 @@ impl Stage<'_> {
     }
 
     fn read_losses<M>(&self, state: &mut State<M>) -> Result<()> {
-        if let Some(sum) = state.pending.drain(..).reduce(|sum, loss| sum + loss) {
-            state.at.epoch_loss += sum.into_scalar::<f64>();
+        if !state.pending.is_empty() {
+            let losses = Host::<f64>::of(Tensor::cat(std::mem::take(&mut state.pending), 0).unsqueeze());
+            state.at.epoch_loss += losses.iter().sum::<f64>();
         }
         if state.at.epoch_loss.is_finite() { Ok(()) } else { Err(self.diverged(state.at.epoch + 1)) }
     }

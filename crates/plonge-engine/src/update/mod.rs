@@ -13,36 +13,42 @@ use rayon::prelude::*;
 pub(crate) use repeats::sum_repeats;
 pub use rule::Method;
 
-use crate::host::{Host, Real, is_cpu, matrix, with_real};
+use crate::host::{Host, Real, indices, is_cpu, matrix, with_real};
 use crate::ops::simd;
-use crate::table::{PREFETCH_ROWS, gather, put};
+use crate::table::{PREFETCH_ROWS, gather, put, scatter};
 use crate::tape::{Block, Gradients};
-use crate::{vectorised, weights};
+use crate::vectorised;
+use crate::weights::{self, Piece};
 use repeats::{Occurrence, Repeats};
 use rule::Step;
 
 /// A smaller update is not worth waking another thread.
-const NUMBERS_PER_THREAD: usize = 1 << 15;
+const NUMBERS_PER_THREAD: usize = 1 << 14;
+const ROWS_PER_SHARD: usize = 200;
 
 pub struct Optimiser {
     step: Step,
     states: Vec<State>,
 }
 
-/// What the method remembers about one table: tensors of the table's shape.
+/// What the method remembers about one piece of a table: tensors of its shape.
 struct State {
-    table: ParamId,
-    name: String,
+    piece: Piece,
     slots: Vec<Tensor<2>>,
 }
 
 impl Optimiser {
     pub fn new(method: Method, model: &impl Module) -> Self {
-        let state = |(name, table, weights): (String, ParamId, Tensor<2>)| {
+        let state = |(piece, (_, _, weights)): (Piece, (String, ParamId, Tensor<2>))| {
             let zeros = |_| with_real!(weights, T => zeros::<T>(&weights));
-            State { table, name, slots: (0..method.slots()).map(zeros).collect() }
+            State { piece, slots: (0..method.slots()).map(zeros).collect() }
         };
-        Self { step: Step::new(method, 0.0, 0), states: weights::list(model).into_iter().map(state).collect() }
+        let states = weights::pieces(model).into_iter().zip(weights::list(model)).map(state).collect();
+        Self { step: Step::new(method, 0.0, 0), states }
+    }
+
+    pub fn method(&self) -> Method {
+        self.step.method
     }
 
     /// Sets the rate of the coming step, which `steps_taken` have preceded.
@@ -60,10 +66,16 @@ impl Optimiser {
     }
 
     pub fn apply<M: Module>(&mut self, model: M, gradients: &Gradients) -> M {
-        weights::map(model, |_, id, table| {
-            let blocks = gradients.blocks(id);
-            let state =
-                self.states.iter_mut().find(|state| state.table == id).expect("the optimiser was made for this model");
+        let mut states = self.states.iter_mut();
+        weights::map(model, |_, _, table| {
+            let state = states.next().expect("the optimiser was made for this model");
+            let (Piece { rows, height, .. }, mut blocks) = (&state.piece, gradients.blocks(state.piece.table));
+            let parts: Vec<Block>;
+            if rows.len() < *height {
+                let own = |block: &&Block| block.part(|row| rows.contains(&row).then(|| row - rows.start));
+                parts = blocks.iter().filter_map(own).collect();
+                blocks = parts.iter().collect();
+            }
             if blocks.is_empty() {
                 table
             } else if is_cpu(&table.device()) && table.dtype() == burn::tensor::DType::F32 {
@@ -75,27 +87,57 @@ impl Optimiser {
     }
 
     /// The state by name, for a checkpoint.
-    pub(crate) fn slots(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
-        self.states.iter_mut().flat_map(|State { name, slots, .. }| {
-            slots.iter_mut().enumerate().map(move |(i, slot)| (format!("optimiser.{name}.{i}"), slot))
+    pub(crate) fn slots(&mut self) -> impl Iterator<Item = (String, &Piece, &mut Tensor<2>)> {
+        self.states.iter_mut().flat_map(|State { piece, slots }| {
+            let piece = &*piece;
+            slots.iter_mut().enumerate().map(move |(i, slot)| (format!("optimiser.{}.{i}", piece.name), piece, slot))
         })
     }
 }
 
+/// `step` of some rows and their gradients, for a step that treats each row alone. A CPU takes it in `shards` parts.
+pub fn in_shards(
+    rows: Tensor<2>,
+    gradients: Tensor<2>,
+    shards: usize,
+    step: impl Fn((Tensor<2>, Tensor<2>)) -> Tensor<2> + Sync + Send,
+) -> Tensor<2> {
+    let count = shards.min(rows.dims()[0] / ROWS_PER_SHARD);
+    if count < 2 || !is_cpu(&rows.device()) {
+        return step((rows, gradients));
+    }
+    Tensor::cat(rows.chunk(count, 0).into_par_iter().zip(gradients.chunk(count, 0)).map(step).collect(), 0)
+}
+
 /// Written rather than left to the allocator, so that the steps do not pay for page faults.
 fn zeros<T: Real>(like: &Tensor<2>) -> Tensor<2> {
+    if !is_cpu(&like.device()) {
+        return like.zeros_like();
+    }
     let zeros = rayon::iter::repeat_n(T::ZERO, like.shape().num_elements()).collect();
     matrix(zeros, like.dims(), &like.device())
 }
 
 fn update_tensors(step: &Step, table: Tensor<2>, slots: &mut [Tensor<2>], blocks: &[&Block]) -> Tensor<2> {
-    let Some((ids, gradient)) = sum_repeats(blocks) else { return table };
-    let mut state: Vec<_> = slots.iter().map(|slot| gather(slot.clone(), &ids)).collect();
-    let rows = gather(table.clone(), &ids) - step.on_tensors(gradient, &mut state);
-    for (slot, rows) in slots.iter_mut().zip(state) {
-        slot.inplace(|slot| put(slot, &ids, rows));
+    // A dense layer has all its rows in order, and needs no ids.
+    if blocks.iter().all(|block| block.ids.iter().copied().eq(0..table.dims()[0] as u32)) {
+        let gradient = blocks[1..].iter().fold(blocks[0].values.clone(), |sum, block| sum + block.values.clone());
+        return table - step.on_tensors(gradient, slots);
     }
-    put(table, &ids, rows)
+    let Some((ids, gradient)) = sum_repeats(blocks) else { return table };
+    let sent = (!is_cpu(&table.device())).then(|| indices(&ids, &table.device()));
+    let read =
+        |from: &Tensor<2>| sent.clone().map_or_else(|| gather(from.clone(), &ids), |ids| from.clone().select(0, ids));
+    let write = |into, rows| match sent.clone() {
+        Some(ids) => scatter(into, ids, rows),
+        None => put(into, &ids, rows),
+    };
+    let mut state: Vec<_> = slots.iter().map(read).collect();
+    let rows = read(&table) - step.on_tensors(gradient, &mut state);
+    for (slot, rows) in slots.iter_mut().zip(state) {
+        slot.inplace(|slot| write(slot, rows));
+    }
+    write(table, rows)
 }
 
 /// Threads take disjoint ranges of rows, so their number cannot change a sum.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use burn::tensor::Tensor;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ops::{simd, squared_norms};
@@ -12,7 +13,7 @@ const ADAM_EPSILON: f32 = 1e-8;
 const BETA_1: f32 = 0.9;
 const BETA_2: f32 = 0.999;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     Sgd,

@@ -133,8 +133,11 @@ fn read_taxonomy(path: &Path, encoding: Option<String>) -> Result<(Names, Lists)
         let options = GraphOptions { format, hold_out: Some(0.0), ..GraphOptions::default() };
         return Ok(subclasses(&GraphSource::at(path)?.read(&options, Seed(0))?));
     }
-    let hierarchy =
-        Hierarchy::read(&path.into(), &HierarchyOptions { format, undirected: Some(false), hold_out: 0.0 }, Seed(0))?;
+    let hierarchy = Hierarchy::read(
+        &path.into(),
+        &HierarchyOptions { format, undirected: Some(false), ..Default::default() },
+        Seed(0),
+    )?;
     Ok((hierarchy.nodes, hierarchy.train))
 }
 

@@ -18,6 +18,7 @@ use plonge_words::WordSpace;
 pub use classification::{Classification, Guess};
 pub use members::ClassSource;
 pub use separability::Separability;
+pub(crate) use separability::exhibit;
 pub use taxonomy::{Mapping, Taxonomy, TaxonomyOptions};
 
 use features::Features;

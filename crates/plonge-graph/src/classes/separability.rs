@@ -1,7 +1,8 @@
 //! How well a hyperplane tells the instances of two classes apart, over all pairs of classes.
 
-use plonge_data::graph::iri;
-use plonge_engine::report::{Grid, Report, Section};
+use plonge_data::graph::{Graph, iri};
+use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section};
+use plonge_engine::vectors::Vectors;
 use plonge_engine::{Error, Result};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -156,6 +157,26 @@ impl Study {
             note: classes.note(),
         })
     }
+}
+
+/// For a report. None unless the graph's own type facts give two classes to tell apart.
+pub(crate) fn exhibit(graph: &Graph, vectors: Vectors<'_>) -> Option<Exhibit> {
+    graph.pairs_of("rdf:type").first()?;
+    let found = Study::new(graph.clone(), vectors, Default::default())
+        .and_then(|study| study.separability(&Default::default()))
+        .ok()?;
+    let bands = [("taxonomic distance", &found.by_taxonomic_distance), ("class size", &found.by_size)]
+        .into_iter()
+        .flat_map(|(measure, bands)| {
+            bands.iter().map(move |band| {
+                (format!("{measure} from {} ({} pairs)", band.from, band.scores.pairs), band.scores.f1)
+            })
+        });
+    let bars = [("all pairs".into(), found.overall.f1), ("majority baseline".into(), found.majority.f1)]
+        .into_iter()
+        .chain(bands);
+    let caption = format!("F1 of telling two of {} classes apart. {PROTOCOL} {}.", found.classes, found.note);
+    Some(Exhibit { title: "Separability of classes", caption, drawing: Drawing::Bars(bars.collect()) })
 }
 
 impl Separability {

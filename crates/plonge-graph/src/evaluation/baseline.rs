@@ -3,20 +3,33 @@
 use foldhash::HashMap;
 use plonge_data::graph::Graph;
 use plonge_engine::rank::rank_by_count;
+use rayon::slice::ParallelSliceMut;
 
 use super::links::Questions;
 
 pub(super) fn ranks(graph: &Graph, questions: &Questions) -> Vec<f64> {
-    let mut counts = HashMap::<(u32, u32), u32>::default();
-    for &fact in &graph.train {
-        *counts.entry((fact.relation, questions.side.answer(fact))).or_default() += 1;
-    }
+    // Sorted, so that a large graph needs no map of all its pairs.
+    let mut pairs: Vec<[u32; 2]> =
+        graph.train.iter().map(|&fact| [fact.relation, questions.side.answer(fact)]).collect();
+    pairs.par_sort_unstable_by_key(|&[relation, entity]| u64::from(relation) << 32 | u64::from(entity));
     let mut ascending = vec![Vec::new(); graph.relations.len()];
-    counts.iter().for_each(|(&(relation, _), &count)| ascending[relation as usize].push(count));
+    pairs.chunk_by(|a, b| a == b).for_each(|same| ascending[same[0][0] as usize].push(same.len() as u32));
     ascending.iter_mut().for_each(|counts| counts.sort_unstable());
-
+    let mut counts: HashMap<[u32; 2], u32> = HashMap::default();
+    let mut counted = vec![false; questions.lists()];
+    for (i, fact) in questions
+        .facts
+        .iter()
+        .enumerate()
+        .filter(|&(i, _)| !std::mem::replace(&mut counted[questions.list_of(i)], true))
+    {
+        counts.extend(questions.true_answers(i).iter().map(|&entity| ([fact.relation, entity], 0)));
+    }
+    pairs
+        .chunk_by(|a, b| a == b)
+        .for_each(|same| counts.get_mut(&same[0]).into_iter().for_each(|count| *count = same.len() as u32));
     let rank = |(i, &fact): (usize, &plonge_data::graph::Triple)| {
-        let count = |entity: u32| counts.get(&(fact.relation, entity)).copied().unwrap_or(0);
+        let count = |entity: u32| counts[&[fact.relation, entity]];
         let mut excused: Vec<u32> = questions.true_answers(i).iter().map(|&entity| count(entity)).collect();
         excused.sort_unstable();
         rank_by_count(
@@ -36,7 +49,9 @@ mod tests {
 
     #[test]
     fn matches_counting_every_candidate() {
-        let graph = crate::config::Data { path: "sample:world".into(), ..Default::default() }.read(0).unwrap();
+        let graph = crate::config::Data { path: "sample:world".into(), ..Default::default() }
+            .read(0, &Default::default())
+            .unwrap();
         for side in Side::BOTH {
             for (&fact, found) in
                 graph.test.facts.iter().zip(ranks(&graph, &Questions::new(&graph, &graph.test.facts, side)))

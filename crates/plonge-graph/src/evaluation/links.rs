@@ -24,6 +24,9 @@ const PROTOCOL: &str = "Each fact is asked in both directions against every enti
 
 /// Validation during training ranks at most this many facts, the same ones each time.
 const VALIDATION_FACTS: usize = 5000;
+/// `train` samples a split whose facts times the entities are more than this, but keeps this many facts.
+const MOST_SCORES: usize = 2_000_000_000;
+const FEWEST_FACTS: usize = 500;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LinkPrediction {
@@ -88,6 +91,15 @@ impl Questions {
         rayon::join(|| Self::new(graph, facts, Side::Tail), || Self::new(graph, facts, Side::Head)).into()
     }
 
+    /// Facts that ask the same question share a list of answers.
+    pub fn lists(&self) -> usize {
+        self.lists.len()
+    }
+
+    pub fn list_of(&self, fact: usize) -> usize {
+        self.list_of_fact[fact]
+    }
+
     /// Ascending.
     pub fn true_answers(&self, fact: usize) -> &[u32] {
         &self.lists[self.list_of_fact[fact]]
@@ -124,13 +136,19 @@ fn ranks<M: TripleModel>(scorer: &Scorer<'_, M>, [tails, heads]: &[Questions; 2]
     Ok([tails?, heads?].concat())
 }
 
+/// `facts`, or as many of them as can be ranked in a few seconds, and no more than `most`.
+pub(crate) fn affordable(graph: &Graph, facts: &[Triple], most: usize, seed: u64) -> Vec<Triple> {
+    let count = (MOST_SCORES / graph.entities.len()).max(FEWEST_FACTS).min(most);
+    let mut drawn: Vec<Triple> = facts.sample(&mut Seed(seed).named("validation").random(), count).copied().collect();
+    drawn.sort_unstable();
+    drawn
+}
+
 pub(crate) struct Validation([Questions; 2]);
 
 impl Validation {
     pub fn new(graph: &Graph, seed: u64) -> Self {
-        let facts: Vec<Triple> =
-            graph.valid.facts.sample(&mut Seed(seed).named("validation").random(), VALIDATION_FACTS).copied().collect();
-        Self(Questions::both_sides(graph, &facts))
+        Self(Questions::both_sides(graph, &affordable(graph, &graph.valid.facts, VALIDATION_FACTS, seed)))
     }
 
     pub fn mrr<M: TripleModel>(&self, scorer: &Scorer<'_, M>) -> Result<Option<f64>> {

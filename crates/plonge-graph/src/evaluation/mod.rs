@@ -1,19 +1,22 @@
 //! How good a model is on held-out facts.
 
 mod baseline;
+mod calibration;
 mod classify;
+mod false_triples;
 mod links;
 
-use plonge_data::graph::{Graph, HeldOut};
+use plonge_data::graph::{Graph, HeldOut, Triple};
 use plonge_engine::Result;
 use plonge_engine::rank::RankFigures;
 use plonge_engine::report::{Grid, Section};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use calibration::Calibration;
 pub use classify::Classification;
 pub(crate) use classify::Classifier;
-pub(crate) use links::Validation;
 pub use links::{LinkPrediction, Part, Unseen};
+pub(crate) use links::{Validation, affordable};
 
 use crate::model::TripleModel;
 use crate::scoring::Scorer;
@@ -29,14 +32,19 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    /// None if there is no fact to evaluate.
+    /// `ranked` are some or all of the split's facts. None if there are none.
     pub(crate) fn new<M: TripleModel>(
         scorer: &Scorer<'_, M>,
         graph: &Graph,
         split: &HeldOut,
+        ranked: &[Triple],
         classifier: Option<&Classifier<'_>>,
     ) -> Result<Option<Self>> {
-        let Some(links) = LinkPrediction::new(scorer, graph, &split.facts)? else { return Ok(None) };
+        let Some(mut links) = LinkPrediction::new(scorer, graph, ranked)? else { return Ok(None) };
+        if ranked.len() < split.facts.len() {
+            links.protocol +=
+                &format!(" These are a random {} of the split's {} facts.", ranked.len(), split.facts.len());
+        }
         let classification = classifier.map(|classifier| classifier.evaluate(scorer, split)).transpose()?.flatten();
         let training_facts = split.facts.iter().filter(|&&fact| graph.is_training_fact(fact)).count();
         Ok(Some(Self { links, training_facts, classification }))

@@ -13,11 +13,12 @@ use plonge_data::MAX_DIM;
 use plonge_engine::ops::{Pairing, dots, euclidean_closeness, row_dots, squared_norms};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Side, Sizes, Style, TripleModel};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct TransDOptions {
     /// The size of the relation space, if it is not `dim`.
     pub relation_dim: Option<usize>,

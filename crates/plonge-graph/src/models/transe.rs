@@ -5,11 +5,12 @@ use burn::tensor::Tensor;
 use plonge_engine::ops::{Pairing, dots, euclidean_closeness, manhattan_closeness, squared_norms};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Norm {
     /// No matrix product gives this one, so it is several times slower.
@@ -18,8 +19,9 @@ pub enum Norm {
     L2,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct TransEOptions {
+    /// Of the distance. No matrix product gives `l1`, so it is several times slower.
     pub norm: Norm,
 }
 

@@ -4,10 +4,12 @@ use plonge_data::MAX_DIM;
 use plonge_data::graph::Graph;
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::grow::Growth;
 use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
 use plonge_words::config::{Context, Sampling};
 use plonge_words::models::word2vec::{Architecture, Recipe};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Data;
@@ -17,9 +19,10 @@ pub const NAME: &str = "rdf2vec";
 /// A default epoch has about this many walks.
 const WALKS: usize = 2_000_000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
     pub model: String,
+    /// Of word2vec.
     pub architecture: Architecture,
     pub dim: usize,
     pub seed: u64,
@@ -29,18 +32,20 @@ pub struct Config {
     pub context: Context,
     pub sampling: Sampling,
     pub training: Training,
+    pub grow: Growth,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Walking {
     /// Edges in a walk.
     pub depth: usize,
-    /// In each epoch, at most.
+    /// The most walks from an entity in an epoch.
     pub per_entity: usize,
+    /// Edges may be followed from tail to head.
     pub backwards: bool,
-    /// Whether a walk that the epoch already has is left out.
+    /// No walk repeats within an epoch.
     pub distinct: bool,
-    /// A file of the entities that walks start from. Unset, all.
+    /// A file of the entities that walks start from, one on each line. Unset, all.
     pub starts: Option<String>,
 }
 
@@ -57,7 +62,7 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
     let tokens = entities * walks.per_entity * (2 * walks.depth + 1);
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, entities, tokens as u64);
     // Each epoch has walks of its own, so a few epochs go a long way.
-    let training = Training { epochs: (10_000_000 / tokens).clamp(3, 30), ..training };
+    let training = Training { epochs: Growth::epochs(settings, (10_000_000 / tokens).clamp(3, 30), 6)?, ..training };
     let data = Data { hold_out: Some(0.0), ..Data::default() };
     let defaults = Config {
         model: NAME.into(),
@@ -70,6 +75,7 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
         context,
         sampling,
         training,
+        grow: Growth::default(),
     };
     let config = settings.resolve(&defaults)?;
     settings.require("model", config.model == NAME, &format!("must be {NAME:?}"))?;
@@ -80,6 +86,7 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
     config.context.check(settings)?;
     config.sampling.check(settings)?;
     config.training.check(settings)?;
+    config.grow.check(settings)?;
     Ok(config)
 }
 

@@ -3,38 +3,36 @@
 pub mod config;
 mod walks;
 
-use std::path::Path;
-
 use burn::tensor::Device;
 use plonge_data::graph::Graph;
 use plonge_data::text::Source;
 use plonge_data::{Names, Seed};
-use plonge_engine::device::{Compute, Demand, DeviceChoice};
+use plonge_engine::device::{Demand, DeviceChoice};
+use plonge_engine::family::Merit;
 use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
+use plonge_engine::grow::Inheritance;
 use plonge_engine::host::matrix;
-use plonge_engine::pipeline::{Pipeline, Survey};
-use plonge_engine::report::{Report, Section};
+use plonge_engine::pipeline::{Pipeline, files_at};
+use plonge_engine::report::{Exhibit, Report, Section};
 use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
-use plonge_engine::train::{Observer, Outcome, Stage};
+use plonge_engine::survey::Survey;
+use plonge_engine::train::{Effort, Site};
 use plonge_engine::vectors::{Neighbour, Vectors, trained_id};
 use plonge_engine::{Error, Result};
 use plonge_words::models::word2vec::trained_rows;
 use serde::{Deserialize, Serialize};
 
-use crate::describe;
+use crate::{classes, describe, growth};
 use config::Config;
 use walks::Walks;
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
-    pub model: String,
-    pub device: String,
+    /// Its examples: tokens of walks.
     #[serde(flatten)]
-    pub training: Outcome,
-    /// Tokens of walks.
-    pub examples_per_second: f64,
+    pub training: Effort,
     /// Those that a walk reached, which alone have a vector, out of `graph_entities`.
     pub entities: usize,
     pub graph_entities: usize,
@@ -59,8 +57,21 @@ fn read_starts(graph: &mut Graph, path: &str, encoding: Option<&str>) -> Result<
     Ok(())
 }
 
+fn inheritance(graph: &Graph, config: &Config, site: Site<'_>) -> Result<Option<Inheritance>> {
+    let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
+    let before = Graph::load(earlier.path())?;
+    let [mut tokens, relations] = growth::shared_names(graph, &before, site.observer)?;
+    for backwards in [0, 1] {
+        let [new, old] = [graph, &before]
+            .map(|Graph { summary, .. }| (summary.trained_entities + backwards * summary.trained_relations) as u32);
+        tokens.extend(relations.iter().map(|[now, was]| [new + now, old + was]));
+    }
+    Ok(Some(plonge_words::models::inheritance(earlier, &config.grow, tokens)))
+}
+
 impl Pipeline for Rdf2VecRun {
     const MODEL: &'static str = config::NAME;
+    const SAMPLE: &'static str = "sample:world";
     type Data = Graph;
     type Config = Config;
     type Metrics = Metrics;
@@ -69,26 +80,18 @@ impl Pipeline for Rdf2VecRun {
         config::resolve(settings, graph)
     }
 
-    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
-        (&mut config.device, config.walks.starts.iter_mut().chain([&mut config.data.path]).collect())
+    fn inputs(config: &Config) -> Result<Vec<Source>> {
+        Ok([config.data.source()?.files(), files_at(&config.walks.starts)?].concat())
     }
 
     fn read(config: &Config) -> Result<Graph> {
-        let mut graph = config.data.read(config.seed)?;
+        let mut graph = config.data.read(config.seed, &config.grow)?;
         config
             .walks
             .starts
             .iter()
             .try_for_each(|path| read_starts(&mut graph, path, config.data.encoding.as_deref()))?;
         Ok(graph)
-    }
-
-    fn save(graph: &Graph, folder: &Path) -> Result<()> {
-        Ok(graph.save(folder)?)
-    }
-
-    fn load(folder: &Path) -> Result<Graph> {
-        Ok(Graph::load(folder)?)
     }
 
     fn demand(graph: &Graph, config: &Config) -> Demand {
@@ -100,13 +103,7 @@ impl Pipeline for Rdf2VecRun {
         describe::survey(graph, demand)
     }
 
-    fn fit(
-        graph: Graph,
-        config: Config,
-        run: &Run,
-        compute: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
+    fn fit(graph: Graph, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
         let training = {
             let starts = config.walks.starts.is_some().then(|| graph.starts.clone());
             let walks = Walks::new(&graph, starts, &config.walks, Seed(config.seed));
@@ -115,14 +112,12 @@ impl Pipeline for Rdf2VecRun {
                     "no edge leaves any entity of walks.starts; set walks.backwards=true, or list others",
                 ));
             }
-            config.recipe().train(&walks, &Stage { number: 0, training: &config.training, compute, run, observer })?.1
+            let inheritance = inheritance(&graph, &config, site)?;
+            config.recipe().train(&walks, &site.stage(&config.training, inheritance.as_ref()))?.1
         };
-        let trained = Self::restore(graph, config, run, compute.choice)?;
+        let trained = Self::restore(graph, config, site.run, site.compute.choice)?;
         let metrics = Metrics {
-            model: Self::MODEL.into(),
-            device: compute.description.clone(),
-            training,
-            examples_per_second: training.examples_per_second(),
+            training: site.effort(Self::MODEL, training),
             entities: trained.reached[0].0.len(),
             graph_entities: trained.graph.entities.len(),
         };
@@ -143,11 +138,15 @@ impl Pipeline for Rdf2VecRun {
         Ok(Self { reached: [named(&graph.entities, of_entities, 0, values), relations], graph, config })
     }
 
+    fn merit(_: &Metrics) -> Option<Merit> {
+        None
+    }
+
     fn report(metrics: &Metrics) -> Report {
         let Metrics { entities, graph_entities, .. } = metrics;
         let next = "`plonge eval RUN --labels FILE` and `plonge separability RUN` score them";
         let reached = Section::Text(format!("{entities} of {graph_entities} entities have a vector; {next}"));
-        Report::new(metrics, vec![metrics.training.section(Self::MODEL), reached])
+        Report::new(metrics, vec![metrics.training.section(), reached])
     }
 }
 
@@ -168,6 +167,10 @@ impl Trained for Rdf2VecRun {
             other => other.require_main("a graph has entities and relations").map(|()| ("entity", &self.reached[0]))?,
         };
         Ok(Vectors { kind, names, count: names.len(), values: values.clone() })
+    }
+
+    fn exhibits(&self) -> Result<Vec<Exhibit>> {
+        Ok(classes::exhibit(&self.graph, self.vectors(VectorSet::Entities)?).into_iter().collect())
     }
 
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {

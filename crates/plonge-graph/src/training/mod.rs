@@ -36,9 +36,14 @@ impl<'a, M: TripleModel> TripleTask<'a, M> {
         Self { graph, config, layout, sampler, validation: Validation::new(graph, config.seed) }
     }
 
+    /// For a model that has already learnt these of the training facts.
+    pub fn knowing(self, is_learnt: Vec<bool>) -> Self {
+        if self.fits_whole_tensor() { self } else { Self { sampler: self.sampler.knowing(is_learnt), ..self } }
+    }
+
     /// A new model, with every constraint holding.
     pub fn constrained(&self, model: M) -> M {
-        self.constrain(model, |table| (0..table.all().dims()[0] as u32).collect())
+        self.constrain(model, |table| (0..table.height() as u32).collect())
     }
 
     fn constrain(&self, mut model: M, moved: impl Fn(&Table) -> Vec<u32>) -> M {
@@ -65,7 +70,7 @@ impl<M: TripleModel> Task for TripleTask<'_, M> {
         self.sampler.steps_per_epoch()
     }
 
-    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> + Send {
         self.sampler.batches(epoch, first).map(Ok)
     }
 

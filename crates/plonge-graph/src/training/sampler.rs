@@ -14,6 +14,9 @@ use crate::config::{Config, Loss, Negatives, Sampling, Strategy};
 use crate::model::Side;
 use crate::scoring::Layout;
 
+/// An epoch of a growing model has every new fact, and one in this many of those that it has learnt.
+const REPLAY_EVERY: usize = 3;
+
 pub(crate) struct Batch {
     examples: Vec<Example>,
     shared: Option<Columns>,
@@ -79,9 +82,13 @@ pub(super) struct Sampler<'a> {
     layout: Layout,
     pool: Pool,
     all_relations: Columns,
+    anchor_negative: bool,
     batch_size: usize,
     by_relation: bool,
     seed: Seed,
+    /// For each training fact, or empty. And how many are.
+    is_learnt: Vec<bool>,
+    learnt: usize,
 }
 
 impl<'a> Sampler<'a> {
@@ -108,10 +115,23 @@ impl<'a> Sampler<'a> {
             layout,
             pool,
             all_relations: Columns { ids: (0..layout.sizes(config).relations as u32).collect(), bias: None },
- batch_size: config.training.batch_size,
+            anchor_negative: sampling.anchor_negative
+                && config.objective.loss == Loss::Softmax
+                && sampling.negatives != Negatives::All,
+            batch_size: config.training.batch_size,
             by_relation,
             seed: Seed(config.seed).named("batches"),
+            is_learnt: Vec::new(),
+            learnt: 0,
         }
+    }
+
+    pub fn knowing(self, is_learnt: Vec<bool>) -> Self {
+        Self { learnt: is_learnt.iter().filter(|&&learnt| learnt).count(), is_learnt, ..self }
+    }
+
+    fn facts_per_epoch(&self) -> usize {
+        self.graph.train.len() - self.learnt + self.learnt.div_ceil(REPLAY_EVERY)
     }
 
     fn examples_per_fact(&self) -> usize {
@@ -119,13 +139,19 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn steps_per_epoch(&self) -> usize {
-        (self.graph.train.len() * self.examples_per_fact()).div_ceil(self.batch_size)
+        (self.facts_per_epoch() * self.examples_per_fact()).div_ceil(self.batch_size)
     }
 
     pub fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Batch> {
         let seed = self.seed.at(epoch);
         let mut order: Vec<u32> = (0..(self.graph.train.len() * self.examples_per_fact()) as u32).collect();
         order.shuffle(&mut seed.random());
+        if self.learnt > 0 {
+            let mut replayed = 0..self.learnt.div_ceil(REPLAY_EVERY) * self.examples_per_fact();
+            order
+                .retain(|&number| !self.is_learnt[number as usize % self.is_learnt.len()] || replayed.next().is_some());
+            order.shuffle(&mut seed.named("replay").random());
+        }
         let steps = self.steps_per_epoch();
         // Equal batches: a last one of a few examples would take a full step on their noise.
         (first..steps)
@@ -134,6 +160,7 @@ impl<'a> Sampler<'a> {
 
     fn batch(&self, numbers: &[u32], seed: Seed) -> Batch {
         let (mut random, facts) = (seed.random(), &self.graph.train);
+        let share = self.facts_per_epoch() as f32 / facts.len() as f32;
         let example = |&number: &u32| {
             let (second, index) = if (number as usize) < facts.len() {
                 (false, number as usize)
@@ -148,7 +175,10 @@ impl<'a> Sampler<'a> {
             Example {
                 fact,
                 side: Side::BOTH[usize::from(asks_head)],
-                weight: self.graph.weights.get(index).copied().unwrap_or(1.0),
+                // A replayed fact stands for those that are passed over.
+                weight: self.graph.weights.get(index).copied().unwrap_or(1.0)
+                    * if self.is_learnt.get(index) == Some(&true) { REPLAY_EVERY as f32 } else { 1.0 }
+                    * share,
             }
         };
         let mut examples: Vec<Example> = numbers.iter().map(example).collect();
@@ -209,13 +239,17 @@ impl<'a> Sampler<'a> {
                 .map(|example| layout.relation_row(example.fact.relation, example.side))
                 .collect(),
             answers,
-            weights: (!self.graph.weights.is_empty()).then(|| examples.iter().map(|example| example.weight).collect()),
+            weights: (!self.graph.weights.is_empty() || self.learnt > 0)
+                .then(|| examples.iter().map(|example| example.weight).collect()),
             negatives,
             wrong_relations: examples
                 .iter()
                 .flat_map(|example| std::iter::repeat_n(example, wrong_each))
-                .map(wrong).collect(),
- all_relations: &self.all_relations, anchor_negative: self.sampling.anchor_negative, seed: Seed(random.clone().random()),
+                .map(wrong)
+                .collect(),
+            all_relations: &self.all_relations,
+            anchor_negative: self.anchor_negative,
+            seed: Seed(random.clone().random()),
         }
     }
 }

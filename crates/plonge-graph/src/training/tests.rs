@@ -1,5 +1,6 @@
 //! The objectives against their plain formulas, and the samplers against their distributions.
 
+use plonge_data::graph::Triple;
 use plonge_engine::device::DeviceChoice;
 
 use super::sampler::Rivals;
@@ -58,6 +59,50 @@ fn losses_and_penalties_follow_their_formulas() {
         }
         assert_close(&[case.differentiate(&model, 0).0], &[total / (2 * case.graph.train.len()) as f64], 1e-5, loss);
     }
+}
+
+#[test]
+fn relation_prediction_and_the_anchor_follow_their_formulas() {
+    let loss = |more: &[&str]| {
+        let case = Case::<DistMult>::new(&[&["training.batch_size=999", "objective.regulariser=none"], more].concat());
+        case.differentiate(&case.model(DeviceChoice::Ndarray), 0).0
+    };
+    let case = Case::<DistMult>::new(&[]);
+    let (plain, facts) = (Plain::of(&case.model(DeviceChoice::Ndarray)), &case.graph.train);
+    // Three relations and the neutral row.
+    let surprise = |&fact: &Triple| {
+        (0..4).map(|relation| distmult(&plain, Triple { relation, ..fact }).exp()).sum::<f64>().ln()
+            - distmult(&plain, fact)
+    };
+    let expected = 0.7 * facts.iter().map(surprise).sum::<f64>() / facts.len() as f64;
+    assert_close(
+        &[loss(&["objective.relation_weight=0.7"]) - loss(&["objective.relation_weight=0"])],
+        &[expected],
+        1e-5,
+        "relations",
+    );
+
+    let own = [
+        "sampling.strategy=unif",
+        "sampling.negatives=1",
+        "sampling.anchor_negative=true",
+        "training.batch_size=999",
+        "objective.regulariser=none",
+        "objective.relation_weight=0",
+    ];
+    let case = Case::<DistMult>::new(&own);
+    let (task, mut total) = (case.task(), 0.0);
+    let batch = task.batches(0, 0).next().unwrap().unwrap();
+    for group in task.sampler.groups(&batch, Shard::WHOLE) {
+        let Rivals::Own(drawn) = &group.negatives else { panic!("each fact has its own negative") };
+        for (i, &anchor) in group.anchors.iter().enumerate() {
+            let weight = |tail| distmult(&plain, Triple { head: anchor, relation: group.relations[i], tail }).exp();
+            let of_anchor = if anchor == group.answers[i] { 0.0 } else { weight(anchor) };
+            total += ((weight(drawn[i]) + of_anchor) / weight(group.answers[i])).ln_1p();
+        }
+    }
+    assert_close(&[loss(&own)], &[total / facts.len() as f64], 1e-5, "anchor");
+    assert!(loss(&["objective.dropout=0.5"]) != loss(&[]));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use plonge_data::Seed;
 use plonge_data::hierarchy::Hierarchy;
+use plonge_engine::statistics::Logistic;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -33,38 +34,10 @@ impl EdgeProbability {
         Self::of_distances(&space.distances(&edges), &space.distances(&others))
     }
 
-    /// Logistic regression by Newton's method. None unless edges are the closer pairs.
+    /// None unless edges are the closer pairs.
     fn of_distances(edges: &[f64], others: &[f64]) -> Option<Self> {
-        // Platt's softened targets keep the fit finite when the two sets are apart.
-        let doubt = 1.0 / (edges.len() as f64 + 2.0);
-        let (mut slope, mut intercept) = (0.0, 0.0);
-        for _ in 0..40 {
-            let [mut g_slope, mut g_intercept, mut h_slope, mut h_mixed, mut h_intercept] = [0.0, 0.0, 1e-9, 0.0, 1e-9];
-            for (&d, target) in edges.iter().map(|d| (d, 1.0 - doubt)).chain(others.iter().map(|d| (d, doubt))) {
-                let p = 1.0 / (1.0 + f64::exp(-slope * d - intercept));
-                let (error, weight) = (p - target, p * (1.0 - p));
-                (g_slope, g_intercept) = (g_slope + error * d, g_intercept + error);
-                (h_slope, h_mixed, h_intercept) =
-                    (h_slope + weight * d * d, h_mixed + weight * d, h_intercept + weight);
-            }
-            let determinant = h_slope * h_intercept - h_mixed * h_mixed;
-            slope -= (h_intercept * g_slope - h_mixed * g_intercept) / determinant;
-            intercept -= (h_slope * g_intercept - h_mixed * g_slope) / determinant;
-        }
+        let labelled: Vec<_> = edges.iter().map(|&d| (d, true)).chain(others.iter().map(|&d| (d, false))).collect();
+        let Logistic { slope, intercept } = Logistic::fit(&labelled, Logistic::FLAT, 0.01);
         (slope < 0.0 && !others.is_empty()).then(|| Self { radius: -intercept / slope, temperature: -1.0 / slope })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_fit_recovers_a_planted_curve() {
-        let (planted, mut random) = (EdgeProbability { radius: 5.0, temperature: 0.7 }, Seed(0).random());
-        let (edges, others): (Vec<f64>, Vec<f64>) =
-            (0..100_000).map(|i| f64::from(i) / 1e4).partition(|&d| random.random_bool(planted.at(d)));
-        let found = EdgeProbability::of_distances(&edges, &others).unwrap();
-        assert!((found.radius - 5.0).abs() < 0.03 && (found.temperature - 0.7).abs() < 0.02, "{found:?}");
     }
 }

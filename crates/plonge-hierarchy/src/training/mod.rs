@@ -4,6 +4,7 @@
 //! The loss is summed over those pairs, so the rate is the step of one pair.
 
 mod forest;
+pub(crate) mod growth;
 mod sampler;
 pub(crate) mod start;
 
@@ -49,7 +50,7 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
         self.sampler.steps_per_epoch()
     }
 
-    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> + Send {
         self.sampler.batches(epoch, first).map(Ok)
     }
 

@@ -246,13 +246,14 @@ impl Matches {
         for (i, &row) in rows.iter().enumerate() {
             let tokens = tokens(&self.channels, &world.around(&world.scope, row));
             let of_rows = grouped.iter().flat_map(|(index, groups, members)| {
-                (0..tokens.len()).map(move |channel| (*index, [channel; 2], &groups[..], members.as_ref()))
+                (0..tokens.len()).map(move |channel| (*index, [channel; 2], &groups[..], members.as_ref(), false))
             });
-            let of_own =
-                self.own.iter().flat_map(|own| self.own_pairs.iter().map(move |&pair| (own, pair, candidates, None)));
+            let of_own = self
+                .own
+                .iter()
+                .flat_map(|own| self.own_pairs.iter().map(move |&pair| (own, pair, candidates, None, true)));
             let blocks = features[self.count_features() * pairs..].chunks_exact_mut(MEASURES * pairs);
-            for ((index, [ours, theirs], groups, members), block) in of_rows.chain(of_own).zip(blocks) {
-                let is_own = self.own.as_ref().is_some_and(|own| std::ptr::eq(own, index));
+            for ((index, [ours, theirs], groups, members, is_own), block) in of_rows.chain(of_own).zip(blocks) {
                 index.measure(theirs as u32, &tokens[ours], groups, |group, mut measures| {
                     // Of one row the share says nothing new, so it is kept for candidates that have no other evidence.
                     if is_own && indexes[0].counts[groups[group] as usize] > 0.0 {

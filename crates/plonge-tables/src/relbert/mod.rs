@@ -12,13 +12,13 @@ use std::sync::OnceLock;
 use burn::tensor::{Device, Tensor};
 use plonge_data::tables::ColumnId;
 use plonge_data::{Names, Random, Seed};
-use plonge_engine::device::Compute;
+use plonge_engine::device::check_memory;
 use plonge_engine::host::{Host, matrix};
 use plonge_engine::ops::Dropout;
 use plonge_engine::run::Run;
 use plonge_engine::table::{Init, Table, unit_length};
 use plonge_engine::tape::Tape;
-use plonge_engine::train::{Observer, Outcome, Stage, Training};
+use plonge_engine::train::{Outcome, Site, Stage, Training};
 use plonge_engine::{Result, rank, weights};
 use plonge_linear::Matrix;
 use plonge_words::models::word2vec::{Architecture, Recipe};
@@ -62,16 +62,10 @@ fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stag
 }
 
 /// Leaves the weights in the run folder.
-pub(crate) fn train(
-    world: &World,
-    config: &Config,
-    run: &Run,
-    compute: &Compute,
-    observer: &dyn Observer,
-) -> Result<Outcome> {
+pub(crate) fn train(world: &World, config: &Config, site: Site<'_>) -> Result<(Outcome, Fitted)> {
     let (layout, training, is_join) = (Layout::new(world, config), &config.training, config.model == Kind::RelBertJ);
-    let mut model = RelBert::new(&layout, config.dim, &mut Init::random(Seed(config.seed), &compute.device));
-    let stage = Stage { number: 0, training, compute, run, observer };
+    let mut model = RelBert::new(&layout, config.dim, &mut Init::random(Seed(config.seed), &site.compute.device));
+    let stage = site.stage(training, None);
     if layout.config.word2vec_epochs > 0 {
         model.values = started(&model.values, world, &layout, config, &stage)?;
     }
@@ -98,7 +92,7 @@ pub(crate) fn train(
     for ((name, phase, training, steps_per_epoch), number) in
         stages.into_iter().zip(1..).filter(|((.., steps), _)| *steps > 0)
     {
-        observer.note(name);
+        site.observer.note(name);
         let task = RelBertTask {
             world,
             layout: &layout,
@@ -109,7 +103,11 @@ pub(crate) fn train(
         };
         (model, outcome) = Stage { number, training: &training, ..stage }.train(&task, model)?;
     }
-    Ok(Outcome { epochs: training.epochs, best_epoch: training.epochs, ..outcome })
+    drop(model);
+    Ok((
+        Outcome { epochs: training.epochs, best_epoch: training.epochs, ..outcome },
+        Fitted::load(layout, world, config, site.run)?,
+    ))
 }
 
 pub(crate) struct Fitted {
@@ -128,9 +126,13 @@ fn values(tensor: Tensor<2>) -> Vec<f32> {
 impl Fitted {
     /// On the CPU.
     pub fn open(world: &World, config: &Config, run: &Run) -> Result<Self> {
-        let layout = Layout::new(world, config);
-        let model =
-            weights::load(RelBert::new(&layout, config.dim, &mut Init::blank(&Device::flex())), &run.open_weights()?)?;
+        Self::load(Layout::new(world, config), world, config, run)
+    }
+
+    fn load(layout: Layout, world: &World, config: &Config, run: &Run) -> Result<Self> {
+        let blank = |init: &mut Init| RelBert::new(&layout, config.dim, init);
+        check_memory(Init::measure(0, blank).total_bytes)?;
+        let model = weights::load(blank(&mut Init::blank(&Device::flex())), &run.open_weights()?)?;
         let index = (layout.config.matching_steps > 0).then(|| layout.matches.index(world, &world.problem.train));
         Ok(Self { model, layout, is_join: config.model == Kind::RelBertJ, index, candidate_vectors: OnceLock::new() })
     }

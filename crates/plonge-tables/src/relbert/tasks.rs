@@ -1,4 +1,6 @@
 //! RelBERT's stages as tasks of the training loop. Each loss is a mean over the batch.
+//!
+//! None validates, so no held-out cell has a say in the weights. Validation only sets how far each score is trusted.
 
 use std::sync::Arc;
 
@@ -208,7 +210,7 @@ impl Task for RelBertTask<'_> {
         self.steps_per_epoch
     }
 
-    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
+    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> + Send {
         let (mut rows, index) = match self.phase {
             Phase::Pretraining { .. } => (vec![0], None),
             Phase::Completion | Phase::Joining => (self.world.problem.train.clone(), None),
@@ -287,10 +289,5 @@ impl Task for RelBertTask<'_> {
             });
         }
         model
-    }
-
-    /// None, so that no held-out cell has a say in the weights. Validation only sets how far each score is trusted.
-    fn validate(&self, _: &RelBert) -> Result<Option<f64>> {
-        Ok(None)
     }
 }

@@ -78,6 +78,10 @@ impl<M: Method> Trained for BilingualRun<M> {
         Ok(self.space(language(set)?).vectors())
     }
 
+    fn mapped_sets(&self) -> &'static [(VectorSet, &'static str)] {
+        &[(VectorSet::Entities, "first language"), (VectorSet::Second, "second language")]
+    }
+
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
         self.space(language(set)?).similar(VectorSet::Entities, name, top)
     }

@@ -1,10 +1,11 @@
-//! Everything that describes a run on two languages. `docs/config.md` explains each key.
+//! Everything that describes a run on two languages. The comments on the fields are the reference of keys.
 
 use plonge_data::MAX_DIM;
 use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::settings::Settings;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Language, Method};
@@ -12,7 +13,7 @@ use crate::config::Evaluation;
 use crate::models::Kind;
 use crate::sample;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
     pub model: String,
     /// The components to keep, in place of `cca.keep`.
@@ -28,16 +29,20 @@ pub struct Config {
     pub evaluation: Evaluation,
     /// The settings of the runs that turn text into vectors. Each resolves them for its own corpus.
     #[serde(default, skip_serializing_if = "toml::Table::is_empty")]
+    #[schemars(skip)]
     pub words: toml::Table,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Data {
     pub path: String,
+    /// The other language: vectors, a run, or text.
     pub second: String,
+    /// A dictionary.
     pub pairs: Option<String>,
-    /// Two texts, line by line the same.
+    /// Two texts that match line by line, to be aligned in place of a dictionary.
     pub parallel: Vec<String>,
+    /// The share of the paired words that is held out. Unset, a fifth and at most 2,000 words.
     pub hold_out: Option<f64>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
@@ -45,8 +50,9 @@ pub struct Data {
     pub columns: Option<Vec<Column>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Alignment {
+    /// Rounds of expectation and maximisation.
     pub rounds: usize,
     /// How strongly links keep to the diagonal.
     pub tension: f32,
@@ -61,9 +67,9 @@ pub struct Alignment {
     pub spelling: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Components {
-    /// A share of the narrower space's width.
+    /// The components to keep, as a share of the narrower space's width.
     pub keep: f64,
     /// Added to each covariance's diagonal, as a multiple of its mean variance.
     pub ridge: f64,
@@ -71,8 +77,9 @@ pub struct Components {
     pub power: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Csls {
+    /// A word's score is lowered by its mean cosine to this many neighbours.
     pub neighbours: usize,
     /// How many words of the other language the neighbours are sought among. Unset, all unless that is slow.
     pub sample: Option<usize>,
@@ -89,6 +96,11 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
     // These flags can only be meant for the training of word vectors.
     settings.rename("training.", "words.training.");
     settings.rename("text.", "words.text.");
+    settings.require(
+        "words.grow.from",
+        settings.get::<String>("words.grow.from")?.is_none(),
+        "cannot serve both languages; grow each alone, and give the two runs",
+    )?;
     if settings.get("device")?.is_some_and(|device: DeviceChoice| device != DeviceChoice::Flex) {
         settings.rename("device", "words.device");
     }

@@ -7,6 +7,7 @@ use plonge_data::export::{escape, unescape};
 use plonge_data::tensor_file::{self, Entry, TensorFile};
 use plonge_data::words::{Corpus, Dictionary, TextOptions, VectorFile};
 use plonge_data::{Names, files};
+use plonge_engine::pipeline::Dataset;
 use plonge_engine::run::Run;
 use plonge_engine::train::Observer;
 use plonge_engine::{Error, Result};
@@ -84,8 +85,10 @@ impl Inputs {
         let summary = Summary { words, pairs: pairs.len(), aligned: config.data.pairs.is_none(), notes };
         Ok(Self { given, pairs, summary })
     }
+}
 
-    pub(super) fn save(&self, folder: &Path) -> Result<()> {
+impl Dataset for Inputs {
+    fn save(&self, folder: &Path) -> Result<()> {
         let mut entries = Vec::new();
         for (language, space) in Language::BOTH.into_iter().zip(&self.given) {
             let Some(WordSpace { words, values, .. }) = space else { continue };
@@ -101,7 +104,7 @@ impl Inputs {
         Ok(files::write_json(&folder.join(files::SUMMARY), &self.summary)?)
     }
 
-    pub(super) fn load(folder: &Path) -> Result<Self> {
+    fn load(folder: &Path) -> Result<Self> {
         let (summary, path): (Summary, _) =
             (files::read_json(&folder.join(files::SUMMARY))?, folder.join(files::PAIRS));
         let load = |language: Language| -> Result<Option<WordSpace>> {
@@ -119,7 +122,9 @@ impl Inputs {
             .map(|(a, b)| [a, b].map(|word| unescape(word, b'\t')));
         Ok(Self { given: [first?, second?], pairs: pairs.collect(), summary })
     }
+}
 
+impl Inputs {
     /// Trains, or goes on training, the vectors of each language that is given as text.
     pub(super) fn train(&self, config: &Config, run: &Run, observer: &dyn Observer) -> Result<()> {
         for language in Language::BOTH.into_iter().filter(|&language| self.given[language as usize].is_none()) {

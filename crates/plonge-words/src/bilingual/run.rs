@@ -1,19 +1,21 @@
 //! Two languages with their shared space: fitting one, and opening it again.
 
 use std::marker::PhantomData;
-use std::path::Path;
 use std::time::Instant;
 
 use plonge_data::files;
 use plonge_data::tensor_file::{self, Entry, TensorFile};
+use plonge_data::text::Source;
 use plonge_engine::Result;
-use plonge_engine::device::{Compute, Demand, DeviceChoice};
+use plonge_engine::device::{Demand, DeviceChoice};
+use plonge_engine::family::Merit;
 use plonge_engine::family::Wanted;
-use plonge_engine::pipeline::{Pipeline, Survey};
+use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Report, Section};
 use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
-use plonge_engine::train::Observer;
+use plonge_engine::survey::Survey;
+use plonge_engine::train::Site;
 use plonge_engine::vectors::Neighbour;
 use plonge_linear::Matrix;
 use serde::{Deserialize, Serialize};
@@ -123,6 +125,7 @@ impl<M: Method> BilingualRun<M> {
 
 impl<M: Method> Pipeline for BilingualRun<M> {
     const MODEL: &'static str = M::NAME;
+    const SAMPLE: &'static str = "sample:bilingual";
     type Data = Inputs;
     type Config = Config;
     type Metrics = Metrics;
@@ -131,12 +134,8 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         config::resolve::<M>(settings)
     }
 
-    fn placement(config: &mut Config) -> (&mut DeviceChoice, Vec<&mut String>) {
-        let config::Data { path, second, pairs, parallel, .. } = &mut config.data;
-        (
-            &mut config.device,
-            [path, second].into_iter().chain(pairs).chain(parallel).chain(&mut config.evaluation.sets).collect(),
-        )
+    fn inputs(Config { data, .. }: &Config) -> Result<Vec<Source>> {
+        files_at([&data.path, &data.second].into_iter().chain(&data.pairs).chain(&data.parallel))
     }
 
     fn read(config: &Config) -> Result<Inputs> {
@@ -149,14 +148,6 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         Ok(inputs)
     }
 
-    fn save(inputs: &Inputs, folder: &Path) -> Result<()> {
-        inputs.save(folder)
-    }
-
-    fn load(folder: &Path) -> Result<Inputs> {
-        Inputs::load(folder)
-    }
-
     fn demand(inputs: &Inputs, _: &Config) -> Demand {
         let bytes = |space: &WordSpace| 12 * space.values.values().len() + 160 * space.values.width().pow(2);
         Demand { total_bytes: inputs.given.iter().flatten().map(bytes).sum::<usize>() as u64, ..Demand::default() }
@@ -165,20 +156,15 @@ impl<M: Method> Pipeline for BilingualRun<M> {
     fn survey(inputs: &Inputs, _: &Demand) -> Survey {
         let mut survey = Survey::new(&inputs.summary, &[], &[]);
         survey.notes.clone_from(&inputs.summary.notes);
-        survey.details.push(format!("the first pairs: {:?}", &inputs.pairs[..inputs.pairs.len().min(3)]));
+        survey.notes.push(format!("the first pairs: {:?}", &inputs.pairs[..inputs.pairs.len().min(3)]));
         if let [Some(first), Some(second)] = &inputs.given {
-            survey.details.push(pairs::known(&inputs.pairs, [first, second]).1.to_string());
+            survey.notes.push(pairs::known(&inputs.pairs, [first, second]).1.to_string());
         }
         survey
     }
 
-    fn fit(
-        mut inputs: Inputs,
-        config: Config,
-        run: &Run,
-        _: &Compute,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Metrics)> {
+    fn fit(mut inputs: Inputs, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
+        let Site { run, observer, .. } = site;
         inputs.train(&config, run, observer)?;
         let own = inputs.take_spaces(run)?;
         let (splits, coverage) = Splits::new(&inputs.pairs, own.each_ref(), config.data.hold_out, config.seed)?;
@@ -226,11 +212,18 @@ impl<M: Method> Pipeline for BilingualRun<M> {
             Ok(Projection { centre, map: map(&format!("{name}.map"), values.width())? })
         };
         let (first, second) = (read(Language::First)?, read(Language::Second)?);
+        if first.map.width() != second.map.width() {
+            return Err(files::damaged(weights.path(), "its two maps differ in width").into());
+        }
         let whitening = M::IS_CCA.then(|| map(WHITENING, first.centre.len())).transpose()?;
         let whitening = whitening.map(|map| Projection { centre: first.centre.clone(), map });
         let splits = Splits::load(&TensorFile::open(&run.path().join(files::SPLITS))?, &own)?;
         let shared = SharedSpace::new([first, second], &config.csls);
         Ok(Self { own, shared, config, whitening, splits, method: PhantomData })
+    }
+
+    fn merit(metrics: &Metrics) -> Option<Merit> {
+        metrics.valid.as_ref().map(|valid| Merit { name: "validation P@1", figure: valid.csls.precision_at_1 })
     }
 
     fn report(metrics: &Metrics) -> Report {

@@ -2,17 +2,21 @@
 
 pub(crate) mod lsa;
 mod noise;
+mod prediction;
 pub(crate) mod rnn;
 pub(crate) mod windows;
 pub mod word2vec;
 
+use plonge_engine::grow::{Growth, Inheritance, Pair};
+use plonge_engine::run::Run;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a run's weights call the table of word vectors, and the table that predicts words.
 pub const INPUT_TABLE: &str = "input.weight";
 pub const OUTPUT_TABLE: &str = "output.weight";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Skipgram,
@@ -32,18 +36,10 @@ impl Kind {
     }
 }
 
-/// Names the model of a [`WordRun`](crate::WordRun).
-pub trait WordModel {
-    const KIND: Kind;
-}
+plonge_engine::model_names!(WordModel: Kind = Skipgram, Cbow, Rnn, Lsa);
 
-macro_rules! word_models {
-    ($($name:ident),*) => {$(
-        pub struct $name;
-
-        impl WordModel for $name {
-            const KIND: Kind = Kind::$name;
-        }
-    )*};
+/// Both tables start with the `earlier` run's rows of these `tokens`.
+pub fn inheritance(earlier: Run, growth: &Growth, tokens: Vec<Pair>) -> Inheritance {
+    let rows = [INPUT_TABLE, OUTPUT_TABLE].map(|table| (table.to_owned(), tokens.clone())).into();
+    Inheritance { earlier, freeze: growth.freeze, rows }
 }
-word_models!(Skipgram, Cbow, Rnn, Lsa);

@@ -13,13 +13,14 @@ use plonge_engine::host::matrix;
 use plonge_engine::ops::{Columns, Pairing, Reduction, dots, reduce_columns, reduce_rows, row_dots, tanh};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
-use plonge_engine::train::{Negatives, Outcome, Shard, Stage, Task};
+use plonge_engine::train::{Negatives, Outcome, Shard, Stage};
 use rand::RngExt;
 use rand_distr::weighted::WeightedAliasIndex;
 
 use super::noise::Noise;
+use super::prediction::{Prediction, PredictionTask};
 use super::word2vec::Recipe;
-use crate::sentences::{Batch, Batches, Sentences};
+use crate::sentences::{Batch, Sentences};
 
 #[derive(Module, Debug)]
 pub(crate) struct Recurrent {
@@ -53,40 +54,25 @@ impl Recurrent {
 pub(crate) fn train(recipe: &Recipe, sentences: &impl Sentences, stage: &Stage<'_>) -> Result<Outcome> {
     let mut init = Init::random(Seed(recipe.seed), &stage.compute.device);
     let model = Recurrent::new(sentences.counts().len(), recipe.dim, &mut init);
-    Ok(stage.train(&NextWordTask::new(recipe, sentences), model)?.1)
+    Ok(stage.train(&NextWords::task(recipe, sentences), model)?.1)
 }
 
-pub(crate) struct NextWordTask<'a, S> {
+pub(crate) struct NextWords<'a> {
     recipe: &'a Recipe,
-    batches: Batches<'a, S>,
     noise: Noise,
     negatives: WeightedAliasIndex<f32>,
 }
 
-impl<'a, S: Sentences> NextWordTask<'a, S> {
-    pub fn new(recipe: &'a Recipe, sentences: &'a S) -> Self {
-        let batches = Batches::new(sentences, &recipe.training, recipe.seed);
+impl<'a> NextWords<'a> {
+    pub fn task<S: Sentences>(recipe: &'a Recipe, sentences: &'a S) -> PredictionTask<'a, S, Self> {
         let noise = Noise::new(sentences.counts(), &recipe.sampling);
         let negatives = WeightedAliasIndex::new(noise.chances.clone()).expect("every word has a chance");
-        Self { recipe, batches, noise, negatives }
+        PredictionTask::new(recipe, sentences, Self { recipe, noise, negatives })
     }
 }
 
-impl<S: Sentences> Task for NextWordTask<'_, S> {
+impl Prediction for NextWords<'_> {
     type Model = Recurrent;
-    type Batch = Batch;
-
-    fn steps_per_epoch(&self) -> usize {
-        self.batches.steps
-    }
-
-    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
-        self.batches.of(epoch, first)
-    }
-
-    fn examples(&self, batch: &Batch) -> usize {
-        batch.tokens()
-    }
 
     /// The cross-entropy of each next word, summed. The shard shares its negatives, weighted so that
     /// they stand for all other words.
@@ -119,9 +105,5 @@ impl<S: Sentences> Task for NextWordTask<'_, S> {
         let others = dots(states, tape.rows(&model.output, &rivals.ids[..]), Pairing::Shared);
         let others = reduce_columns(others, Reduction::LogSumExp, &rivals, &next);
         (reduce_rows(others - own, Reduction::Softplus) * counted).sum()
-    }
-
-    fn validate(&self, _: &Recurrent) -> Result<Option<f64>> {
-        Ok(None)
     }
 }

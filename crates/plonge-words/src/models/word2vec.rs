@@ -14,17 +14,19 @@ use plonge_engine::host::matrix;
 use plonge_engine::ops::{Pairing, Pattern, Reduction, dots, listed_dots, listed_sums, logistic_loss, reduce_rows};
 use plonge_engine::table::{Distinct, Init, Rows, Table};
 use plonge_engine::tape::Tape;
-use plonge_engine::train::{Negatives, Outcome, Schedule, Shard, Stage, Task, Training};
+use plonge_engine::train::{Negatives, Outcome, Schedule, Shard, Stage, Training};
 use plonge_engine::update::Method;
 use rand::RngExt;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::noise::Noise;
+use super::prediction::{Prediction, PredictionTask};
 use super::windows::{Window, Windows};
 use crate::config::{Context, Sampling};
-use crate::sentences::{Batch, Batches, Sentences};
+use crate::sentences::{Batch, Sentences};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Architecture {
     Skipgram,
@@ -85,10 +87,11 @@ impl Recipe {
             Negatives::Count(count) => (batch * (self.context.window + 1 + count) as f64, dim),
             Negatives::All => (batch * words, 1.0),
         };
+        let gathered = if self.sampling.negatives == Negatives::All { words } else { batch };
         let tables = 2.0 * words * dim * (1 + self.training.optimiser.slots()) as f64;
         Demand {
             total_bytes: (4.0 * (tables + 8.0 * batch * dim + 4.0 * scores)) as u64,
-            largest_tensor_bytes: (4.0 * (words * dim).max(scores * scored_rows)) as u64,
+            largest_tensor_bytes: (4.0 * (gathered * dim).max(scores * scored_rows)) as u64,
             operations_per_step: 6.0 * scores * dim,
             wants_f64: false,
         }
@@ -101,14 +104,14 @@ impl Recipe {
             input: init.normal(words, self.dim, 0.5 / self.dim as f64),
             output: init.table::<f32>(words, self.dim, |_, _, _| {}),
         };
-        stage.train(&WindowTask::new(self, sentences), model)
+        stage.train(&Neighbours::task(self, sentences), model)
     }
 }
 
 /// Those of the first `tokens` that training met, their input vectors, and the width of those.
 /// The output vector of any other token is still zero.
 pub fn trained_rows(weights: &TensorFile, tokens: usize) -> Result<(Vec<u32>, Vec<f32>, usize)> {
-    let (outputs, dim) = weights.read_first_rows(super::OUTPUT_TABLE, tokens)?;
+    let (outputs, dim) = weights.read_first_rows::<f32>(super::OUTPUT_TABLE, tokens)?;
     let met: Vec<u32> = (0..)
         .zip(outputs.chunks_exact(dim))
         .filter(|(_, row)| row.iter().any(|&x| x != 0.0))
@@ -150,17 +153,15 @@ impl Architecture {
     }
 }
 
-pub(crate) struct WindowTask<'a, S> {
+pub(crate) struct Neighbours<'a> {
     recipe: &'a Recipe,
-    batches: Batches<'a, S>,
     noise: Noise,
 }
 
-impl<'a, S: Sentences> WindowTask<'a, S> {
-    pub fn new(recipe: &'a Recipe, sentences: &'a S) -> Self {
-        let batches = Batches::new(sentences, &recipe.training, recipe.seed);
+impl<'a> Neighbours<'a> {
+    pub fn task<S: Sentences>(recipe: &'a Recipe, sentences: &'a S) -> PredictionTask<'a, S, Self> {
         let noise = Noise::new(sentences.counts(), &recipe.sampling);
-        Self { recipe, batches, noise }
+        PredictionTask::new(recipe, sentences, Self { recipe, noise })
     }
 
     /// Each query with the tokens that it predicts, at weight 1, and with `negatives` others, whose
@@ -197,23 +198,9 @@ impl<'a, S: Sentences> WindowTask<'a, S> {
     }
 }
 
-impl<S: Sentences> Task for WindowTask<'_, S> {
+impl Prediction for Neighbours<'_> {
     type Model = Word2Vec;
-    type Batch = Batch;
 
-    fn steps_per_epoch(&self) -> usize {
-        self.batches.steps
-    }
-
-    fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> {
-        self.batches.of(epoch, first)
-    }
-
-    fn examples(&self, batch: &Batch) -> usize {
-        batch.tokens()
-    }
-
-    /// Summed over the predictions.
     fn loss(&self, model: &Word2Vec, batch: &Batch, shard: Shard, tape: &mut Tape) -> Tensor<1> {
         let (text, mut random) = self.noise.thin(batch, shard);
         let mut distinct = Distinct::with_capacity(text.len());
@@ -242,9 +229,5 @@ impl<S: Sentences> Task for WindowTask<'_, S> {
         let totals = reduce_rows(scores, Reduction::LogSumExp);
         let predictions = matrix(predictions, totals.dims(), &totals.device());
         (totals * predictions).sum() - listed_dots(queries, outputs, pattern).sum()
-    }
-
-    fn validate(&self, _: &Word2Vec) -> Result<Option<f64>> {
-        Ok(None)
     }
 }

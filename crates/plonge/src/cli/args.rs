@@ -12,7 +12,7 @@ pub const MAX_THREADS: usize = 1024;
 
 /// Turn structured data into vectors, and answer questions with them.
 #[derive(Parser)]
-#[command(name = "plonge", version)]
+#[command(name = "plonge", version, after_help = "Example: plonge train --model complex --data sample:world")]
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
@@ -42,7 +42,12 @@ pub enum Command {
     },
     /// Continue an interrupted run from its last checkpoint
     #[command(after_help = "Example: plonge resume runs/facts")]
-    Resume { run: PathBuf },
+    Resume {
+        run: PathBuf,
+        /// Go on with another device than the run began on
+        #[arg(long, value_enum)]
+        device: Option<DeviceChoice>,
+    },
     /// Evaluate a run on held-out data
     #[command(after_help = "Example: plonge eval runs/facts --by-relation")]
     Eval(Eval),
@@ -80,7 +85,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
-    /// Draw the Poincaré disk of a run with two dimensions, or RelBERT's attention, as SVG
+    /// Draw the Poincaré disk of a run, or RelBERT's attention, as SVG
     #[command(after_help = "Example: plonge draw runs/animals --centre bird --out birds.svg")]
     Draw {
         run: PathBuf,
@@ -96,6 +101,47 @@ pub enum Command {
     /// Read the data and say what was understood, without training
     #[command(after_help = "Example: plonge check --model complex --data facts.tsv")]
     Check(Job),
+    /// Write one HTML page on a run, or one that compares several
+    #[command(after_help = "Example: plonge report runs/facts")]
+    Report {
+        #[arg(required = true, value_name = "RUN")]
+        runs: Vec<PathBuf>,
+        /// [default: report.html in the run, or comparison.html in the first]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Try the values in a config's [sweep.space], and keep the best on validation data
+    #[command(
+        after_help = "Example: plonge sweep configs/sweep.toml\nThe same command continues a sweep that was interrupted."
+    )]
+    Sweep {
+        #[command(flatten)]
+        job: Job,
+        /// The folder of the trials [default: runs/CONFIG-sweep]
+        #[arg(long, value_name = "FOLDER")]
+        out: Option<PathBuf>,
+        /// Run only this trial, counted from 1
+        #[arg(long, value_name = "N")]
+        trial: Option<usize>,
+        /// Only print how many trials there are
+        #[arg(long, conflicts_with = "trial")]
+        count: bool,
+    },
+    /// Write a commented config, with the defaults for your data
+    #[command(after_help = "Example: plonge init --model complex --data facts.tsv --out facts.toml")]
+    Init {
+        #[command(flatten)]
+        job: Job,
+        /// A file that is not there yet [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Print every config key with its meaning, as Markdown
+    #[command(after_help = "Example: plonge keys | grep negatives")]
+    Keys,
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Example: plonge completions bash > ~/.local/share/bash-completion/completions/plonge")]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// A config file, and flags that override it.
@@ -119,6 +165,12 @@ pub struct Job {
     /// Decides the split, the start and every sample
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub seed: Option<i64>,
+    /// Start from this run's vectors, matched by name
+    #[arg(long, value_name = "RUN")]
+    pub from: Option<String>,
+    /// Keep that run's vectors as they are
+    #[arg(long)]
+    pub freeze: bool,
     /// Any key of the config, as in --set training.batch_size=512
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
@@ -198,6 +250,9 @@ pub struct Predict {
     /// How many answers to give
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
     pub top: usize,
+    /// In a graph, give with each answer the N training facts that most resemble it
+    #[arg(long, alias = "explain", value_name = "N", num_args = 0..=1, default_missing_value = "3", value_parser = at_least_one())]
+    pub reasons: Option<usize>,
     /// Let facts that were trained on be answers, as they are by default in a hierarchy
     #[arg(long)]
     pub include_known: bool,

@@ -8,9 +8,12 @@ mod progress;
 use std::path::{Path, PathBuf};
 
 use plonge::data::text::Source;
+use plonge::engine::report::Section;
+use plonge::engine::settings::lasting_path;
 use plonge::engine::vectors::Neighbour;
 use plonge::graph::classes::{Guess, StudyOptions};
-use plonge::{Destination, DeviceChoice, Exam, Observer, Picture, Question, Report, Settings, Wanted};
+use plonge::sweep::Sweep;
+use plonge::{Destination, DeviceChoice, Exam, Observer, Picture, Question, Report, Run, Settings, Wanted};
 
 pub use args::Args;
 pub use print::printable;
@@ -20,7 +23,9 @@ use progress::Terminal;
 
 pub fn run(Args { command, json, mut threads }: Args) -> anyhow::Result<()> {
     let mut settings = match &command {
-        Command::Train { job, .. } | Command::Check(job) => settings(job)?,
+        Command::Train { job, .. } | Command::Check(job) | Command::Sweep { job, .. } | Command::Init { job, .. } => {
+            settings(job)?
+        }
         _ => Settings::default(),
     };
     if let Some(count) = settings.get("threads")? {
@@ -35,11 +40,13 @@ pub fn run(Args { command, json, mut threads }: Args) -> anyhow::Result<()> {
 
 fn settings(job: &Job) -> plonge::Result<Settings> {
     let mut settings = job.config.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default();
-    let device = job.device.and_then(|device| toml::Value::try_from(device).ok());
-    let flags = [
+
+    let flags: [(&str, Option<toml::Value>); 8] = [
         ("model", job.model.as_deref().map(str::to_lowercase).map(Into::into)),
         ("data.path", job.data.as_deref().map(Into::into)),
-        ("device", device),
+        ("device", job.device.map(Into::into)),
+        ("grow.from", job.from.as_deref().map(Into::into)),
+        ("grow.freeze", job.freeze.then_some(true.into())),
         ("dim", job.dim.map(Into::into)),
         ("training.epochs", job.epochs.map(Into::into)),
         ("seed", job.seed.map(Into::into)),
@@ -54,13 +61,38 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
     let configured_out: Option<PathBuf> = settings.take("out")?;
     match command {
         Command::Train { out, overwrite, .. } => {
+            if settings.take_section("sweep").iter().next().is_some() {
+                return Err(plonge::Error::usage("this config has a [sweep]; run it with `plonge sweep`"));
+            }
             let path = out.or(configured_out).map_or_else(|| new_run_path(&settings), Ok)?;
             let terminal = Terminal::new();
             let report = plonge::train(&settings, Destination { path: &path, overwrite }, &terminal)?;
             terminal.note(&format!("saved in {}", path.display()));
             Ok(report)
         }
-        Command::Resume { run } => plonge::resume(run, &Terminal::new()),
+        Command::Resume { run, device } => {
+            let run = Run::open(&run)?.on_device(device);
+            plonge::family_of(&run)?.resume(run, &Terminal::new())
+        }
+        Command::Report { runs, out } => plonge::page::write(&runs, out.as_deref()).map(|path| written(&path)),
+        Command::Sweep { job, out, trial, count } => {
+            let name =
+                job.config.as_deref().and_then(Path::file_stem).map_or("flags".into(), |stem| stem.to_string_lossy());
+            let sweep =
+                Sweep::new(&settings, out.or(configured_out).unwrap_or_else(|| format!("runs/{name}-sweep").into()))?;
+            Ok(match trial {
+                _ if count => Report::new(&sweep.trials(), vec![Section::Text(sweep.trials().to_string())]),
+                Some(number) => sweep.run_trial(number, &Terminal::new())?.report(),
+                None => sweep.run(&Terminal::new())?.report(),
+            })
+        }
+        Command::Init { out, .. } => init(&settings, out),
+        Command::Keys => Ok(document(&plonge::key_reference())),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut <Args as clap::CommandFactory>::command(), "plonge", &mut script);
+            Ok(document(&String::from_utf8_lossy(&script)))
+        }
         Command::Check(_) => plonge::family(&settings)?.check(&settings),
         Command::Eval(Eval { run, labels: Some(labels), test_labels, features, encoding, .. }) => {
             Ok(features.study(&run, encoding, 0)?.classify(&labels, test_labels.as_deref())?.report())
@@ -78,7 +110,7 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
                 &out,
                 &plonge::open(run, DeviceChoice::Flex)?.draw(&Picture { centre, zoom })?,
             )?;
-            Ok(Report::new(&serde_json::json!({ "file": out.to_string_lossy() }), Vec::new()))
+            Ok(written(&out))
         }
         Command::Predict(flags) => predict(flags),
         Command::Similar { source, name, top, features } if features.baseline.is_some() => {
@@ -96,6 +128,26 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
             }
         }
     }
+}
+
+fn written(path: &Path) -> Report {
+    let file = path.to_string_lossy();
+    Report::new(&serde_json::json!({ "file": file }), vec![Section::Text(format!("wrote {file}"))])
+}
+
+fn document(text: &str) -> Report {
+    Report::new(&text, text.lines().map(|line| Section::Text(line.replace('\t', "    "))).collect())
+}
+
+fn init(settings: &Settings, out: Option<PathBuf>) -> plonge::Result<Report> {
+    if let Some(out) = out.as_ref().filter(|out| out.exists()) {
+        return Err(plonge::Error::usage(format!("{} is there already; choose another --out", out.display())));
+    }
+    let is_here =
+        out.as_ref().and_then(|out| out.parent()).is_none_or(|folder| folder.as_os_str().is_empty() || folder == ".");
+    let text = plonge::commented_config(settings, |path| if is_here { path.into() } else { lasting_path(path) })?;
+    let Some(out) = out else { return Ok(document(&text)) };
+    Ok(plonge::data::files::write_text(&out, &text).map(|()| written(&out))?)
 }
 
 fn predict(flags: Predict) -> plonge::Result<Report> {
@@ -116,11 +168,23 @@ fn predict(flags: Predict) -> plonge::Result<Report> {
         _ => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
     };
     let trained = plonge::open(flags.run, flags.device)?;
+    if flags.reasons.is_some() && !trained.gives_reasons() {
+        return Err(plonge::Error::usage("--reasons is for a model of triples; leave it out"));
+    }
     if flags.out.is_some() && !trained.writes_answers() {
         return Err(plonge::Error::usage("--out is for a database; send other answers to a file with >"));
     }
-    trained
-        .answer(&question, &Wanted { top: flags.top, include_known, candidates, second: flags.second, out: flags.out })
+    trained.answer(
+        &question,
+        &Wanted {
+            top: flags.top,
+            include_known,
+            candidates,
+            second: flags.second,
+            reasons: flags.reasons.unwrap_or(0),
+            out: flags.out,
+        },
+    )
 }
 
 /// `runs/DATA-MODEL`, with a number after it if that is taken.

@@ -8,7 +8,14 @@ use plonge::engine::report::{Grid, Section};
 pub fn report(report: &Report, json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     if json {
-        serde_json::to_writer_pretty(&mut out, &report.json)?;
+        // JSON must escape only the control characters below a space, but the others drive terminals too.
+        let text = serde_json::to_string_pretty(&report.json)?;
+        for piece in text.split_inclusive(|c: char| c.is_control() && c != '\n') {
+            match piece.char_indices().next_back().filter(|&(_, last)| last.is_control()) {
+                Some((at, last)) => write!(out, "{}\\u{:04x}", &piece[..at], last as u32)?,
+                None => out.write_all(piece.as_bytes())?,
+            }
+        }
         writeln!(out)?;
         return out.flush();
     }
@@ -48,7 +55,7 @@ fn aligned(out: &mut impl Write, grid: &Grid) -> io::Result<()> {
     let lines = lines(grid);
     let layout = |column: usize| {
         let width = lines.iter().map(|cells| cells[column].chars().count()).max().unwrap_or(0);
-        (width, column > 0 && grid.rows.iter().all(|cells| cells[column].parse::<f64>().is_ok()))
+        (width, grid.is_numeric(column))
     };
     let columns: Vec<(usize, bool)> = (0..grid.headings.len()).map(layout).collect();
     for cells in &lines {

@@ -1,0 +1,41 @@
+//! The graphics adapter, in a build that has wgpu.
+
+use burn::tensor::Device;
+
+use crate::{Error, Result};
+
+pub(super) struct Adapter {
+    pub device: Device,
+    pub name: String,
+    pub is_discrete: bool,
+    pub is_software: bool,
+    pub buffer_limit: u64,
+}
+
+/// wgpu can be started only once in a process.
+#[cfg(feature = "wgpu")]
+pub(super) fn adapter() -> Result<&'static Adapter> {
+    use burn::tensor::wgpu::wgpu::DeviceType;
+    static ADAPTER: std::sync::OnceLock<Result<Adapter, String>> = std::sync::OnceLock::new();
+    let start = || {
+        let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
+        let (info, limits) = (setup.adapter.get_info(), setup.device.limits());
+        Ok(Adapter {
+            device,
+            name: info.name,
+            is_discrete: info.device_type == DeviceType::DiscreteGpu,
+            is_software: info.device_type == DeviceType::Cpu,
+            buffer_limit: limits.max_buffer_size.min(limits.max_storage_buffer_binding_size),
+        })
+    };
+    ADAPTER.get_or_init(start).as_ref().map_err(|cause| {
+        Error::usage(format!(
+            "wgpu found no usable adapter ({cause}); install a Vulkan, Metal or DirectX 12 driver, or use --device cpu"
+        ))
+    })
+}
+
+#[cfg(not(feature = "wgpu"))]
+pub(super) fn adapter() -> Result<&'static Adapter> {
+    Err(Error::usage("this plonge was built without wgpu; use --device cpu, or install it with its default features"))
+}

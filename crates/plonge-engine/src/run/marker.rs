@@ -1,0 +1,127 @@
+//! `run.json`: the format's version, and the checksums of a run's files and of its inputs.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use plonge_data::checksum::Checksum;
+use plonge_data::files::{self, MARKER};
+use plonge_data::tensor_file;
+use plonge_data::text::Source;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{CONFIG, DATA, METRICS, RESULTS, Run};
+use crate::settings::lasting_path;
+use crate::{Error, Result};
+
+pub const FORMAT: u32 = 1;
+
+type Checksums = BTreeMap<String, Checksum>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Marker {
+    format: u32,
+    /// The user's files, by absolute path.
+    inputs: Checksums,
+    /// Empty until the data is saved.
+    files: Checksums,
+}
+
+impl Default for Marker {
+    fn default() -> Self {
+        Self { format: FORMAT, inputs: Checksums::new(), files: Checksums::new() }
+    }
+}
+
+impl Marker {
+    pub fn read(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let path = folder.join(MARKER);
+        match files::read_json::<Version>(&path)?.format {
+            FORMAT => Ok(files::read_json(&path)?),
+            0 => Err(files::damaged(&path, "there is no format 0").into()),
+            newer => Err(Error::usage(format!(
+                "{} has run format {newer} and this plonge reads format {FORMAT}; upgrade plonge",
+                folder.display()
+            ))),
+        }
+    }
+}
+
+/// A file of tensors is read whole when it is opened, and held to its claim then.
+fn checksum(path: &Path) -> Result<Checksum> {
+    let has_own = path.extension().is_some_and(|extension| extension == "safetensors");
+    Ok(if has_own { tensor_file::claimed_checksum(path) } else { Checksum::of_file(path) }?)
+}
+
+impl Run {
+    pub(super) fn write_marker(&self) -> Result<()> {
+        Ok(files::write_json(&self.path.join(MARKER), &self.marker)?)
+    }
+
+    /// Whether the data and the resolved config are in the folder.
+    pub(crate) fn has_data(&self) -> bool {
+        !self.marker.files.is_empty()
+    }
+
+    /// A file that is missing is left to whoever needs it.
+    pub(super) fn verify(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        match self.marker.files.get(name) {
+            Some(&recorded) if path.exists() && checksum(&path)? != recorded => Err(match name {
+                CONFIG => plonge_data::Error::in_file(
+                    path.display(),
+                    "has changed since it was written; undo that, or make a new run of it with `plonge train`",
+                ),
+                _ => files::damaged(&path, format!("its checksum is not the one in {MARKER}")),
+            }
+            .into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn record<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        for name in names.into_iter().filter(|name| self.path.join(name).exists()) {
+            self.marker.files.insert(name.into(), checksum(&self.path.join(name))?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn seal_data(&mut self) -> Result<()> {
+        self.record(DATA)?;
+        self.write_marker()
+    }
+
+    pub(super) fn seal_results(&mut self, metrics: &[u8]) -> Result<()> {
+        // Two languages are split only once they have vectors.
+        self.record(RESULTS.into_iter().chain([files::SPLITS]))?;
+        self.marker.files.insert(METRICS.into(), Checksum::of_bytes(metrics));
+        self.write_marker()
+    }
+
+    /// Pipes, samples and files that are not there are passed over.
+    pub(crate) fn record_inputs(&mut self, inputs: Vec<Source>) -> Result<()> {
+        let of_file = |source: Source| match source {
+            Source::File(path) if path.is_file() => {
+                Some(Checksum::of_file(&path).map(|checksum| (lasting_path(&path.to_string_lossy()), checksum)))
+            }
+            _ => None,
+        };
+        self.marker.inputs = inputs.into_par_iter().filter_map(of_file).collect::<Result<_, _>>()?;
+        if self.marker.inputs.is_empty() { Ok(()) } else { self.write_marker() }
+    }
+
+    /// An input that is gone is no fault, since the run has its own copy.
+    pub(crate) fn verify_inputs(&self) -> Result<()> {
+        for (path, &recorded) in self.marker.inputs.iter().filter(|(path, _)| Path::new(path).is_file()) {
+            if Checksum::of_file(path.as_ref())? != recorded {
+                let problem = "has changed since the run began; restore it, move it away to finish on the run's own copy, or train again";
+                return Err(plonge_data::Error::in_file(path, problem).into());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Which rows of an earlier run a model of triples starts with.
+
+use burn::tensor::Device;
+use plonge_data::graph::{Graph, Triple};
+use plonge_engine::grow::{Inheritance, Pair, matched};
+use plonge_engine::table::Init;
+use plonge_engine::train::Observer;
+use plonge_engine::{Error, Result, weights};
+use rayon::prelude::*;
+
+use crate::config::Config;
+use crate::model::{Side, Sizes, TripleModel};
+use crate::scoring::Layout;
+
+/// The entities and the relations that both graphs trained on.
+pub(crate) fn shared_names(graph: &Graph, earlier: &Graph, observer: &dyn Observer) -> Result<[Vec<Pair>; 2]> {
+    let (now, before) = (graph.summary.trained_entities, earlier.summary.trained_entities);
+    let entities = matched(&graph.entities, &earlier.entities, [now, before]);
+    if entities.is_empty() {
+        return Err(Error::usage(
+            "grow.from: that run has none of this graph's entities; give the old facts with the new",
+        ));
+    }
+    let kept = entities.len();
+    observer.note(&format!(
+        "growing: {kept} entities keep their vectors, {} are new, and {} are no longer in the graph",
+        now - kept,
+        before - kept
+    ));
+    let counts = [graph, earlier].map(|graph| graph.summary.trained_relations);
+    Ok([entities, matched(&graph.relations, &earlier.relations, counts)])
+}
+
+/// With it, whether the earlier run has learnt each training fact.
+pub(crate) fn inheritance<M: TripleModel>(
+    graph: &Graph,
+    config: &Config<M::Options>,
+    observer: &dyn Observer,
+) -> Result<Option<(Inheritance, Vec<bool>)>> {
+    let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
+    let before = Graph::load(earlier.path())?;
+    let ([mut entities, mut relations], [new, old]) =
+        (shared_names(graph, &before, observer)?, [graph, &before].map(|graph| Layout::new(graph, config)));
+    let earlier_id = |pairs: &[Pair], id: u32| Some(pairs[pairs.binary_search_by_key(&id, |pair| pair[0]).ok()?][1]);
+    let earlier_fact = |fact: &Triple| {
+        Some(Triple {
+            head: earlier_id(&entities, fact.head)?,
+            relation: earlier_id(&relations, fact.relation)?,
+            tail: earlier_id(&entities, fact.tail)?,
+        })
+    };
+    let is_learnt = graph
+        .train
+        .par_iter()
+        .map(|fact| earlier_fact(fact).is_some_and(|fact| before.is_training_fact(fact)))
+        .collect();
+    // The neutral rows.
+    entities.push([new.entities, old.entities]);
+    relations.push([new.relations, old.relations]);
+    let sides = &Side::BOTH[..1 + usize::from(new.reciprocal)];
+    let of_side = |&side: &Side| {
+        relations.iter().map(move |&[now, was]| [new.relation_row(now, side), old.relation_row(was, side)])
+    };
+    let relations: Vec<Pair> = sides.iter().flat_map(of_side).collect();
+
+    // In a model of these sizes, a table's height tells what its rows are.
+    let probe = M::new(
+        Sizes { entities: 2, relations: 3, ..new.sizes(config) },
+        &config.options,
+        &mut Init::blank(&Device::flex()),
+    );
+    let rows = weights::list(&probe).into_iter().filter_map(|(name, _, values)| match values.dims()[0] {
+        2 => Some((name, entities.clone())),
+        3 => Some((name, relations.clone())),
+        _ => None,
+    });
+    Ok(Some((Inheritance { earlier, freeze: config.grow.freeze, rows: rows.collect() }, is_learnt)))
+}

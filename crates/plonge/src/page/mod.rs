@@ -1,0 +1,196 @@
+//! A run, or several side by side, as one HTML page that needs no other file and no network.
+
+mod charts;
+mod layout;
+mod map;
+
+use std::path::{Path, PathBuf};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use plonge_data::files;
+use plonge_engine::report::{Drawing, Grid, Section};
+use plonge_engine::run::REPORT;
+use plonge_engine::train::EpochReport;
+use serde_json::Value;
+
+use crate::{DeviceChoice, Error, Report, Result, Run, Settings, family_of};
+
+/// The page may load nothing.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+/// What every page shows of a run.
+struct Summary {
+    name: String,
+    run: Run,
+    settings: Settings,
+    figures: Report,
+    merit: Option<plonge_engine::family::Merit>,
+    log: Vec<EpochReport>,
+}
+
+impl Summary {
+    fn of(path: &Path) -> Result<Self> {
+        let run = Run::open(path)?;
+        let (figures, merit) = family_of(&run)?.figures(&run)?;
+        let name = path.file_name().map_or(path.to_string_lossy(), |name| name.to_string_lossy()).into_owned();
+        Ok(Self { name, settings: run.settings()?, figures, merit, log: run.epochs()?, run })
+    }
+}
+
+/// Writes the page of `runs` to `out`, or else into the first one's folder, and returns where.
+pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
+    let mut all = runs.iter().map(|path| Summary::of(path.as_ref())).collect::<Result<Vec<_>>>()?;
+    if (1..all.len()).any(|i| all[..i].iter().any(|other| other.name == all[i].name)) {
+        all.iter_mut().for_each(|own| own.name = own.run.path().display().to_string());
+    }
+    let (file, title, body) = match &all[..] {
+        [] => return Err(Error::usage("give a run to report on")),
+        [only] => (REPORT, only.name.clone(), of_one(only)?),
+        _ => ("comparison.html", format!("{} runs compared", all.len()), of_several(&all)?),
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                link rel="icon" href="data:,";
+                title { (title) " · plonge" }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { h1 { (title) } (body) }
+        }
+    };
+    let path = out.map_or_else(|| all[0].run.path().join(file), Path::to_owned);
+    files::write_text(&path, &page.into_string())?;
+    Ok(path)
+}
+
+fn of_one(summary @ Summary { run, settings, .. }: &Summary) -> Result<Markup> {
+    let family = family_of(run)?;
+    let trained = family.open(run, DeviceChoice::Flex)?;
+    let mut config = Grid::new(["key", "value"]);
+    settings.iter().for_each(|(key, value)| config.push(key, [value.to_string()]));
+    Ok(html! {
+        h2 { "Figures" }
+        (figures(summary))
+        (curves(std::slice::from_ref(summary))?)
+        @for exhibit in trained.exhibits()? {
+            h2 { (exhibit.title) }
+            p.note { (exhibit.caption) }
+            figure.exhibit { (PreEscaped(match exhibit.drawing {
+                Drawing::Svg(svg) => svg,
+                Drawing::Bars(bars) => charts::bars(&bars)?,
+            })) }
+        }
+        h2 { "Map" }
+        (map::of(&*trained)?)
+        h2 { "The data as read" }
+        (sections(&family.describe(run)?))
+        details { summary { "Config" } (table(&config)) }
+    })
+}
+
+fn of_several(all: &[Summary]) -> Result<Markup> {
+    let mut grid = Grid::new([""].into_iter().chain(all.iter().map(|own| &*own.name)));
+    let mut row = |label: &str, cell: &dyn Fn(&Summary) -> Option<String>, only_if_different: bool| {
+        let cells: Vec<String> = all.iter().map(|own| cell(own).unwrap_or_default()).collect();
+        let is_new = grid.rows.iter().all(|row| row[0] != label);
+        if is_new && cells.iter().any(|cell| if only_if_different { *cell != cells[0] } else { !cell.is_empty() }) {
+            grid.push(label, cells);
+        }
+    };
+    for name in all.iter().filter_map(|own| own.merit.map(|merit| merit.name)) {
+        row(
+            name,
+            &|own| own.merit.filter(|merit| merit.name == name).map(|merit| format!("{:.3}", merit.figure)),
+            false,
+        );
+    }
+    let headlines = [
+        ("test MRR", "/test/mrr"),
+        ("test hits@10", "/test/hits_at_10"),
+        ("test MAP", "/test/map"),
+        ("test P@1", "/test/precision_at_1"),
+        ("seconds of training", "/train_seconds"),
+    ];
+    for (label, pointer) in headlines {
+        row(label, &|own| Some(format!("{:.3}", own.figures.json.pointer(pointer)?.as_f64()?)), false);
+    }
+    for (key, _) in all.iter().flat_map(|own| own.settings.iter()) {
+        row(key, &|own| Some(own.settings.get::<toml::Value>(key).ok()??.to_string()), true);
+    }
+    Ok(html! {
+        h2 { "Figures, and the settings that differ" }
+        (table(&grid))
+        p.note { "Figures compare only between runs on the same data and split." }
+        (curves(all)?)
+        @for own in all { h2 { (own.name) } (figures(own)) }
+    })
+}
+
+fn figures(summary: &Summary) -> Markup {
+    fn protocols<'a>(json: &'a Value, found: &mut Vec<&'a str>) {
+        found.extend(json["protocol"].as_str().filter(|protocol| !found.contains(protocol)));
+        json.as_object().into_iter().flat_map(|fields| fields.values()).for_each(|value| protocols(value, found));
+    }
+    let mut found = Vec::new();
+    protocols(&summary.figures.json, &mut found);
+    html! { (sections(&summary.figures)) @for protocol in found { p.note { (protocol) } } }
+}
+
+/// Each stage has charts of its own, since its loss is another.
+fn curves(all: &[Summary]) -> Result<Markup> {
+    let mut logs: Vec<(String, Vec<EpochReport>)> = all.iter().map(|own| (own.name.clone(), own.log.clone())).collect();
+    for (own, inner) in all.iter().flat_map(|own| plonge_engine::run::INNER_RUNS.map(|inner| (own, inner))) {
+        let path = own.run.path().join(inner);
+        logs.extend(
+            Run::is_at(&path)
+                .then(|| Run::open(&path)?.epochs())
+                .transpose()?
+                .map(|log| (format!("{}/{inner}", own.name), log)),
+        );
+    }
+    let stages: std::collections::BTreeSet<usize> =
+        logs.iter().flat_map(|(_, log)| log).map(|line| line.stage).collect();
+    let mut drawn = Vec::new();
+    for (&stage, is_loss) in stages.iter().flat_map(|stage| [(stage, true), (stage, false)]) {
+        let point = |line: &EpochReport| Some((line.epoch as f64, if is_loss { line.loss } else { line.validation? }));
+        let lines = logs.iter().map(|(name, log)| {
+            (&**name, log.iter().filter(|line| line.stage == stage).filter_map(point).collect::<Vec<_>>())
+        });
+        let lines: Vec<_> = lines.filter(|(_, points)| !points.is_empty()).collect();
+        let title = if is_loss { "Loss" } else { "Validation" }.to_owned()
+            + &if stages.len() > 1 { format!(" of stage {stage}") } else { String::new() };
+        drawn.extend(
+            lines.iter().any(|(_, points)| points.len() > 1).then(|| charts::curves(&title, &lines)).transpose()?,
+        );
+    }
+    Ok(
+        html! { @if !drawn.is_empty() { h2 { "Training" } div.charts { @for svg in drawn { figure { (PreEscaped(svg)) } } } } },
+    )
+}
+
+fn sections(report: &Report) -> Markup {
+    html! {
+        @for section in &report.sections {
+            @match section {
+                Section::Text(text) => p.line { (text) },
+                Section::Figures(grid) | Section::Records(grid) => (table(grid)),
+            }
+        }
+    }
+}
+
+fn table(grid: &Grid) -> Markup {
+    let is_numeric: Vec<bool> = (0..grid.headings.len()).map(|column| grid.is_numeric(column)).collect();
+    html! {
+        div.scroll { table {
+            tr { @for (column, heading) in grid.headings.iter().enumerate() { th.number[is_numeric[column]] { (heading) } } }
+            @for row in &grid.rows {
+                tr.minor[row[0].starts_with(' ')] { @for (column, cell) in row.iter().enumerate() { td.number[is_numeric[column]] { (cell) } } }
+            }
+        } }
+    }
+}

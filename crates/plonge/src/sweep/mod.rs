@@ -1,0 +1,255 @@
+//! A search over config keys. Each trial is a run of its own, and the runs are all the state there is.
+
+mod space;
+mod stopping;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use plonge_data::files;
+use plonge_engine::family::Merit;
+use plonge_engine::report::{Grid, Section};
+use plonge_engine::train::{EpochReport, Progress};
+use serde::Serialize;
+
+use crate::{Error, Observer, Report, Result, Run, Settings, family, family_of};
+use space::Space;
+use stopping::Field;
+
+const PLAN: &str = "sweep.toml";
+const BEST: &str = "best.toml";
+const TABLE: &str = "trials.json";
+/// In the folder of a trial whose loss stopped being finite.
+const DIVERGED: &str = "diverged";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Finished,
+    Stopped,
+    Diverged,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Trial {
+    /// From 1.
+    pub number: usize,
+    pub values: toml::Table,
+    pub status: Status,
+    /// The epoch after which it was stopped.
+    pub stopped_at: Option<usize>,
+    /// On validation data. For a stopped trial, its best until then.
+    pub figure: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Results {
+    /// What the figures are.
+    pub measure: Option<&'static str>,
+    pub trials: Vec<Trial>,
+    /// The number of the best finished trial. None where only one was asked for.
+    pub best: Option<usize>,
+}
+
+pub struct Sweep {
+    base: Settings,
+    space: Space,
+    folder: PathBuf,
+}
+
+/// What a trial's folder holds.
+struct Record {
+    log: Vec<EpochReport>,
+    epochs: usize,
+    merit: Option<Merit>,
+    diverged: bool,
+}
+
+fn planned_epochs(run: &Run) -> Result<usize> {
+    Ok(run.settings()?.get("training.epochs")?.unwrap_or(0))
+}
+
+impl Sweep {
+    /// Checks the settings of every trial, and begins the sweep in `folder` or takes it up again.
+    pub fn new(settings: &Settings, folder: impl AsRef<Path>) -> Result<Self> {
+        let mut base = settings.clone();
+        let sweep = Self { space: Space::take(&mut base)?, base, folder: folder.as_ref().to_owned() };
+        for settings in (1..=sweep.trials()).map(|number| sweep.settings(number)) {
+            family(&settings)?.validate(&settings)?;
+        }
+        let (plan, path) = (settings.to_lasting_toml(), sweep.folder.join(PLAN));
+        let _alone = sweep.lock()?;
+        let problem = match fs::read_to_string(&path) {
+            Ok(earlier) if earlier == plan => return Ok(sweep),
+            Ok(_) => "holds a sweep with other settings",
+            Err(_) if [BEST, TABLE].iter().any(|name| sweep.folder.join(name).exists()) => {
+                "is no sweep, and has files that one would replace"
+            }
+            Err(_) => return Ok(files::write_text(&path, &plan).map(|()| sweep)?),
+        };
+        Err(Error::usage(format!("{} {problem}; choose another --out", sweep.folder.display())))
+    }
+
+    /// Waits for the other processes that write the sweep's own files.
+    fn lock(&self) -> Result<File> {
+        let open = || File::options().create(true).append(true).open(self.folder.join(".lock"));
+        let file = fs::create_dir_all(&self.folder).and_then(|()| open());
+        Ok(file.inspect(|file| _ = file.lock()).map_err(|cause| plonge_data::Error::unwritable(&self.folder, cause))?)
+    }
+
+    pub fn trials(&self) -> usize {
+        self.space.trials.len()
+    }
+
+    fn values(&self, number: usize) -> toml::Table {
+        self.space.keys.iter().cloned().zip(self.space.trials[number - 1].iter().cloned()).collect()
+    }
+
+    fn settings(&self, number: usize) -> Settings {
+        self.base.clone().with("", self.values(number))
+    }
+
+    fn path(&self, number: usize) -> PathBuf {
+        self.folder.join(format!("trial-{number}"))
+    }
+
+    fn record(&self, number: usize) -> Result<Option<Record>> {
+        let path = self.path(number);
+        if !Run::is_at(&path) {
+            return Ok(None);
+        }
+        let run = Run::open(&path)?;
+        let unmeasured = || {
+            Error::usage(
+                "this run has no validation figure to choose by; hold data out, or for words set evaluation.sets",
+            )
+        };
+        let merit = run.is_finished().then(|| family_of(&run)?.figures(&run)?.1.ok_or_else(unmeasured)).transpose()?;
+        Ok(Some(Record {
+            log: run.epochs()?,
+            epochs: planned_epochs(&run)?,
+            merit,
+            diverged: path.join(DIVERGED).exists(),
+        }))
+    }
+
+    /// None until the trial is over. It then joins the `field`.
+    fn settle(&self, number: usize, field: &mut Field) -> Result<Option<(Trial, Option<Merit>)>> {
+        let Some(Record { log, epochs, merit, diverged }) = self.record(number)? else { return Ok(None) };
+        let (status, stopped_at, figure) = match (field.stop(&log, epochs), merit) {
+            (Some((_, mark)), _) => (Status::Stopped, Some(mark.epoch), Some(mark.figure)),
+            (None, Some(merit)) => (Status::Finished, None, Some(merit.figure)),
+            (None, None) if diverged => (Status::Diverged, None, None),
+            (None, None) => return Ok(None),
+        };
+        if self.space.stop_early {
+            field.add(&log, epochs);
+        }
+        let merit = merit.filter(|_| status == Status::Finished);
+        Ok(Some((Trial { number, values: self.values(number), status, stopped_at, figure }, merit)))
+    }
+
+    /// Trains the trial until it is over, if it is not.
+    fn complete(&self, number: usize, field: &mut Field, observer: &dyn Observer) -> Result<(Trial, Option<Merit>)> {
+        if let Some(settled) = self.settle(number, field)? {
+            return Ok(settled);
+        }
+        let (path, values) = (self.path(number), toml::Value::Table(self.values(number)));
+        observer.note(&format!("trial {number} of {}: {values}", self.trials()));
+        let referee = Referee { path: &path, field, observer, is_stopped: AtomicBool::new(false) };
+        let outcome = match Run::is_at(&path) {
+            true => crate::resume(&path, &referee),
+            false => crate::train(&self.settings(number), &path, &referee),
+        };
+        match outcome {
+            Err(Error::Diverged { .. } | Error::NonFiniteScore) => files::write_text(&path.join(DIVERGED), "")?,
+            Err(Error::Interrupted { .. }) if !observer.should_stop() => {}
+            Err(Error::Interrupted { .. }) => return Err(Error::SweepInterrupted),
+            other => drop(other?),
+        }
+        self.settle(number, field)?.ok_or(Error::SweepInterrupted)
+    }
+
+    /// Runs each trial that is not over, and writes the table and the best config.
+    pub fn run(&self, observer: &dyn Observer) -> Result<Results> {
+        let mut field = Field::default();
+        let settled = (1..=self.trials()).map(|number| self.complete(number, &mut field, observer));
+        let (trials, merits): (Vec<Trial>, Vec<Option<Merit>>) = settled.collect::<Result<_>>()?;
+        let finished = merits.iter().enumerate().filter_map(|(i, merit)| Some((i + 1, (*merit)?)));
+        let best = finished.rev().max_by(|a, b| a.1.figure.total_cmp(&b.1.figure));
+        let results =
+            Results { measure: best.map(|(_, merit)| merit.name), trials, best: best.map(|(number, _)| number) };
+        let _alone = self.lock()?;
+        files::write_json(&self.folder.join(TABLE), &results)?;
+        if let Some(number) = results.best {
+            files::write_text(&self.folder.join(BEST), &self.settings(number).to_lasting_toml())?;
+            observer.note(&format!(
+                "the best config is {}, and its run {}",
+                self.folder.join(BEST).display(),
+                self.path(number).display()
+            ));
+        }
+        Ok(results)
+    }
+
+    /// Runs one trial. It can be stopped early only if all before it are over.
+    pub fn run_trial(&self, number: usize, observer: &dyn Observer) -> Result<Results> {
+        if !(1..=self.trials()).contains(&number) {
+            return Err(Error::usage(format!("--trial must be from 1 to {}", self.trials())));
+        }
+        let mut field = Field::default();
+        // A trial that another process is just beginning or saving counts as not over.
+        if !(1..number).all(|earlier| matches!(self.settle(earlier, &mut field), Ok(Some(_)))) {
+            field = Field::default();
+        }
+        let (trial, merit) = self.complete(number, &mut field, observer)?;
+        Ok(Results { measure: merit.map(|merit| merit.name), trials: vec![trial], best: None })
+    }
+}
+
+/// Passes progress on, and ends a trial that the rule stops.
+struct Referee<'a> {
+    path: &'a Path,
+    field: &'a Field,
+    observer: &'a dyn Observer,
+    is_stopped: AtomicBool,
+}
+
+impl Observer for Referee<'_> {
+    fn step(&self, progress: Progress) {
+        self.observer.step(progress);
+    }
+
+    fn epoch(&self, report: &EpochReport) {
+        let is_stopped = |run: Run| Ok(self.field.stop(&run.epochs()?, planned_epochs(&run)?).is_some());
+        if report.validation.is_some() && Run::open(self.path).and_then(is_stopped).is_ok_and(|stop| stop) {
+            self.is_stopped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn should_stop(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed) || self.observer.should_stop()
+    }
+}
+
+impl Results {
+    pub fn report(&self) -> Report {
+        let keys = self.trials[0].values.keys().map(String::as_str);
+        let mut grid =
+            Grid::new(["trial"].into_iter().chain(keys).chain([self.measure.unwrap_or("validation"), "outcome"]));
+        for Trial { number, values, status, stopped_at, figure } in &self.trials {
+            let outcome = match stopped_at {
+                Some(epoch) => format!("stopped after epoch {epoch}"),
+                None if self.best == Some(*number) => "best".into(),
+                None => format!("{status:?}").to_lowercase(),
+            };
+            let cells = values.values().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+            grid.push(
+                number.to_string(),
+                cells.chain([figure.map(|figure| format!("{figure:.4}")).unwrap_or_default(), outcome]),
+            );
+        }
+        Report::new(self, vec![Section::Figures(grid)])
+    }
+}
