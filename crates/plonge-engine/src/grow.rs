@@ -51,9 +51,9 @@ impl Growth {
         self.from.as_ref().map(|path| open_finished(path.as_ref())).transpose()
     }
 
-    /// The default number of epochs, where training from nothing has `usual`, and growing `times` fewer.
-    pub fn epochs(settings: &Settings, usual: usize, times: usize) -> Result<usize> {
-        Ok(if settings.get::<String>("grow.from")?.is_some() { (usual / times).max(2).min(usual) } else { usual })
+    /// The default number of epochs, where training from nothing has `usual`.
+    pub fn epochs(settings: &Settings, usual: usize) -> Result<usize> {
+        Ok(if settings.get::<String>("grow.from")?.is_some() { (usual / 6).max(2).min(usual) } else { usual })
     }
 }
 

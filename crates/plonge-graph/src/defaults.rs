@@ -114,8 +114,11 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         },
         Method::Adam => 0.01,
     };
+    // The old rows come with their sums of squares, which would hold them too still.
+    let is_growing = settings.get::<String>("grow.from")?.is_some() && optimiser == Method::Adagrad;
+    let learning_rate = if is_growing { 2.5 * learning_rate } else { learning_rate };
     let epochs =
-        settings.get("training.epochs")?.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size), 3)?);
+        settings.get("training.epochs")?.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size))?);
     let init_scale = if is_distance || whole_tensor || optimiser == Method::Sgd { 0.1 } else { 1e-3 };
     Ok(Config {
         model: M::NAME.into(),

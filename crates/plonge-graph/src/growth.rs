@@ -1,12 +1,11 @@
 //! Which rows of an earlier run a model of triples starts with.
 
 use burn::tensor::Device;
-use plonge_data::graph::{Graph, Triple};
+use plonge_data::graph::Graph;
 use plonge_engine::grow::{Inheritance, Pair, matched};
 use plonge_engine::table::Init;
 use plonge_engine::train::Observer;
 use plonge_engine::{Error, Result, weights};
-use rayon::prelude::*;
 
 use crate::config::Config;
 use crate::model::{Side, Sizes, TripleModel};
@@ -31,29 +30,15 @@ pub(crate) fn shared_names(graph: &Graph, earlier: &Graph, observer: &dyn Observ
     Ok([entities, matched(&graph.relations, &earlier.relations, counts)])
 }
 
-/// With it, whether the earlier run has learnt each training fact.
 pub(crate) fn inheritance<M: TripleModel>(
     graph: &Graph,
     config: &Config<M::Options>,
     observer: &dyn Observer,
-) -> Result<Option<(Inheritance, Vec<bool>)>> {
+) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
     let before = Graph::load(earlier.path())?;
     let ([mut entities, mut relations], [new, old]) =
         (shared_names(graph, &before, observer)?, [graph, &before].map(|graph| Layout::new(graph, config)));
-    let earlier_id = |pairs: &[Pair], id: u32| Some(pairs[pairs.binary_search_by_key(&id, |pair| pair[0]).ok()?][1]);
-    let earlier_fact = |fact: &Triple| {
-        Some(Triple {
-            head: earlier_id(&entities, fact.head)?,
-            relation: earlier_id(&relations, fact.relation)?,
-            tail: earlier_id(&entities, fact.tail)?,
-        })
-    };
-    let is_learnt = graph
-        .train
-        .par_iter()
-        .map(|fact| earlier_fact(fact).is_some_and(|fact| before.is_training_fact(fact)))
-        .collect();
     // The neutral rows.
     entities.push([new.entities, old.entities]);
     relations.push([new.relations, old.relations]);
@@ -74,5 +59,5 @@ pub(crate) fn inheritance<M: TripleModel>(
         3 => Some((name, relations.clone())),
         _ => None,
     });
-    Ok(Some((Inheritance { earlier, freeze: config.grow.freeze, rows: rows.collect() }, is_learnt)))
+    Ok(Some(Inheritance { earlier, freeze: config.grow.freeze, rows: rows.collect() }))
 }

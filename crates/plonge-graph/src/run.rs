@@ -100,8 +100,8 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
 
     fn fit(graph: Graph, config: Self::Config, site: Site<'_>) -> Result<(Self, Metrics)> {
         let (model, training) = {
-            let (inheritance, is_learnt) = growth::inheritance::<M>(&graph, &config, site.observer)?.unzip();
-            let task = TripleTask::<M>::new(&graph, &config).knowing(is_learnt.unwrap_or_default());
+            let inheritance = growth::inheritance::<M>(&graph, &config, site.observer)?;
+            let task = TripleTask::<M>::new(&graph, &config);
             let model =
                 task.constrained(build(&graph, &config, &mut Init::random(Seed(config.seed), &site.compute.device)));
             site.stage(&config.training, inheritance.as_ref()).train(&task, model)?

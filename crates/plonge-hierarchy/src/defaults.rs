@@ -37,11 +37,9 @@ pub(crate) fn config<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>
     let related_share = settings.get("sampling.related_share")?.unwrap_or(if M::HYPERBOLIC { 0.15 } else { 0.0 });
     let batch_size: usize = settings.get("training.batch_size")?.unwrap_or((nodes / 8).clamp(16, 256));
     let for_steps = FEWEST_STEPS.div_ceil(nodes.div_ceil(batch_size.max(1))).clamp(300, 1000);
-    let epochs = settings.get("training.epochs")?.unwrap_or(Growth::epochs(
-        settings,
-        for_steps.min((MOST_PAIRS / pairs).max(30)),
-        6,
-    )?);
+    let epochs = settings
+        .get("training.epochs")?
+        .unwrap_or(Growth::epochs(settings, for_steps.min((MOST_PAIRS / pairs).max(30)))?);
 
     // Tight branches rank best, but the more nodes there are, the more room they need.
     let log_nodes = (nodes as f64).ln();

@@ -62,7 +62,7 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
     let tokens = entities * walks.per_entity * (2 * walks.depth + 1);
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, entities, tokens as u64);
     // Each epoch has walks of its own, so a few epochs go a long way.
-    let training = Training { epochs: Growth::epochs(settings, (10_000_000 / tokens).clamp(3, 30), 6)?, ..training };
+    let training = Training { epochs: Growth::epochs(settings, (10_000_000 / tokens).clamp(3, 30))?, ..training };
     let data = Data { hold_out: Some(0.0), ..Data::default() };
     let defaults = Config {
         model: NAME.into(),

@@ -36,11 +36,6 @@ impl<'a, M: TripleModel> TripleTask<'a, M> {
         Self { graph, config, layout, sampler, validation: Validation::new(graph, config.seed) }
     }
 
-    /// For a model that has already learnt these of the training facts.
-    pub fn knowing(self, is_learnt: Vec<bool>) -> Self {
-        if self.fits_whole_tensor() { self } else { Self { sampler: self.sampler.knowing(is_learnt), ..self } }
-    }
-
     /// A new model, with every constraint holding.
     pub fn constrained(&self, model: M) -> M {
         self.constrain(model, |table| (0..table.height() as u32).collect())

@@ -14,9 +14,6 @@ use crate::config::{Config, Loss, Negatives, Sampling, Strategy};
 use crate::model::Side;
 use crate::scoring::Layout;
 
-/// An epoch of a growing model has every new fact, and one in this many of those that it has learnt.
-const REPLAY_EVERY: usize = 3;
-
 pub(crate) struct Batch {
     examples: Vec<Example>,
     shared: Option<Columns>,
@@ -86,9 +83,6 @@ pub(super) struct Sampler<'a> {
     batch_size: usize,
     by_relation: bool,
     seed: Seed,
-    /// For each training fact, or empty. And how many are.
-    is_learnt: Vec<bool>,
-    learnt: usize,
 }
 
 impl<'a> Sampler<'a> {
@@ -121,17 +115,7 @@ impl<'a> Sampler<'a> {
             batch_size: config.training.batch_size,
             by_relation,
             seed: Seed(config.seed).named("batches"),
-            is_learnt: Vec::new(),
-            learnt: 0,
         }
-    }
-
-    pub fn knowing(self, is_learnt: Vec<bool>) -> Self {
-        Self { learnt: is_learnt.iter().filter(|&&learnt| learnt).count(), is_learnt, ..self }
-    }
-
-    fn facts_per_epoch(&self) -> usize {
-        self.graph.train.len() - self.learnt + self.learnt.div_ceil(REPLAY_EVERY)
     }
 
     fn examples_per_fact(&self) -> usize {
@@ -139,19 +123,13 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn steps_per_epoch(&self) -> usize {
-        (self.facts_per_epoch() * self.examples_per_fact()).div_ceil(self.batch_size)
+        (self.graph.train.len() * self.examples_per_fact()).div_ceil(self.batch_size)
     }
 
     pub fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Batch> {
         let seed = self.seed.at(epoch);
         let mut order: Vec<u32> = (0..(self.graph.train.len() * self.examples_per_fact()) as u32).collect();
         order.shuffle(&mut seed.random());
-        if self.learnt > 0 {
-            let mut replayed = 0..self.learnt.div_ceil(REPLAY_EVERY) * self.examples_per_fact();
-            order
-                .retain(|&number| !self.is_learnt[number as usize % self.is_learnt.len()] || replayed.next().is_some());
-            order.shuffle(&mut seed.named("replay").random());
-        }
         let steps = self.steps_per_epoch();
         // Equal batches: a last one of a few examples would take a full step on their noise.
         (first..steps)
@@ -160,7 +138,6 @@ impl<'a> Sampler<'a> {
 
     fn batch(&self, numbers: &[u32], seed: Seed) -> Batch {
         let (mut random, facts) = (seed.random(), &self.graph.train);
-        let share = self.facts_per_epoch() as f32 / facts.len() as f32;
         let example = |&number: &u32| {
             let (second, index) = if (number as usize) < facts.len() {
                 (false, number as usize)
@@ -175,10 +152,7 @@ impl<'a> Sampler<'a> {
             Example {
                 fact,
                 side: Side::BOTH[usize::from(asks_head)],
-                // A replayed fact stands for those that are passed over.
-                weight: self.graph.weights.get(index).copied().unwrap_or(1.0)
-                    * if self.is_learnt.get(index) == Some(&true) { REPLAY_EVERY as f32 } else { 1.0 }
-                    * share,
+                weight: self.graph.weights.get(index).copied().unwrap_or(1.0),
             }
         };
         let mut examples: Vec<Example> = numbers.iter().map(example).collect();
@@ -239,8 +213,7 @@ impl<'a> Sampler<'a> {
                 .map(|example| layout.relation_row(example.fact.relation, example.side))
                 .collect(),
             answers,
-            weights: (!self.graph.weights.is_empty() || self.learnt > 0)
-                .then(|| examples.iter().map(|example| example.weight).collect()),
+            weights: (!self.graph.weights.is_empty()).then(|| examples.iter().map(|example| example.weight).collect()),
             negatives,
             wrong_relations: examples
                 .iter()
