@@ -40,10 +40,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             }
             graph(GraphSource::at(FOLDER.path()).unwrap(), None, None);
         }
-        7 => drop(Hierarchy::read(&file("input", bytes), &HierarchyOptions { hold_out: 0.4, ..Default::default() }, Seed(0))),
+        7 => drop(Hierarchy::read(
+            &file("input", bytes),
+            &HierarchyOptions { hold_out: 0.4, ..Default::default() },
+            Seed(0),
+        )),
         8 => drop(GRAPH.read_labels(&file("input", bytes), None)),
         _ => {
-            let tables: Vec<Source> = ["a.csv", "b.csv"].into_iter().zip(parts).map(|(name, part)| file(name, part)).collect();
+            let tables: Vec<Source> =
+                ["a.csv", "b.csv"].into_iter().zip(parts).map(|(name, part)| file(name, part)).collect();
             drop(Database::of_csv(&tables, &Default::default(), &Default::default()));
         }
     }

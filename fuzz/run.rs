@@ -52,7 +52,11 @@ fn ask(folder: &Path) -> plonge::Result<()> {
     let first = name(VectorSet::Entities).unwrap_or_default();
     drop(trained.similar(VectorSet::Entities, &first, 3));
     for question in [
-        Question::Triple { head: name(VectorSet::Relations).and(Some(first.clone())), relation: name(VectorSet::Relations), tail: None },
+        Question::Triple {
+            head: name(VectorSet::Relations).and(Some(first.clone())),
+            relation: name(VectorSet::Relations),
+            tail: None,
+        },
         Question::Edge { child: Some(first.clone()), parent: None },
         Question::Word(first),
     ] {

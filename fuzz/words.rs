@@ -15,12 +15,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let source = Source::File(path);
     match choice % 5 {
         0 => drop(VectorFile::recognises(&source, None)),
-        1 => drop(VectorFile::read(&source, None).map(|file| assert_eq!(file.values.len(), file.words.len() * file.dim))),
+        1 => {
+            drop(VectorFile::read(&source, None).map(|file| assert_eq!(file.values.len(), file.words.len() * file.dim)))
+        }
         2 => drop(Dictionary::read(&source, &Default::default())),
         3 => drop(WordSet::read(&source, None)),
         _ => {
             let tokeniser = Tokeniser { split: Splitting::Unicode, lowercase: true };
-            let options = TextOptions { tokeniser, encoding: None, min_count: None, max_words: None, kept: Default::default() };
+            let options =
+                TextOptions { tokeniser, encoding: None, min_count: None, max_words: None, kept: Default::default() };
             drop(Corpus::read(&source, &options).map(|corpus| corpus.lines().count()));
         }
     }

@@ -39,7 +39,7 @@ fn a_graph_grows_and_is_never_tested_on_what_it_learnt() {
     let learnt: Vec<_> = before.train.iter().map(|fact| fact.names(&before.entities, &before.relations)).collect();
     let mut held_out =
         after.valid.facts.iter().chain(&after.test.facts).map(|fact| fact.names(&after.entities, &after.relations));
-    assert!(!after.test.facts.is_empty() && held_out.all(|fact| !learnt.contains(&fact)));
+    assert!(after.test.facts.len() > before.test.facts.len() && held_out.all(|fact| !learnt.contains(&fact)));
 
     folder.fails("train --from before --data new --dim 8", 2, "dim: is 16 in before");
     folder.fails("train --from before --data new --out before --overwrite", 2, "is the run to be written");

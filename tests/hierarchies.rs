@@ -102,6 +102,10 @@ fn a_cycle_is_refused_and_reversed_edges_are_pointed_out() {
     let folder = Folder::new();
     folder.write("cycle.csv", "egg,hen\nhen,egg\nhen,bird\n");
     folder.fails("train --model poincare --data cycle.csv", 2, r#""egg" -> "hen" -> "egg""#);
+    folder.write("staff.csv", "Employee,Manager\nAda,Ben\n");
+    assert_eq!(figure(&folder.json("check --model poincare --data staff.csv"), "nodes"), 2.0);
+    folder.write("shop.csv", "id,name,parent_id\n2,Tea,1\n");
+    folder.fails("check --model poincare --data shop.csv", 2, "data.columns=[1,3]");
     folder.write("down.csv", "bird,hen\nbird,owl\nbird,emu\n");
     assert!(folder.run("check --model poincare --data down.csv").contains("look reversed"));
     assert!(!folder.run("check --model poincare --data down.csv --set data.columns=[2,1]").contains("look reversed"));

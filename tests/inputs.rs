@@ -319,6 +319,25 @@ fn vectors_and_dictionaries_of_other_tools() {
 }
 
 #[test]
+fn a_header_sets_the_order_of_the_columns() {
+    let folder = prepared();
+    for reader in
+        readers().into_iter().filter(|reader| ["triples", "edges", "labels", "rated pairs"].contains(&reader.name))
+    {
+        let rotated = format!("{}\n{}", reader.header.unwrap(), reader.text)
+            .lines()
+            .map(|line| {
+                let (others, last) = line.rsplit_once('\t').unwrap();
+                format!("{last}\t{others}\n")
+            })
+            .collect::<String>();
+        let [found, clean] =
+            [&rotated, &reader.text].map(|text| reader.result(&folder, text.as_bytes(), "utf-8").unwrap());
+        assert_eq!(found, clean, "{}", reader.name);
+    }
+}
+
+#[test]
 fn a_corpus_on_one_line_is_read_whole() {
     let folder = Folder::new();
     folder.write("line.txt", "all work and no play ".repeat(3_300_000) + "end");
@@ -341,6 +360,11 @@ fn numbers_dates_and_blanks_of_a_table_in_their_usual_spellings() {
         if i.is_multiple_of(2) { format!("{n}/{day}/2021") } else { format!("2021-0{n}-{day}") }
     };
     assert!(clean == weights(&|n, day, i| [format!("{n},200.50"), mixed(n, day, i), note(i, "N/A")]));
+    let amounts = |total: &str| {
+        folder.write("sales.csv", "item,amount\n".to_owned() + &lines(4, |i| format!("i{i},{i}.5")) + total);
+        figure(&folder.json("check --model table2vec --data sales.csv")["columns"][1], "rows")
+    };
+    assert_eq!(["", "Total,8.0", "Total,3.0"].map(amounts), [4.0, 4.0, 5.0]);
     weights(&|n, _, i| [n.to_string(), format!("{n}/{}/2021", 1 + i % 12), note(i, "")]);
     assert!(folder.run("check run/config.toml").contains("sales.day is read as categories, because"));
 }

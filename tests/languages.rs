@@ -76,6 +76,11 @@ fn few_or_wrong_pairs() {
     assert_eq!(names(&folder.json("predict run --word e2")).len(), 10);
     folder.write("pairs.txt", "f1 e1\nf2 e2\nf3 e3\n");
     folder.fails(&format!("{FIT} --model cca"), 2, "swapped");
+    for (name, step) in [("en.txt", 1), ("fr.txt", 7)] {
+        folder.write(name, (0..630).map(|i| "a b ".repeat(1 + i / step % 7) + "\n").collect::<String>());
+    }
+    folder.fails("check --model cca --data en.txt --set data.second=fr.txt", 2, "are unrelated");
+    folder.fails("predict run --word f2", 2, "add --second");
     folder.fails("train --model cca --data en.vec --set data.second=fr.vec", 2, "data.pairs");
     folder.fails(&format!("{FIT} --model cca --set words.contxt.window=3"), 2, "context.window");
 }

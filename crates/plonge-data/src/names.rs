@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hashbrown::HashTable;
 use rayon::slice::ParallelSliceMut;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Result, files};
 
@@ -73,11 +74,12 @@ impl Names {
         (order.iter().map(|&id| self.name(id)).collect(), new_ids)
     }
 
-    /// Two names that differ only in case or in white space, if there are any among the first 100,000.
+    /// Two names that differ only in case, white space, a last full stop or the way that a letter is encoded, if there are any among the first 100,000.
     pub fn look_alikes(&self) -> Option<[&str; 2]> {
         let mut seen = foldhash::HashMap::default();
         self.iter().take(100_000).find_map(|name| {
-            let plain: String = name.chars().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
+            let plain: String =
+                name.trim_end_matches('.').nfkc().filter(|c| !c.is_whitespace()).flat_map(char::to_lowercase).collect();
             Some([seen.insert(plain, name)?, name])
         })
     }

@@ -74,7 +74,9 @@ impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
         let (data, config) = prepare::<P>(&grow::inherit(settings)?)?;
         let demand = P::demand(&data, &config);
         check_memory(demand.total_bytes)?;
-        Ok(P::survey(&data, &demand).report(&demand))
+        let mut survey = P::survey(&data, &demand);
+        survey.details.extend(P::ready(&data).err().map(|problem| format!("before `train`: {problem}")));
+        Ok(survey.report(&demand))
     }
 
     fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Report> {

@@ -11,6 +11,8 @@ pub struct Report {
 #[derive(Clone, Debug)]
 pub enum Section {
     Text(String),
+    /// Said beside the results, and never among them.
+    Note(String),
     /// Figures, to be read.
     Figures(Grid),
     /// Answers, which may be piped into another program.

@@ -31,10 +31,12 @@ impl Survey {
     /// Names are opaque, so a stray capital makes a second one. This points to it.
     pub fn compare(&mut self, names: &Names) {
         self.notes.extend(
-            names.look_alikes().map(|[a, b]| {
-                format!("some names differ only in case or spacing, and are kept apart: {a:?} and {b:?}")
-            }),
+            names.look_alikes().map(|[a, b]| format!("some names look alike, and are kept apart: {a:?} and {b:?}")),
         );
+    }
+
+    pub fn suspect_header(&mut self, row: &[String]) {
+        self.notes.push(format!("the first row, {row:?}, was read as data but its names occur nowhere else; if it is a header, set data.header=true"));
     }
 
     /// Notes each count that is not zero.

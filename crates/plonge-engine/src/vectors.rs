@@ -100,9 +100,10 @@ impl Vectors<'_> {
             let values = Host::<T>::of(self.values.clone());
             export::write(path, format, self.names, &values[..self.count * values.width()], values.width())?;
         });
-        Ok(Report::new(
-            &serde_json::json!({ "file": path.to_string_lossy(), "count": self.count, "dim": self.values.dims()[1] }),
-            Vec::new(),
-        ))
+        let (file, count, dim) = (path.to_string_lossy(), self.count, self.values.dims()[1]);
+        let has_no_text = matches!(format, export::Format::Npy | export::Format::Safetensors);
+        let names = if has_no_text { format!(", and their names to {file}.names.txt") } else { String::new() };
+        let note = Section::Note(format!("wrote {count} vectors of {dim} numbers to {file}{names}"));
+        Ok(Report::new(&serde_json::json!({ "file": file, "count": count, "dim": dim }), vec![note]))
     }
 }

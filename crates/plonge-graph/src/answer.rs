@@ -58,7 +58,7 @@ pub(crate) enum Gap {
 }
 
 impl Gap {
-    fn fill(self, triple: Triple, id: u32) -> Triple {
+    pub fn fill(self, triple: Triple, id: u32) -> Triple {
         match self {
             Self::Entity(side) => side.triple(side.anchor(triple), triple.relation, id),
             Self::Relation => Triple { relation: id, ..triple },

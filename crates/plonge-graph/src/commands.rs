@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use plonge_data::graph::ROLES;
+use plonge_data::graph::{ROLES, Triple};
 use plonge_data::rows::{self, Format, Role};
 use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
 use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section, yes_no};
@@ -149,7 +149,14 @@ impl<M: TripleModel> Trained for GraphRun<M> {
         for Answer { name, score, known, probability, reasons } in &answers {
             grid.push(name, [format!("{score:.4}"), yes_no(*known)].into_iter().chain(grounds(*probability, reasons)));
         }
-        Ok(Report::new(&answers, vec![records(grid, wanted)]))
+        let is_answer = |fact: &&Triple| query.gap.is_some_and(|gap| gap.fill(**fact, 0) == gap.fill(query.triple, 0));
+        let known = self.graph.train.iter().filter(is_answer).count();
+        let note =
+            Section::Note(format!("answers that were trained on, and are left out without --include-known: {known}"));
+        Ok(Report::new(
+            &answers,
+            [records(grid, wanted)].into_iter().chain((known > 0 && !wanted.include_known).then_some(note)).collect(),
+        ))
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {

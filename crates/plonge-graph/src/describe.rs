@@ -85,7 +85,7 @@ pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
     survey.compare(&graph.entities);
     survey.compare(&graph.relations);
     if let Some(row) = &summary.suspected_header {
-        survey.notes.push(format!("the first row, {row:?}, was read as a fact but its names occur nowhere else; if it is a header, set data.header=true"));
+        survey.suspect_header(row);
     }
     survey.details.extend(
         found.inverse_relations.iter().map(|[relation, inverse]| format!("{relation} is the inverse of {inverse}")),

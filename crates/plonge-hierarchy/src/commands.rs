@@ -74,7 +74,13 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
     fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report> {
         match question {
             Question::Edge { child: Some(child), parent: Some(parent) } => self.links(&[[child, parent]]),
-            Question::Edge { child: Some(child), parent: None } => Ok(Answer::report(&self.ancestors(child, wanted)?)),
+            Question::Edge { child: Some(child), parent: None } => {
+                let (mut report, node) = (Answer::report(&self.ancestors(child, wanted)?), self.id(child)?);
+                report
+                    .sections
+                    .extend(self.data.train.of(node).is_empty().then(|| Section::Note(format!("{child:?} is a root"))));
+                Ok(report)
+            }
             Question::Edge { child: None, parent: Some(parent) } => {
                 Ok(Answer::report(&self.descendants(parent, wanted)?))
             }

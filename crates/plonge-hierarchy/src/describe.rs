@@ -42,6 +42,15 @@ pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
         (summary.hold_out_shortfall, "edges that could not be held out, because a node would have been cut off"),
     ]);
     survey.compare(&data.nodes);
+    let all = data.all_edges();
+    let edges_of =
+        |name: &String| data.nodes.id(name).map_or(0, |node| all.pairs().filter(|edge| edge.contains(&node)).count());
+    let is_apart = |row: &&Vec<String>| row.iter().all(|name| edges_of(name) == 1 + usize::from(summary.undirected));
+    if let Some(row) =
+        summary.file.first_rows.first().filter(|_| summary.file.header.is_none() && nodes > 10).filter(is_apart)
+    {
+        survey.suspect_header(row);
+    }
     if summary.looks_reversed() {
         survey.notes.push("the edges look reversed, with far more roots than leaves; if parents come first, use --set 'data.columns=[2,1]'".into());
     }

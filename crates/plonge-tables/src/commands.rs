@@ -74,7 +74,7 @@ impl<M> Trained for TablesRun<M> {
                 vec![Section::Text(written)],
             ));
         }
-        let mut grid = Grid::new(["row", "key", "name", "confidence"]);
+        let mut grid = Grid::new(["row", "key", "answer", "confidence"]);
         for Completion { row, key, answers } in &completions {
             answers.iter().for_each(|answer| {
                 grid.push(row.to_string(), [key.clone(), answer.name.clone(), format!("{:.4}", answer.confidence)])

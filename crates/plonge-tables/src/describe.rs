@@ -97,7 +97,7 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
     survey.notes.extend(database.tables.iter().filter_map(|table| table.reading.clone()));
     let rows: u64 = database.tables.iter().map(|table| u64::from(table.rows())).sum();
     survey.notes.push(format!(
-        "{} tables with {rows} rows, {} columns and {} foreign keys",
+        "tables: {}, rows: {rows}, columns: {}, foreign keys: {}",
         database.tables.len(),
         columns.len(),
         database.links.len()

@@ -156,6 +156,11 @@ impl<M: WordModel> Pipeline for WordRun<M> {
                 100.0 * kept as f64 / summary.tokens as f64
             ),
         ]);
+        if [".csv", ".tsv"].iter().any(|ending| summary.source.trim_end_matches(".gz").ends_with(ending)) {
+            survey
+                .notes
+                .push("every column and the header are read as text; to train on one column, save it alone".into());
+        }
         survey.notes.push(format!("the first tokens: {:?}", summary.first_words));
         survey
     }

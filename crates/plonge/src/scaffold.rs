@@ -52,7 +52,10 @@ pub fn commented_config(settings: &Settings, place: impl Fn(&str) -> String) -> 
             text += &format!("\n{}\n{line}\n", comment(meaning));
         }
     }
-    Ok(text)
+    Ok(text
+        + "\n"
+        + &comment("For `plonge sweep`, add a section [sweep.space] with a list of values for any key.")
+        + "\n")
 }
 
 /// Markdown. Keys are grouped by the models that have them.

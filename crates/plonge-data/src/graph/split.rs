@@ -124,11 +124,23 @@ impl Draft {
         self.summary.false_training_rows = train.negatives.len();
         self.summary.repeated_facts = self.renumber([&mut train, &mut valid, &mut test]);
         let missing = [valid.triples.is_empty(), test.triples.is_empty()];
-        let learnt = options.earlier.as_ref().map_or_else(Vec::new, |earlier| self.training_facts_of(earlier));
+        let learnt = options.earlier.as_ref().map_or_else(Vec::new, |earlier| self.renamed(earlier, &earlier.train));
         self.summary.learnt_earlier = valid.remove(&learnt) + test.remove(&learnt);
         self.summary.train_overlap = train.remove(&test.triples) + train.remove(&valid.triples);
         self.summary.valid_overlap = valid.remove(&test.triples);
 
+        // What the earlier run held out stays so, and the two runs can be compared.
+        if let Some(earlier) = options.earlier.as_ref().filter(|_| options.hold_out != Some(0.0)) {
+            for ((split, before), _) in [(&mut valid, &earlier.valid), (&mut test, &earlier.test)]
+                .into_iter()
+                .zip(missing)
+                .filter(|&(_, missing)| missing)
+            {
+                split.triples = self.renamed(earlier, &before.facts);
+                split.triples.retain(|fact| train.triples.binary_search(fact).is_ok());
+                train.remove(&split.triples);
+            }
+        }
         let mut to_fill: Vec<&mut Facts> = [&mut valid, &mut test]
             .into_iter()
             .zip(missing)
@@ -145,13 +157,13 @@ impl Draft {
             train.negatives.shuffle(&mut seed.named("false rows").random());
             let splits = to_fill.len();
             for (i, split) in to_fill.iter_mut().enumerate() {
-                split.triples = drawn.iter().copied().skip(i).step_by(splits).collect();
+                split.triples.extend(drawn.iter().skip(i).step_by(splits));
                 split.negatives.extend(train.negatives.iter().skip(i).step_by(splits));
             }
             drawn.sort_unstable();
             train.remove(&drawn);
         }
-        if !drawn.is_empty() || self.summary.train_overlap > 0 {
+        if !drawn.is_empty() || self.summary.train_overlap > 0 || options.earlier.is_some() {
             self.renumber([&mut train, &mut valid, &mut test]);
         }
         let held_out = |split: Facts| HeldOut { facts: split.triples, negatives: split.negatives };
@@ -169,13 +181,13 @@ impl Draft {
         }
     }
 
-    /// In our own ids, sorted.
-    fn training_facts_of(&self, earlier: &Graph) -> Vec<Triple> {
+    /// `facts` of the `earlier` graph in our own ids, sorted.
+    fn renamed(&self, earlier: &Graph, facts: &[Triple]) -> Vec<Triple> {
         let ids = |own: &Names, theirs: &Names| {
             theirs.iter().map(|name| own.id(name).unwrap_or(u32::MAX)).collect::<Vec<_>>()
         };
         let (entities, relations) = (ids(&self.entities, &earlier.entities), ids(&self.relations, &earlier.relations));
-        let mut facts: Vec<Triple> = earlier.train.iter().map(|fact| fact.renumbered(&entities, &relations)).collect();
+        let mut facts: Vec<Triple> = facts.iter().map(|fact| fact.renumbered(&entities, &relations)).collect();
         facts.par_sort_unstable();
         facts
     }

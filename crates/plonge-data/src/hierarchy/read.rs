@@ -23,14 +23,36 @@ pub const ROLES: [Role; 2] = [
             "id1",
             "node1",
             "node",
+            "employee",
+            "subcategory",
             "id",
             "name",
+            "category",
+            "term",
+            "concept",
+            "code",
         ],
         may_be_empty: false,
     },
     Role {
         name: "parent",
-        headings: &["parent", "hypernym", "superclass", "ancestor", "broader", "target", "dst", "to", "id2", "node2"],
+        headings: &[
+            "parent",
+            "hypernym",
+            "superclass",
+            "ancestor",
+            "broader",
+            "target",
+            "dst",
+            "to",
+            "id2",
+            "node2",
+            "manager",
+            "reportsto",
+            "supervisor",
+            "boss",
+            "category",
+        ],
         may_be_empty: true,
     },
 ];
@@ -54,8 +76,9 @@ impl Hierarchy {
         let (mut names, mut pairs, mut without_parent) = (Names::default(), Vec::new(), Vec::new());
         let file = rows::read(source, &options.format, &ROLES, |row| {
             if let Some(extra) = row.extra {
+                let [child, parent] = row.positions.map(|position| position + 1);
                 return Err(format!(
-                    "a third column holds {extra:?}; pick the child and the parent, as in --set 'data.columns=[1,2]', or quote a name that holds the delimiter"
+                    "a third column holds {extra:?}; a row has one child and its parent. If columns {child} and {parent} are those, use --set 'data.columns=[{child},{parent}]'; or quote a name that holds the delimiter"
                 ));
             }
             match row.fields {

@@ -32,7 +32,7 @@ fn simplify(heading: &str) -> String {
 
 impl Role {
     fn position_in(&self, headings: &[String]) -> Option<usize> {
-        let suffixes = ["", "id", "name", "entity", "node", "type", "label", "uri", "iri"];
+        let suffixes = ["", "id", "name", "entity", "node", "type", "label", "uri", "iri", "category", "code", "term"];
         self.headings.iter().find_map(|known| {
             suffixes
                 .iter()
@@ -144,7 +144,7 @@ impl<const N: usize> Columns<N> {
             });
         }
         let extra = self.extra.map(|position| record.field(position)).filter(|extra| !extra.is_empty());
-        Ok(Row { line: record.line, fields, extra })
+        Ok(Row { line: record.line, fields, positions: self.positions, extra })
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Format {
 pub struct Row<'a, const N: usize> {
     pub line: u64,
     pub fields: [&'a str; N],
+    /// Where those are in the row, from 0.
+    pub positions: [usize; N],
     /// The one column that no role claims, if the row has it. The caller uses it or refuses it.
     pub extra: Option<&'a str>,
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Column, Table};
+use super::{Column, Notation, Table};
 use crate::rows::{self, Delimiter, Format, Record};
 use crate::text::Source;
 use crate::{Error, Result, files};
@@ -10,6 +10,7 @@ use crate::{Error, Result, files};
 /// What programs write for an empty cell. `NA` is not here, for it is also a name.
 const BLANKS: [&str; 6] = ["NULL", "null", "N/A", "n/a", "#N/A", "\\N"];
 
+const TOTALS: [&str; 4] = ["total", "totals", "sum", "grand total"];
 /// How far down the header may be, below titles.
 const HEADER_DEPTH: usize = 10;
 
@@ -45,6 +46,27 @@ impl Table {
             return Err("two columns have the same heading; rename one, or add a header if this row is data".into());
         }
         Ok(Self { name, columns: distinct.iter().map(Column::new).collect(), primary_key: Vec::new(), reading: None })
+    }
+
+    /// A spreadsheet's last row: one cell says that it is a total, and the others are sums of their columns or blank.
+    fn drop_total(&mut self) -> bool {
+        let Some(last @ 2..) = self.rows().checked_sub(1) else { return false };
+        let (labels, sums): (Vec<&Column>, Vec<&Column>) =
+            (self.columns.iter().filter(|column| column.text(last).is_some())).partition(|column| {
+                column.text(last).is_some_and(|text| TOTALS.contains(&&*text.trim_end_matches(':').to_lowercase()))
+            });
+        let is_sum = |column: &&Column| {
+            let (notation, _) = Notation::of(column.values.iter(), Default::default());
+            let number = |row| column.text(row).and_then(|text| notation.number(text));
+            number(last)
+                .is_some_and(|total| (total - (0..last).filter_map(number).sum::<f64>()).abs() <= 0.01 * total.abs())
+        };
+        let is_total = labels.len() == 1 && !sums.is_empty() && sums.iter().all(is_sum);
+        for column in self.columns.iter_mut().filter(|_| is_total) {
+            *column = column.filtered(|row, _| row < last);
+            column.cells.pop();
+        }
+        is_total
     }
 
     fn add(&mut self, record: &Record) -> Result<(), String> {
@@ -100,8 +122,9 @@ pub fn read_table(source: &Source, format: &Format) -> Result<Table> {
         },
     );
     let delimiter = failure.map_or(outcome, Err)?;
-    let table = table.map_or_else(|| begin(&top), Ok)?;
-    Ok(Table { reading: Some(format!("read {source}: {} {delimiter}-separated rows", table.rows())), ..table })
+    let mut table = table.map_or_else(|| begin(&top), Ok)?;
+    let total = if table.drop_total() { ", and a row of totals that is left out" } else { "" };
+    Ok(Table { reading: Some(format!("read {source}: {} {delimiter}-separated rows{total}", table.rows())), ..table })
 }
 
 /// A cell that a spreadsheet would run as a formula gets an apostrophe before it.

@@ -9,6 +9,8 @@ use crate::{Error, Result};
 /// What headers call the rating, likeliest first.
 const RATING_HEADINGS: [&str; 6] = ["simlex", "mean", "average", "score", "sim", "rating"];
 
+const HEADER_DEPTH: usize = 30;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct RatedPair {
     pub words: [String; 2],
@@ -44,7 +46,9 @@ impl WordSet {
         let at_line = |(line, problem): (u64, String)| Error::at_line(source, line, problem);
         if records.is_empty() {
             Err(Error::in_file(source, "is empty; give rated pairs of words, analogies, or a dictionary"))
-        } else if most(&|record| record.fields().skip(2).any(|field| number(field).is_some())) {
+        } else if most(&has_rating)
+            || (names_columns(&records[0]) && most(&|record| record.len() > 2 && number(record.field(0)).is_some()))
+        {
             rated_pairs(&records).map(Self::Similarity).map_err(at_line)
         } else if most(&|record| record.len() == 4) {
             analogies(&records).map(Self::Analogies).map_err(at_line)
@@ -59,20 +63,29 @@ impl WordSet {
     }
 }
 
+fn has_rating(record: &Record) -> bool {
+    record.fields().skip(2).any(|field| number(field).is_some())
+}
+
+fn names_columns(record: &Record) -> bool {
+    let is_known =
+        |field: &str| is_heading(field) || RATING_HEADINGS.iter().any(|known| field.to_lowercase().contains(known));
+    record.len() >= 3 && record.fields().any(is_known) && record.fields().all(|field| number(field).is_none())
+}
+
 fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
-    let has_number = |record: &Record| record.fields().skip(2).any(|field| number(field).is_some());
-    let (above, rows) = records.split_at(records.iter().position(has_number).unwrap_or(0));
-    let names_columns = |record: &&Record| {
-        record
-            .fields()
-            .any(|field| is_heading(field) || RATING_HEADINGS.iter().any(|known| field.to_lowercase().contains(known)))
+    let header = records.iter().take_while(|record| !has_rating(record)).take(HEADER_DEPTH).position(names_columns);
+    // Without a header, only a line of one field is a title.
+    let start = header.map_or(records.iter().take_while(|record| record.len() == 1).count(), |at| at + 1);
+    let (header, rows) = (header.map(|at| &records[at]), &records[start..]);
+    let Some(sample) = rows.iter().find(|row| row.fields().any(|field| number(field).is_some())) else {
+        return Ok(Vec::new());
     };
-    let header = above.last().filter(names_columns).filter(|header| header.len() >= 3);
     // pandas and R write their row numbers first, under an empty heading.
     let unnamed = usize::from(header.is_some_and(|header| header.field(0).is_empty()));
     let first = header.and_then(|header| header.fields().position(is_heading)).unwrap_or(unnamed);
-    let is_rating = |&column: &usize| number(rows[0].field(column)).is_some();
-    let columns = || (0..rows[0].len()).filter(|column| !(first..first + 2).contains(column)).filter(is_rating);
+    let is_rating = |&column: &usize| number(sample.field(column)).is_some();
+    let columns = || (0..sample.len()).filter(|column| !(first..first + 2).contains(column)).filter(is_rating);
     let named =
         |known: &&str| columns().find(|&i| header.is_some_and(|header| header.field(i).to_lowercase().contains(known)));
     let column = RATING_HEADINGS.iter().find_map(named).or_else(|| columns().find(|&i| i > first)).unwrap_or(first + 2);
@@ -82,8 +95,7 @@ fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
         let problem = "expected two words and a rating such as 4.5; correct or remove the row";
         Ok(RatedPair { words, rating: rating.ok_or((row.line, problem.into()))? })
     };
-    // Without a header, only a line of one field is a title.
-    above.iter().filter(|row| header.is_none() && row.len() > 1).chain(rows).map(pair).collect()
+    rows.iter().map(pair).collect()
 }
 
 fn analogies(records: &[Record]) -> Result<Vec<AnalogySection>, (u64, String)> {

@@ -6,6 +6,7 @@
 
 use foldhash::HashMap;
 use plonge_data::words::Corpus;
+use plonge_engine::statistics::spearman;
 use plonge_engine::{Error, Result};
 use rayon::prelude::*;
 
@@ -15,6 +16,11 @@ use super::config::Alignment;
 pub const LONGEST_LINE: usize = 400;
 
 const LINES_AT_ONCE: usize = 2048;
+
+/// Translations have lengths that correlate far above this, and by chance this many lines hardly do.
+const LEAST_CORRELATION: f64 = 0.15;
+const FEWEST_JUDGED: usize = 500;
+const NEXT: &str = "give a dictionary as data.pairs, or two such texts as data.parallel";
 
 type Sentence = [Vec<u32>; 2];
 
@@ -44,17 +50,26 @@ pub fn align(corpora: &[Corpus; 2], config: &Alignment) -> Result<Aligned> {
     let [first, second] = corpora.each_ref().map(|corpus| &corpus.summary);
     if first.filled_lines > second.lines || second.filled_lines > first.lines {
         return Err(Error::usage(format!(
-            "{} has {} lines and {} has {}, so they do not translate each other line by line; give a dictionary as data.pairs, or two such texts as data.parallel",
+            "{} has {} lines and {} has {}, so they do not translate each other line by line; {NEXT}",
             first.source, first.lines, second.source, second.lines
         )));
     }
     let alone = corpora.each_ref().map(|corpus| vec![1.0; corpus.words.len()]);
     let mut model = Model { config, cells: HashMap::default(), words: Vec::new(), chances: Vec::new(), alone };
-    let mut lines = 0;
+    let (mut lines, mut lengths) = (0, Vec::new());
     each_batch(corpora, |sentences| {
         lines += sentences.len();
+        lengths.extend(
+            sentences.iter().take(LINES_AT_ONCE - lengths.len()).map(|[a, b]| (a.len() as f64, b.len() as f64)),
+        );
         sentences.iter().flat_map(word_pairs).for_each(|words| model.add(words));
     })?;
+    if lines >= FEWEST_JUDGED && spearman(&lengths).is_some_and(|rho| rho < LEAST_CORRELATION) {
+        return Err(Error::usage(format!(
+            "the lengths of the lines of {} and {} are unrelated, so they do not translate each other line by line; {NEXT}",
+            first.source, second.source
+        )));
+    }
     for _ in 0..config.rounds {
         model.improve(corpora)?;
     }

@@ -63,6 +63,14 @@ impl<M: Method> Trained for BilingualRun<M> {
     fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report> {
         let from = language(VectorSet::of_language(wanted.second))?;
         match question {
+            Question::Word(word)
+                if [from, from.other()].map(|side| self.own[side as usize].words.find(word).is_some())
+                    == [false, true] =>
+            {
+                let next =
+                    if wanted.second { "first language; leave out --second" } else { "second language; add --second" };
+                Err(Error::usage(format!("{word:?} is a word of the {next}")))
+            }
             Question::Word(word) => Ok(Neighbour::report(&self.translate(from, &[word], wanted)?[0], "CSLS")),
             Question::Analogy(words) => answer_analogy(self.space(from), words, wanted),
             Question::File { path, encoding } => {

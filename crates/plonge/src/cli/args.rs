@@ -80,8 +80,9 @@ pub enum Command {
         /// For two languages: write the vectors of this file, projected by the run's map
         #[arg(long, value_name = "FILE")]
         apply_to: Option<PathBuf>,
-        #[arg(long, value_enum, default_value_t = ExportFormat::Tsv)]
-        format: ExportFormat,
+        /// In the word2vec formats a space in a name is written %20 [default: by the ending .npy, .safetensors, .vec or .bin, else tsv]
+        #[arg(long, value_enum)]
+        format: Option<ExportFormat>,
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
@@ -205,7 +206,7 @@ pub struct Eval {
     /// The encoding of the files, if it is not UTF-8
     #[arg(long, value_name = "LABEL")]
     pub encoding: Option<String>,
-    #[arg(long, value_enum, default_value = "cpu")]
+    #[arg(long, value_enum, default_value = "flex")]
     pub device: DeviceChoice,
 }
 
@@ -262,7 +263,7 @@ pub struct Predict {
     /// The encoding of the files, if it is not UTF-8
     #[arg(long, value_name = "LABEL")]
     pub encoding: Option<String>,
-    #[arg(long, value_enum, default_value = "cpu")]
+    #[arg(long, value_enum, default_value = "flex")]
     pub device: DeviceChoice,
 }
 
@@ -300,6 +301,18 @@ pub enum ExportFormat {
     Word2vecBin,
     Npy,
     Safetensors,
+}
+
+impl ExportFormat {
+    pub fn by_ending(path: &std::path::Path) -> Self {
+        match path.extension().and_then(|ending| ending.to_str()) {
+            Some("npy") => Self::Npy,
+            Some("safetensors") => Self::Safetensors,
+            Some("vec") => Self::Word2vec,
+            Some("bin") => Self::Word2vecBin,
+            _ => Self::Tsv,
+        }
+    }
 }
 
 impl From<ExportFormat> for plonge::data::export::Format {

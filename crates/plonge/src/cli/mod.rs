@@ -18,7 +18,7 @@ use plonge::{Destination, DeviceChoice, Exam, Observer, Picture, Question, Repor
 pub use args::Args;
 pub use print::printable;
 
-use args::{Command, Eval, Job, MAX_THREADS, Predict};
+use args::{Command, Eval, ExportFormat, Job, MAX_THREADS, Predict};
 use progress::Terminal;
 
 pub fn run(Args { command, json, mut threads }: Args) -> anyhow::Result<()> {
@@ -121,7 +121,8 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
             plonge::open(&source.run, DeviceChoice::Flex)?.similar(source.set(), &name, top)
         }
         Command::Export { source, apply_to, format, out } => {
-            let trained = plonge::open(&source.run, DeviceChoice::Flex)?;
+            let (trained, format) =
+                (plonge::open(&source.run, DeviceChoice::Flex)?, format.unwrap_or(ExportFormat::by_ending(&out)));
             match apply_to {
                 Some(vectors) => trained.project(source.set(), &vectors, &out, format.into()),
                 None => trained.vectors(source.set())?.export(&out, format.into()),

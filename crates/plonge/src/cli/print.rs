@@ -22,6 +22,7 @@ pub fn report(report: &Report, json: bool) -> io::Result<()> {
     for (i, section) in report.sections.iter().enumerate() {
         match section {
             Section::Text(text) => writeln!(out, "{}", printable(text))?,
+            Section::Note(note) => _ = out.flush().and_then(|()| writeln!(io::stderr(), "{}", printable(note))),
             Section::Records(grid) if !io::stdout().is_terminal() => {
                 lines(grid).iter().try_for_each(|cells| writeln!(out, "{}", cells.join("\t")))?;
             }

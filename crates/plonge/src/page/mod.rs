@@ -176,7 +176,7 @@ fn sections(report: &Report) -> Markup {
     html! {
         @for section in &report.sections {
             @match section {
-                Section::Text(text) => p.line { (text) },
+                Section::Text(text) | Section::Note(text) => p.line { (text) },
                 Section::Figures(grid) | Section::Records(grid) => (table(grid)),
             }
         }
