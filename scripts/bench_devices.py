@@ -23,9 +23,11 @@ def rate(bench: Bench, family: tuple[str, str, int, int], *flags: object, device
 
 
 def threads(bench: Bench) -> None:
+    """The best of three tries, taken in turns."""
     heading("Model", "One thread, examples/s", "Two", "Ratio")
     for family in FAMILIES:
-        one, two = (rate(bench, family, "--threads", count) for count in (1, 2))
+        tries = [[rate(bench, family, "--threads", count) for count in (1, 2)] for _ in range(3)]
+        one, two = map(max, zip(*tries, strict=True))
         row(family[0], f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}")
 
 

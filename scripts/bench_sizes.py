@@ -96,6 +96,7 @@ def commands(bench: Bench) -> None:
 
 
 def tenfold(bench: Bench) -> None:
+    """The best of three tries."""
     heading("Model", "Reading, s", "Its peak, MB", "One epoch, s", "Its peak, MB")
     for kind, model in zip(MODELS, ["complex", "poincare", "skipgram", "cca", "relbert-a"], strict=True):
         both = []
@@ -104,9 +105,14 @@ def tenfold(bench: Bench) -> None:
             flags = assigned(settings + one_epoch(model))
             # What the data would change stays as it is, so that only the size differs.
             flags += ["--dim", "128", "--set", "data.hold_out=0"] if kind == "graph" else []
-            read = bench.plonge("check", "--model", model, "--data", data, *flags)
-            trained = bench.train(model, data, *flags)
-            both.append([read.seconds, read.peak_megabytes, trained.output["train_seconds"], trained.peak_megabytes])
+            tries = []
+            for _ in range(3):
+                read = bench.plonge("check", "--model", model, "--data", data, *flags)
+                trained = bench.train(model, data, *flags)
+                tries.append(
+                    [read.seconds, read.peak_megabytes, trained.output["train_seconds"], trained.peak_megabytes]
+                )
+            both.append([min(figures) for figures in zip(*tries, strict=True)])
         row(model, *(f"{usual:.3g} to {large:.3g} (×{large / usual:.1f})" for usual, large in zip(*both, strict=True)))
 
 

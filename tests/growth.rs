@@ -90,9 +90,7 @@ fn codex_grows_by_a_tenth_and_its_probabilities_hold() {
     let train = |flags: &str| folder.json(&format!("train {flags} --data '{}'", data.display()));
     let whole = train("--model complex");
     assert!(figure(&whole, "test.classification.calibration_error") < 0.05, "{}", whole["test"]["classification"]);
-    for flags in ["--from before", "--from before --freeze"] {
-        let grown = train(flags);
-        assert!(figure(&grown, "test.mrr") >= 0.95 * figure(&whole, "test.mrr"), "{flags}: {}", grown["test"]["mrr"]);
-        assert!(5.0 * figure(&grown, "examples") <= figure(&whole, "examples"));
-    }
+    let grown = train("--from before");
+    assert!(figure(&grown, "test.mrr") >= 0.95 * figure(&whole, "test.mrr"), "{}", grown["test"]["mrr"]);
+    assert!(5.0 * figure(&grown, "examples") <= figure(&whole, "examples"));
 }

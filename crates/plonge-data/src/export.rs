@@ -35,7 +35,13 @@ pub fn write<T: Number>(path: &Path, format: Format, names: &Names, values: &[T]
         })
     };
     match format {
-        Format::Tsv => files::write(path, |out| write_text(out, names, values, dim, b'\t')),
+        Format::Tsv => files::write(path, |out| {
+            // A reader takes the first of these characters for the file's mark, and not for a name's.
+            if names.iter().next().is_some_and(|first| first.starts_with('\u{feff}')) {
+                write!(out, "\u{feff}")?;
+            }
+            write_text(out, names, values, dim, b'\t')
+        }),
         Format::Word2Vec => files::write(path, |out| {
             writeln!(out, "{count} {dim}")?;
             write_text(out, names, values, dim, b' ')

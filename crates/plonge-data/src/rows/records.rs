@@ -99,9 +99,11 @@ impl Splitter {
     }
 
     /// Adds a line to `record`. False means that a quote opened earlier ends in the middle of a field.
-    fn feed(&mut self, number: u64, line: &str, record: &mut Record) -> bool {
+    fn feed(&mut self, number: u64, mut line: &str, record: &mut Record) -> bool {
         if self.open_field.is_none() {
             record.start(number);
+            // Files that were joined end to end keep their byte order marks.
+            line = line.trim_start_matches('\u{feff}');
         }
         let has_quote = line.as_bytes().contains(&b'"');
         if self.delimiter.is_csv() && (self.open_field.is_some() || (has_quote && !line.starts_with("# "))) {

@@ -26,6 +26,7 @@ fn ordinary_forms_read_as_the_clean_file() {
         "#1 hit\tby\tNA\n007\tin\tZürich Süd\n",
         "#1 hit\tby\tNA\r\n\r\n007\tin\tZürich Süd",
         "\u{feff}#1 hit\tby\tNA\r007\tin\tZürich Süd\r",
+        "\u{feff}#1 hit,by,NA\n\u{feff}007,in,Zürich Süd\n",
         " #1 hit , by , NA\n,,\n007,in,Zürich Süd,\n",
         "\"#1 hit\", \"by\", \"NA\"\n\"007\",\"in\",\"Zürich Süd\"\n",
         "\"#1 hit\"\t\"by\"\t\"NA\"\n\"007\"\t\"in\"\t\"Zürich Süd\"\n",

@@ -12,6 +12,22 @@ pub(super) struct Adapter {
     pub buffer_limit: u64,
 }
 
+/// Starts no device: a started one keeps a thread polling, which costs a run on two cores a fifth of its speed.
+#[cfg(feature = "wgpu")]
+pub(super) fn has_discrete_adapter() -> bool {
+    use burn::tensor::wgpu::wgpu::{Backends, DeviceType, Instance};
+    static FOUND: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        let adapters = burn::tensor::read_sync(Instance::default().enumerate_adapters(Backends::PRIMARY));
+        adapters.iter().any(|adapter| adapter.get_info().device_type == DeviceType::DiscreteGpu)
+    });
+    *FOUND
+}
+
+#[cfg(not(feature = "wgpu"))]
+pub(super) fn has_discrete_adapter() -> bool {
+    false
+}
+
 /// wgpu can be started only once in a process.
 #[cfg(feature = "wgpu")]
 pub(super) fn adapter() -> Result<&'static Adapter> {

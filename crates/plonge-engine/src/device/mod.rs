@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::is_cpu;
 use crate::{Error, Result};
-use gpu::{Adapter, adapter};
+use gpu::{Adapter, adapter, has_discrete_adapter};
 
 /// Below this many operations in a step, launching GPU kernels is expected to cost more than it saves.
 const GPU_OPERATIONS_PER_STEP: f64 = 1e9;
@@ -71,7 +71,8 @@ impl Compute {
             DeviceChoice::Auto => {
                 let gains = demand.operations_per_step >= GPU_OPERATIONS_PER_STEP
                     && demand.total_bytes <= GPU_BYTES
-                    && !demand.wants_f64;
+                    && !demand.wants_f64
+                    && has_discrete_adapter();
                 let suits = |gpu: &Adapter| gpu.is_discrete && demand.largest_tensor_bytes <= gpu.buffer_limit;
                 Self::open(
                     if gains && adapter().is_ok_and(suits) { DeviceChoice::Wgpu } else { DeviceChoice::Flex },
