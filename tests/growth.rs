@@ -48,6 +48,38 @@ fn a_graph_grows_and_is_never_tested_on_what_it_learnt() {
 }
 
 #[test]
+fn what_any_earlier_run_learnt_is_never_held_out() {
+    let folder = Folder::new();
+    let edges = |nodes: usize| (1..nodes).map(|i| format!("n{i} n{}\n", (i - 1) / 2)).collect::<String>();
+    for (model, all, part) in [("complex", groups(120), groups(30)), ("poincare", edges(120), edges(30))] {
+        folder.write("all", all);
+        folder.write("part", part);
+        let small = "--epochs 1 --device ndarray --overwrite";
+        folder.run(&format!("train --model {model} --dim 4 --data all --set data.hold_out=0 {small} --out first"));
+        folder.run(&format!("train --from first --data part {small} --out second"));
+        let third = folder.json(&format!("train --from second --data all --set data.hold_out=0.3 {small} --out third"));
+        assert!(third["valid"].is_null() && third["test"].is_null(), "{model}: {third}");
+    }
+}
+
+#[test]
+fn growing_keeps_what_was_excluded_and_what_was_labelled_false() {
+    let folder = Folder::new();
+    let false_rows: String = (0..120).map(|i| format!("e{i}\tis\tis{}\t0\n", (i + 1) % 6)).collect();
+    folder.write("rows", groups(120).replace('\n', "\t1\n") + &false_rows);
+    let train = "train --data rows --set data.extra_column=label --epochs 1 --device ndarray";
+    folder.run(&format!("{train} --model complex --dim 4 --set 'data.exclude=[\"likes\"]' --out before"));
+    folder.run(&format!("{train} --from before --out after"));
+    let [before, after] = ["before", "after"].map(|run| plonge::data::graph::Graph::load(&folder.path(run)).unwrap());
+    assert!(after.relations.iter().eq(["is", "visits"]) && !after.test.negatives.is_empty());
+    assert_eq!([after.valid, after.test], [before.valid, before.test]);
+
+    let hiding = format!("{train} --from before --set 'data.exclude=[\"is\"]' --out after --overwrite");
+    folder.fails(&hiding, 2, "cannot hide it");
+    folder.run("similar after e1");
+}
+
+#[test]
 fn a_hierarchy_grows_beside_its_parents() {
     let (folder, tree) =
         (Folder::new(), |nodes: usize| (1..nodes).map(|i| format!("n{i} n{}\n", (i - 1) / 4)).collect::<String>());

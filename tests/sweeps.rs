@@ -73,6 +73,7 @@ fn a_random_search_keeps_to_its_ranges_and_wrong_spaces_are_refused() {
         ("[sweep.space]\ndim = 4\n", "bad.toml:7: sweep.space.dim: must be a list"),
         ("[sweep.space]\ndim = [4, 0]\n", "dim: must be from 1"),
         ("[sweep.space]\ntraining.epoch = [4]\n", "the nearest is training.epochs"),
+        ("[sweep.space]\ndata.hold_out = [0.1, 0.2]\n", "each trial on other data"),
         ("", "sweep.space: is missing"),
     ] {
         folder.write("bad.toml", format!("{BASE}{rest}"));
@@ -80,4 +81,16 @@ fn a_random_search_keeps_to_its_ranges_and_wrong_spaces_are_refused() {
         assert!(!folder.path("bad").exists());
     }
     folder.fails("train random.toml", 2, "plonge sweep");
+}
+
+#[test]
+fn a_sweep_can_be_corrected_until_it_begins_and_then_keeps_to_its_data() {
+    let folder = Folder::new();
+    let facts = |count: usize| (0..count).map(|i| format!("e{} r e{}\n", i % 20, i / 20)).collect::<String>();
+    folder.write("facts", facts(200));
+    let sweep = "sweep --model complex --device ndarray --epochs 1 --set sweep.space.dim=[4,6] --out sweep --data";
+    folder.fails(&format!("{sweep} fact"), 2, "fact");
+    folder.run(&format!("{sweep} facts --trial 1"));
+    folder.write("facts", facts(220));
+    folder.fails(&format!("{sweep} facts"), 2, "facts: has changed");
 }

@@ -25,6 +25,9 @@ pub const TOKENS: &str = "tokens.bin";
 /// The words of a second language, or the names in what a graph has set aside.
 pub const OTHER_NAMES: &str = "others.json";
 
+/// The facts or edges that the runs before a grown one trained on, and that it does not.
+pub const FORMER: &str = "former.json";
+
 /// For two languages: the vectors that were given, and the pairs of words.
 pub const VECTORS: &str = "vectors.safetensors";
 pub const PAIRS: &str = "pairs.tsv";

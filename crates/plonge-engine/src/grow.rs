@@ -15,7 +15,8 @@ use crate::run::Run;
 use crate::settings::Settings;
 use crate::table::put;
 use crate::tape::Gradients;
-use crate::update::Optimiser;
+use crate::train::Observer;
+use crate::update::{Method, Optimiser};
 use crate::weights::{self, Piece};
 use crate::{Error, Result};
 
@@ -32,6 +33,10 @@ const INHERITED: [&str; 10] = [
     "text.split",
     "text.lowercase",
 ];
+
+/// The keys that the earlier run sets unless they are given.
+const CARRIED_OVER: [&str; 5] =
+    ["data.exclude", "data.literals", "data.undirected", "walks.backwards", "training.optimiser"];
 
 /// The `[grow]` section of a config.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -51,10 +56,20 @@ impl Growth {
         self.from.as_ref().map(|path| open_finished(path.as_ref())).transpose()
     }
 
+    /// Whether there is an earlier run that has the state of this optimiser.
+    pub fn brings_state(settings: &Settings, method: Method) -> bool {
+        earlier(settings).is_ok_and(|run| run.is_some_and(|run| has_state(&run, method)))
+    }
+
     /// The default number of epochs, where training from nothing has `usual`.
     pub fn epochs(settings: &Settings, usual: usize) -> Result<usize> {
         Ok(if settings.get::<String>("grow.from")?.is_some() { (usual / 6).max(2).min(usual) } else { usual })
     }
+}
+
+fn has_state(run: &Run, method: Method) -> bool {
+    let used = run.settings().and_then(|settings| settings.get("training.optimiser"));
+    run.checkpoint_path().exists() && used.is_ok_and(|used| used == Some(method))
 }
 
 fn open_finished(path: &Path) -> Result<Run> {
@@ -70,13 +85,14 @@ pub fn inherit(settings: &Settings) -> Result<Settings> {
     let Some(earlier) = earlier(settings)? else { return Ok(settings.clone()) };
     let is_inherited =
         |key: &str| INHERITED.iter().any(|&own| key == own || (own.ends_with('.') && key.starts_with(own)));
-    earlier.settings()?.iter().filter(|(key, _)| is_inherited(key)).try_fold(settings.clone(), |all, (key, value)| {
-        match settings.get::<toml::Value>(key)? {
+    earlier.settings()?.iter().filter(|(key, _)| is_inherited(key) || CARRIED_OVER.contains(key)).try_fold(
+        settings.clone(),
+        |all, (key, value)| match settings.get::<toml::Value>(key)? {
             None => Ok(all.with(key, value.clone())),
-            Some(own) if own == *value => Ok(all),
+            Some(own) if own == *value || !is_inherited(key) => Ok(all),
             Some(_) => Err(settings.refuse(key, format!("is {value} in {}; leave it out", earlier.path().display()))),
-        }
-    })
+        },
+    )
 }
 
 pub(crate) fn refuse_own_folder(settings: &Settings, out: &Path) -> Result<()> {
@@ -95,6 +111,14 @@ pub type Pair = [u32; 2];
 pub fn matched(new: &Names, earlier: &Names, counts: [usize; 2]) -> Vec<Pair> {
     let earlier_id = |name| earlier.id(name).filter(|&id| (id as usize) < counts[1]);
     new.iter().take(counts[0]).zip(0..).filter_map(|(name, id)| Some([id, earlier_id(name)?])).collect()
+}
+
+/// [`matched`], with a note on what becomes of these `things`.
+pub fn kept(things: &str, [new, earlier]: [&Names; 2], counts: [usize; 2], observer: &dyn Observer) -> Vec<Pair> {
+    let pairs = matched(new, earlier, counts);
+    let (kept, [added, gone]) = (pairs.len(), counts.map(|count| count - pairs.len()));
+    observer.note(&format!("growing: {kept} {things} keep their vectors, {added} are new, and {gone} are left out"));
+    pairs
 }
 
 /// Which of an earlier run's rows a model starts with.
@@ -138,10 +162,8 @@ impl Inheritance {
 
     /// The optimiser's state comes along, without which its first steps would throw the old rows about.
     pub(crate) fn apply<M: Module>(&self, model: M, optimiser: &mut Optimiser) -> Result<M> {
-        let (checkpoint, method) =
-            (self.earlier.checkpoint_path(), self.earlier.settings()?.get("training.optimiser")?);
-        if !self.freeze && method == Some(optimiser.method()) && checkpoint.exists() {
-            let file = TensorFile::open(&checkpoint)?;
+        if !self.freeze && has_state(&self.earlier, optimiser.method()) {
+            let file = TensorFile::open(&self.earlier.checkpoint_path())?;
             for (name, piece, slot) in optimiser.slots() {
                 *slot = copy_rows(slot.extract(), &self.pairs(piece), &name, &file)?;
             }

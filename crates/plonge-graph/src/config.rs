@@ -122,9 +122,6 @@ pub struct Sampling {
     /// Further negatives for each example, with the relation replaced. They join the others, unless
     /// `objective.relation_weight` gives them a softmax of their own.
     pub relation_negatives: usize,
-    /// In a sampled softmax, the entity that a query starts from is always a negative. A symmetric
-    /// relation would otherwise learn to answer with that entity.
-    pub anchor_negative: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -166,6 +163,11 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
             "\"whole-tensor\" needs a model such as rescal; use \"squared\"",
         )?;
         settings.require("embedding.reciprocal", !embedding.reciprocal, "must be false with the whole-tensor loss")?;
+        for (key, value) in
+            [("objective.dropout", objective.dropout.into()), ("objective.relation_weight", objective.relation_weight)]
+        {
+            settings.require(key, value == 0.0, "must be 0 with the whole-tensor loss")?;
+        }
         let is_l2 = matches!(objective.regulariser, Regulariser::None | Regulariser::L2);
         settings.require("objective.regulariser", is_l2, "must be \"l2\" or \"none\" with the whole-tensor loss")?;
         settings.require(

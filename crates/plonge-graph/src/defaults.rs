@@ -115,8 +115,10 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         Method::Adam => 0.01,
     };
     // The old rows come with their sums of squares, which would hold them too still.
-    let is_growing = settings.get::<String>("grow.from")?.is_some() && optimiser == Method::Adagrad;
-    let learning_rate = if is_growing { 2.5 * learning_rate } else { learning_rate };
+    let is_held = optimiser == Method::Adagrad
+        && settings.get::<f64>("training.learning_rate")?.is_none()
+        && Growth::brings_state(settings, optimiser);
+    let learning_rate = if is_held { 2.5 * learning_rate } else { learning_rate };
     let epochs =
         settings.get("training.epochs")?.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size))?);
     let init_scale = if is_distance || whole_tensor || optimiser == Method::Sgd { 0.1 } else { 1e-3 };
@@ -137,7 +139,7 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
             dropout: 0.0,
             tolerance: 1e-5,
         },
-        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives, anchor_negative: false },
+        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives },
         training: Training {
             epochs,
             batch_size,

@@ -2,32 +2,23 @@
 
 use burn::tensor::Device;
 use plonge_data::graph::Graph;
-use plonge_engine::grow::{Inheritance, Pair, matched};
+use plonge_engine::grow::{Inheritance, Pair, kept, matched};
 use plonge_engine::table::Init;
 use plonge_engine::train::Observer;
-use plonge_engine::{Error, Result, weights};
+use plonge_engine::{Result, weights};
 
 use crate::config::Config;
 use crate::model::{Side, Sizes, TripleModel};
 use crate::scoring::Layout;
 
 /// The entities and the relations that both graphs trained on.
-pub(crate) fn shared_names(graph: &Graph, earlier: &Graph, observer: &dyn Observer) -> Result<[Vec<Pair>; 2]> {
-    let (now, before) = (graph.summary.trained_entities, earlier.summary.trained_entities);
-    let entities = matched(&graph.entities, &earlier.entities, [now, before]);
-    if entities.is_empty() {
-        return Err(Error::usage(
-            "grow.from: that run has none of this graph's entities; give the old facts with the new",
-        ));
-    }
-    let kept = entities.len();
-    observer.note(&format!(
-        "growing: {kept} entities keep their vectors, {} are new, and {} are no longer in the graph",
-        now - kept,
-        before - kept
-    ));
-    let counts = [graph, earlier].map(|graph| graph.summary.trained_relations);
-    Ok([entities, matched(&graph.relations, &earlier.relations, counts)])
+pub(crate) fn shared_names(graph: &Graph, earlier: &Graph, observer: &dyn Observer) -> [Vec<Pair>; 2] {
+    let [now, before] = [&graph.summary, &earlier.summary];
+    let counts = [now.trained_entities, before.trained_entities];
+    [
+        kept("entities", [&graph.entities, &earlier.entities], counts, observer),
+        matched(&graph.relations, &earlier.relations, [now.trained_relations, before.trained_relations]),
+    ]
 }
 
 pub(crate) fn inheritance<M: TripleModel>(
@@ -38,7 +29,7 @@ pub(crate) fn inheritance<M: TripleModel>(
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
     let before = Graph::load(earlier.path())?;
     let ([mut entities, mut relations], [new, old]) =
-        (shared_names(graph, &before, observer)?, [graph, &before].map(|graph| Layout::new(graph, config)));
+        (shared_names(graph, &before, observer), [graph, &before].map(|graph| Layout::new(graph, config)));
     // The neutral rows.
     entities.push([new.entities, old.entities]);
     relations.push([new.relations, old.relations]);

@@ -10,7 +10,7 @@ use plonge_data::words::{Corpus, TextOptions, VectorFile};
 use plonge_data::{Names, files};
 use plonge_engine::device::{Demand, DeviceChoice};
 use plonge_engine::family::Merit;
-use plonge_engine::grow::{Inheritance, matched};
+use plonge_engine::grow::{Inheritance, kept};
 use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Report, Section};
 use plonge_engine::run::Run;
@@ -68,12 +68,7 @@ impl Config {
     fn inheritance(&self, corpus: &Corpus, site: Site<'_>) -> Result<Option<Inheritance>> {
         let (Some((earlier, words)), Some(growth)) = (self.earlier()?, &self.grow) else { return Ok(None) };
         let counts = [corpus.words.len(), words.len()];
-        let kept = matched(&corpus.words, &words, counts);
-        site.observer.note(&format!(
-            "growing: {} words keep their vectors, and {} are new",
-            kept.len(),
-            counts[0] - kept.len()
-        ));
+        let kept = kept("words", [&corpus.words, &words], counts, site.observer);
         let mut inheritance = models::inheritance(earlier, growth, kept);
         if self.model == Kind::Rnn {
             // The end of a sentence.
@@ -146,13 +141,13 @@ impl<M: WordModel> Pipeline for WordRun<M> {
             serde_json::json!({ "words": corpus.words.len(), "memory_bytes": demand.total_bytes, "text": summary });
         let mut survey = Survey::new(&description, &[], &[]);
         let files = if summary.files > 1 { format!(" of {} files", summary.files) } else { String::new() };
+        let seen = corpus.counts.partition_point(|&count| count > 0);
         survey.notes.extend([
             format!("read {}: {} tokens on {} lines{files}", summary.source, summary.tokens, summary.lines),
             format!(
-                "{} of {} words are kept, each seen at least {} times; they are {:.1}% of the tokens",
-                corpus.words.len(),
+                "{seen} of {} words are kept, each seen at least {} times; they are {:.1}% of the tokens",
                 summary.distinct_words,
-                corpus.counts.last().unwrap_or(&0),
+                corpus.counts[..seen].last().unwrap_or(&0),
                 100.0 * kept as f64 / summary.tokens as f64
             ),
         ]);

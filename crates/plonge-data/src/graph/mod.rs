@@ -1,5 +1,6 @@
 //! Graphs of (head, relation, tail) facts, split for training, validation and test.
 
+mod earlier;
 pub mod iri;
 mod labels;
 mod openke;
@@ -34,6 +35,10 @@ impl Triple {
     fn renumbered(self, entities: &[u32], relations: &[u32]) -> Self {
         let [head, tail] = [self.head, self.tail].map(|entity| entities[entity as usize]);
         Self { head, relation: relations[self.relation as usize], tail }
+    }
+
+    fn named([head, relation, tail]: [&str; 3], entities: &Names, relations: &Names) -> Option<Self> {
+        Some(Self { head: entities.id(head)?, relation: relations.id(relation)?, tail: entities.id(tail)? })
     }
 
     pub fn names<'a>(self, entities: &'a Names, relations: &'a Names) -> [&'a str; 3] {
@@ -79,6 +84,8 @@ pub struct Graph {
     pub valid: HeldOut,
     pub test: HeldOut,
     pub aside: Aside,
+    /// Facts that are not in `train`, and that a run from which this one grew trained on.
+    pub former: Vec<[String; 3]>,
     /// The entities that walks start from, if a run lists them.
     pub starts: Vec<u32>,
     pub summary: Summary,

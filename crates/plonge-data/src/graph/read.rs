@@ -121,12 +121,15 @@ impl GraphSource {
             };
             return Err(Error::in_file(&self.train[0], problem));
         }
-        let graph = draft.finish(train, valid, test, options, seed);
+        let mut graph = draft.finish(train, valid, test, options, seed);
         if graph.train.is_empty() {
             return Err(Error::in_file(
                 &self.train[0],
                 "every fact is also a validation or test fact, and those are never trained on; give separate splits",
             ));
+        }
+        if let Some(earlier) = &options.earlier {
+            graph.follow(earlier, &options.exclude).map_err(|problem| Error::in_file(&self.train[0], problem))?;
         }
         Ok(graph)
     }

@@ -40,7 +40,7 @@ impl Facts {
     }
 
     /// Drops the triples that are in `sorted`, and counts them.
-    fn remove(&mut self, sorted: &[Triple]) -> usize {
+    pub fn remove(&mut self, sorted: &[Triple]) -> usize {
         let mut others = sorted.iter().peekable();
         let mut kept = 0;
         for i in 0..self.triples.len() {
@@ -124,21 +124,18 @@ impl Draft {
         self.summary.false_training_rows = train.negatives.len();
         self.summary.repeated_facts = self.renumber([&mut train, &mut valid, &mut test]);
         let missing = [valid.triples.is_empty(), test.triples.is_empty()];
-        let learnt = options.earlier.as_ref().map_or_else(Vec::new, |earlier| self.renamed(earlier, &earlier.train));
+        let learnt = options.earlier.as_ref().map_or_else(Vec::new, |earlier| self.learnt(earlier));
         self.summary.learnt_earlier = valid.remove(&learnt) + test.remove(&learnt);
         self.summary.train_overlap = train.remove(&test.triples) + train.remove(&valid.triples);
         self.summary.valid_overlap = valid.remove(&test.triples);
 
-        // What the earlier run held out stays so, and the two runs can be compared.
         if let Some(earlier) = options.earlier.as_ref().filter(|_| options.hold_out != Some(0.0)) {
             for ((split, before), _) in [(&mut valid, &earlier.valid), (&mut test, &earlier.test)]
                 .into_iter()
                 .zip(missing)
                 .filter(|&(_, missing)| missing)
             {
-                split.triples = self.renamed(earlier, &before.facts);
-                split.triples.retain(|fact| train.triples.binary_search(fact).is_ok());
-                train.remove(&split.triples);
+                self.hold_out_again(earlier, before, &mut train, split);
             }
         }
         let mut to_fill: Vec<&mut Facts> = [&mut valid, &mut test]
@@ -153,7 +150,7 @@ impl Draft {
             * options.hold_out.map_or(share_of(SPLIT_SHARE).min(SPLIT_FACTS), |share| share_of(share / 2.0));
         let mut drawn = self.draw(&train, is_unlearnt, wanted, seed);
         self.summary.hold_out_shortfall = wanted - drawn.len();
-        if !drawn.is_empty() {
+        if !drawn.is_empty() || to_fill.iter().any(|split| !split.triples.is_empty()) {
             train.negatives.shuffle(&mut seed.named("false rows").random());
             let splits = to_fill.len();
             for (i, split) in to_fill.iter_mut().enumerate() {
@@ -176,20 +173,10 @@ impl Draft {
             valid: held_out(valid),
             test: held_out(test),
             aside,
+            former: Vec::new(),
             starts: Vec::new(),
             summary,
         }
-    }
-
-    /// `facts` of the `earlier` graph in our own ids, sorted.
-    fn renamed(&self, earlier: &Graph, facts: &[Triple]) -> Vec<Triple> {
-        let ids = |own: &Names, theirs: &Names| {
-            theirs.iter().map(|name| own.id(name).unwrap_or(u32::MAX)).collect::<Vec<_>>()
-        };
-        let (entities, relations) = (ids(&self.entities, &earlier.entities), ids(&self.relations, &earlier.relations));
-        let mut facts: Vec<Triple> = facts.iter().map(|fact| fact.renumbered(&entities, &relations)).collect();
-        facts.par_sort_unstable();
-        facts
     }
 
     fn suspected_header(&self, train: &Facts) -> Option<Vec<String>> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Aside, Graph, HeldOut, Summary, Triple};
-use crate::files::{NAMES, OTHER_NAMES, RELATION_NAMES, SPLITS, SUMMARY};
+use crate::files::{FORMER, NAMES, OTHER_NAMES, RELATION_NAMES, SPLITS, SUMMARY};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Names, Result, files};
 
@@ -27,6 +27,7 @@ impl Graph {
         entries.push(Entry::new::<u32>("aside", bytemuck::cast_slice(&self.aside.triples), 3));
         entries.push(Entry::new("starts", &self.starts, 1));
         self.aside.names.save(&folder.join(OTHER_NAMES))?;
+        files::write_json(&folder.join(FORMER), &self.former)?;
         tensor_file::write(&folder.join(SPLITS), entries, None)?;
         files::write_json(&folder.join(SUMMARY), &self.summary)
     }
@@ -44,6 +45,7 @@ impl Graph {
             valid: held_out("valid")?,
             test: held_out("test")?,
             aside: Aside { names: Names::load(&folder.join(OTHER_NAMES))?, triples: triples("aside")? },
+            former: files::read_json(&folder.join(FORMER))?,
             starts: splits.read::<u32, u32>("starts")?,
             summary: files::read_json::<Summary>(&folder.join(SUMMARY))?,
         };

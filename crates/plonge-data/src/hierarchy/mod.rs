@@ -20,6 +20,8 @@ pub struct Hierarchy {
     pub train: Lists,
     pub valid: Lists,
     pub test: Lists,
+    /// Edges that are not in `train`, and that a run from which this one grew trained on.
+    pub former: Vec<[String; 2]>,
     pub summary: Summary,
 }
 

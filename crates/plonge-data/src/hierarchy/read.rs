@@ -128,13 +128,24 @@ impl Hierarchy {
             summary.survey(&closure, &nodes);
             closure.ancestors.pairs().collect()
         };
-        let is_learnt = |edge: &[u32; 2]| {
-            options.earlier.as_ref().is_some_and(|earlier| {
-                matches!(edge.map(|node| earlier.nodes.id(nodes.name(node))), [Some(a), Some(b)] if earlier.train.contains(a, b))
-            })
-        };
+        if options.earlier.as_ref().is_some_and(|earlier| nodes.iter().all(|name| earlier.nodes.id(name).is_none())) {
+            let problem = "the run of grow.from has none of these nodes; give the old edges with the new";
+            return Err(Error::in_file(source, problem));
+        }
+        let learnt = || options.earlier.iter().flat_map(Self::learnt);
+        let own_ids = |[a, b]: [&str; 2]| Some([nodes.id(a)?, nodes.id(b)?]);
+        let known = Lists::from_pairs(nodes.len(), learnt().filter_map(own_ids).collect());
+        let is_learnt = |&[a, b]: &[u32; 2]| known.contains(a, b);
         let [train, valid, test] = split(edges, is_learnt, nodes.len(), options.hold_out, seed, &mut summary);
-        Ok(Self { nodes, train, valid, test, summary })
+        let former = learnt().filter(|&edge| own_ids(edge).is_none_or(|[a, b]| !train.contains(a, b)));
+        let former = former.map(|edge| edge.map(str::to_owned)).collect();
+        Ok(Self { nodes, train, valid, test, former, summary })
+    }
+
+    /// What its run and those before it trained on.
+    fn learnt(&self) -> impl Iterator<Item = [&str; 2]> {
+        let own = self.train.pairs().map(|edge| edge.map(|node| self.nodes.name(node)));
+        own.chain(self.former.iter().map(|edge| edge.each_ref().map(String::as_str)))
     }
 }
 

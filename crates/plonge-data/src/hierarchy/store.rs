@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Hierarchy;
-use crate::files::{NAMES, SPLITS, SUMMARY};
+use crate::files::{FORMER, NAMES, SPLITS, SUMMARY};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Lists, Names, Result, files};
 
@@ -17,6 +17,7 @@ impl Hierarchy {
             splits.iter().map(|(name, pairs)| Entry::new(*name, pairs, 2)).collect(),
             None,
         )?;
+        files::write_json(&folder.join(FORMER), &self.former)?;
         files::write_json(&folder.join(SUMMARY), &self.summary)
     }
 
@@ -31,6 +32,7 @@ impl Hierarchy {
             Ok(Lists::from_pairs(nodes.len(), pairs))
         };
         let (train, valid, test) = (lists("train")?, lists("valid")?, lists("test")?);
-        Ok(Self { nodes, train, valid, test, summary: files::read_json(&folder.join(SUMMARY))? })
+        let former = files::read_json(&folder.join(FORMER))?;
+        Ok(Self { nodes, train, valid, test, former, summary: files::read_json(&folder.join(SUMMARY))? })
     }
 }

@@ -32,8 +32,11 @@ pub(super) fn has_discrete_adapter() -> bool {
 #[cfg(feature = "wgpu")]
 pub(super) fn adapter() -> Result<&'static Adapter> {
     use burn::tensor::wgpu::wgpu::DeviceType;
+    use cubecl_environment::stream;
     static ADAPTER: std::sync::OnceLock<Result<Adapter, String>> = std::sync::OnceLock::new();
     let start = || {
+        // With a stream for each thread, a table that one thread writes in place can be stale on the next.
+        stream::set_policy(stream::StreamPolicy::Single);
         let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
         let (info, limits) = (setup.adapter.get_info(), setup.device.limits());
         Ok(Adapter {

@@ -115,10 +115,10 @@ impl Run {
     }
 
     /// An input that is gone is no fault, since the run has its own copy.
-    pub(crate) fn verify_inputs(&self) -> Result<()> {
+    pub fn verify_inputs(&self) -> Result<()> {
         for (path, &recorded) in self.marker.inputs.iter().filter(|(path, _)| Path::new(path).is_file()) {
             if Checksum::of_file(path.as_ref())? != recorded {
-                let problem = "has changed since the run began; restore it, move it away to finish on the run's own copy, or train again";
+                let problem = "has changed since the run began; restore it, or start again with another --out";
                 return Err(plonge_data::Error::in_file(path, problem).into());
             }
         }

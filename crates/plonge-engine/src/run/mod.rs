@@ -21,6 +21,7 @@ use marker::Marker;
 pub const PICTURE: &str = "disk.svg";
 pub const HEAT_MAP: &str = "attention.svg";
 pub const REPORT: &str = "report.html";
+pub const COMPARISON: &str = "comparison.html";
 /// What was fitted on validation data to turn scores into probabilities.
 pub const CALIBRATION: &str = "calibration.json";
 /// The folders of the runs that a run may hold.
@@ -34,7 +35,7 @@ const METRICS: &str = "metrics.json";
 const LOCK: &str = ".lock";
 
 /// What is written before training, and never changes.
-const DATA: [&str; 9] = [
+const DATA: [&str; 10] = [
     CONFIG,
     files::SUMMARY,
     files::SPLITS,
@@ -42,6 +43,7 @@ const DATA: [&str; 9] = [
     files::RELATION_NAMES,
     files::TOKENS,
     files::OTHER_NAMES,
+    files::FORMER,
     files::VECTORS,
     files::PAIRS,
 ];
@@ -50,7 +52,7 @@ const RESULTS: [&str; 3] = [WEIGHTS, CALIBRATION, LOG];
 
 /// Every file that a run of any family may hold. Overwriting a run removes these and no others.
 fn own_files() -> impl Iterator<Item = &'static str> {
-    [METRICS].into_iter().chain(DATA).chain(RESULTS).chain([CHECKPOINT, PICTURE, HEAT_MAP, REPORT])
+    [METRICS].into_iter().chain(DATA).chain(RESULTS).chain([CHECKPOINT, PICTURE, HEAT_MAP, REPORT, COMPARISON])
 }
 
 #[derive(Debug)]

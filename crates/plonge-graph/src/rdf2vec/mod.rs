@@ -60,7 +60,7 @@ fn read_starts(graph: &mut Graph, path: &str, encoding: Option<&str>) -> Result<
 fn inheritance(graph: &Graph, config: &Config, site: Site<'_>) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
     let before = Graph::load(earlier.path())?;
-    let [mut tokens, relations] = growth::shared_names(graph, &before, site.observer)?;
+    let [mut tokens, relations] = growth::shared_names(graph, &before, site.observer);
     for backwards in [0, 1] {
         let [new, old] = [graph, &before]
             .map(|Graph { summary, .. }| (summary.trained_entities + backwards * summary.trained_relations) as u32);

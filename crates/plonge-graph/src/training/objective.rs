@@ -10,9 +10,6 @@ use super::sampler::{Group, Rivals};
 use crate::config::{Loss, Objective, Regulariser};
 use crate::model::{Factors, Side, TripleModel};
 
-/// The score of a negative that is not one.
-const EXCLUDED: f32 = -1e30;
-
 /// `[b, n]` scores of negatives. Where columns are shared, one may be an example's own answer.
 struct Negatives<'a> {
     scores: Tensor<2>,
@@ -36,11 +33,6 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     };
     let scores = score(&model.entities(rows, tape), pairing);
     let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];
-    if group.anchor_negative {
-        let is_loop = group.anchors.iter().zip(&group.answers).map(|(anchor, answer)| f32::from(anchor == answer));
-        let offsets = beside(&positive, is_loop.map(|is_loop| EXCLUDED * is_loop).collect());
-        negatives.push(Negatives { scores: score(&anchors, Pairing::Own) + offsets, shared: None });
-    }
     let wrong_relations = (!group.wrong_relations.is_empty()).then(|| score_wrong_relations(model, group, tape));
     let rival_relations = match (objective.relation_weight > 0.0, wrong_relations, M::RELATION_SCORES) {
         (true, Some(scores), _) => Some(reduce_rows(scores, Reduction::LogSumExp)),
@@ -57,10 +49,16 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
 
     let mut losses = example_losses(objective, positive.clone(), negatives);
     if let Some(rivals) = rival_relations {
+        // The rivals are scored without dropout.
+        let positive = if objective.dropout > 0.0 {
+            model.score(whole.clone(), &relations, &answers, Pairing::Own)
+        } else {
+            positive
+        };
         losses = losses + reduce_rows(rivals - positive, Reduction::Softplus) * objective.relation_weight;
     }
     if let Some(weights) = &group.weights {
-        losses = losses.clone() * beside(&losses, weights.clone());
+        losses = losses.clone() * matrix(weights.clone(), losses.dims(), &losses.device()).cast(losses.dtype());
     }
     let of_factors = |reduction| anchors.penalty(reduction) + relations.penalty(reduction) + answers.penalty(reduction);
     let penalty = match objective.regulariser {
@@ -75,11 +73,6 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
         }
     };
     losses.sum() + penalty * objective.regulariser_weight
-}
-
-/// `values` as a tensor like `like`.
-fn beside(like: &Tensor<2>, values: Vec<f32>) -> Tensor<2> {
-    matrix(values, like.dims(), &like.device()).cast(like.dtype())
 }
 
 fn score_wrong_relations<M: TripleModel>(model: &M, group: &Group<'_>, tape: &mut Tape) -> Tensor<2> {

@@ -45,7 +45,6 @@ pub(crate) struct Group<'a> {
     pub wrong_relations: Vec<u32>,
     /// The rows of all relations.
     pub all_relations: &'a Columns,
-    pub anchor_negative: bool,
     pub seed: Seed,
 }
 
@@ -79,7 +78,6 @@ pub(super) struct Sampler<'a> {
     layout: Layout,
     pool: Pool,
     all_relations: Columns,
-    anchor_negative: bool,
     batch_size: usize,
     by_relation: bool,
     seed: Seed,
@@ -109,9 +107,6 @@ impl<'a> Sampler<'a> {
             layout,
             pool,
             all_relations: Columns { ids: (0..layout.sizes(config).relations as u32).collect(), bias: None },
-            anchor_negative: sampling.anchor_negative
-                && config.objective.loss == Loss::Softmax
-                && sampling.negatives != Negatives::All,
             batch_size: config.training.batch_size,
             by_relation,
             seed: Seed(config.seed).named("batches"),
@@ -221,7 +216,6 @@ impl<'a> Sampler<'a> {
                 .map(wrong)
                 .collect(),
             all_relations: &self.all_relations,
-            anchor_negative: self.anchor_negative,
             seed: Seed(random.clone().random()),
         }
     }

@@ -62,7 +62,7 @@ fn losses_and_penalties_follow_their_formulas() {
 }
 
 #[test]
-fn relation_prediction_and_the_anchor_follow_their_formulas() {
+fn relation_prediction_follows_its_formula() {
     let loss = |more: &[&str]| {
         let case = Case::<DistMult>::new(&[&["training.batch_size=999", "objective.regulariser=none"], more].concat());
         case.differentiate(&case.model(DeviceChoice::Ndarray), 0).0
@@ -81,28 +81,19 @@ fn relation_prediction_and_the_anchor_follow_their_formulas() {
         1e-5,
         "relations",
     );
-
-    let own = [
-        "sampling.strategy=unif",
-        "sampling.negatives=1",
-        "sampling.anchor_negative=true",
-        "training.batch_size=999",
-        "objective.regulariser=none",
-        "objective.relation_weight=0",
-    ];
-    let case = Case::<DistMult>::new(&own);
-    let (task, mut total) = (case.task(), 0.0);
-    let batch = task.batches(0, 0).next().unwrap().unwrap();
-    for group in task.sampler.groups(&batch, Shard::WHOLE) {
-        let Rivals::Own(drawn) = &group.negatives else { panic!("each fact has its own negative") };
-        for (i, &anchor) in group.anchors.iter().enumerate() {
-            let weight = |tail| distmult(&plain, Triple { head: anchor, relation: group.relations[i], tail }).exp();
-            let of_anchor = if anchor == group.answers[i] { 0.0 } else { weight(anchor) };
-            total += ((weight(drawn[i]) + of_anchor) / weight(group.answers[i])).ln_1p();
-        }
-    }
-    assert_close(&[loss(&own)], &[total / facts.len() as f64], 1e-5, "anchor");
     assert!(loss(&["objective.dropout=0.5"]) != loss(&[]));
+}
+
+#[test]
+fn dropout_leaves_relation_prediction_alone() {
+    let relation_term = |dropout: &str| {
+        let [with, without] = ["objective.relation_weight=1", "objective.relation_weight=0"].map(|weight| {
+            let case = Case::<DistMult>::new(&[dropout, weight]);
+            case.differentiate(&case.model(DeviceChoice::Ndarray), 0).0
+        });
+        [with - without]
+    };
+    assert_close(&relation_term("objective.dropout=0.5"), &relation_term("objective.dropout=0"), 1e-4, "loss");
 }
 
 #[test]

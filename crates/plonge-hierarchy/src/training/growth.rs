@@ -2,9 +2,9 @@
 
 use plonge_data::hierarchy::Hierarchy;
 use plonge_data::{Lists, Names, Seed, files};
-use plonge_engine::grow::{Inheritance, matched};
+use plonge_engine::Result;
+use plonge_engine::grow::{Inheritance, kept};
 use plonge_engine::train::Observer;
-use plonge_engine::{Error, Result};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -25,16 +25,8 @@ pub(crate) fn inheritance(
 ) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
     let (names, weights, dim) = (Names::load(&earlier.path().join(files::NAMES))?, earlier.open_weights()?, config.dim);
-    let (kept, now) = (matched(&data.nodes, &names, [data.nodes.len(), names.len()]), data.nodes.len());
-    if kept.is_empty() {
-        return Err(Error::usage("grow.from: that run has none of these nodes; give the old edges with the new"));
-    }
-    observer.note(&format!(
-        "growing: {} nodes keep their points, {} are new, and {} are no longer in the data",
-        kept.len(),
-        now - kept.len(),
-        names.len() - kept.len()
-    ));
+    let now = data.nodes.len();
+    let kept = kept("nodes", [&data.nodes, &names], [now, names.len()], observer);
     let old: Vec<f64> = match config.embedding.precision {
         Precision::F64 => weights.read_first_rows(POINTS, names.len())?.0,
         Precision::F32 => weights.read_first_rows::<f32>(POINTS, names.len())?.0.into_iter().map(f64::from).collect(),

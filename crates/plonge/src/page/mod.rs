@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use plonge_data::files;
 use plonge_engine::report::{Drawing, Grid, Section};
-use plonge_engine::run::REPORT;
+use plonge_engine::run::{COMPARISON, REPORT};
 use plonge_engine::train::EpochReport;
 use serde_json::Value;
 
@@ -46,7 +46,7 @@ pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
     let (file, title, body) = match &all[..] {
         [] => return Err(Error::usage("give a run to report on")),
         [only] => (REPORT, only.name.clone(), of_one(only)?),
-        _ => ("comparison.html", format!("{} runs compared", all.len()), of_several(&all)?),
+        _ => (COMPARISON, format!("{} runs compared", all.len()), of_several(&all)?),
     };
     let page = html! {
         (DOCTYPE)

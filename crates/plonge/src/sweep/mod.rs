@@ -82,13 +82,17 @@ impl Sweep {
         let _alone = sweep.lock()?;
         let problem = match fs::read_to_string(&path) {
             Ok(earlier) if earlier == plan => return Ok(sweep),
-            Ok(_) => "holds a sweep with other settings",
+            Ok(_) if sweep.has_begun() => "holds a sweep with other settings",
             Err(_) if [BEST, TABLE].iter().any(|name| sweep.folder.join(name).exists()) => {
                 "is no sweep, and has files that one would replace"
             }
-            Err(_) => return Ok(files::write_text(&path, &plan).map(|()| sweep)?),
+            _ => return Ok(files::write_text(&path, &plan).map(|()| sweep)?),
         };
         Err(Error::usage(format!("{} {problem}; choose another --out", sweep.folder.display())))
+    }
+
+    fn has_begun(&self) -> bool {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().any(|entry| Run::is_at(&entry.path()))
     }
 
     /// Waits for the other processes that write the sweep's own files.
@@ -120,6 +124,7 @@ impl Sweep {
             return Ok(None);
         }
         let run = Run::open(&path)?;
+        run.verify_inputs()?;
         let unmeasured = || {
             Error::usage(
                 "this run has no validation figure to choose by; hold data out, or for words set evaluation.sets",

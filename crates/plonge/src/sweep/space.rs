@@ -69,6 +69,12 @@ impl Space {
             !keys.is_empty(),
             "is missing; list values to try, as in training.epochs = [10, 20]",
         )?;
+        let is_comparable = keys.iter().all(|key| key != "data.hold_out");
+        whole.require(
+            "sweep.space.data.hold_out",
+            is_comparable,
+            "would judge each trial on other data; set one share",
+        )?;
         whole.within("sweep.trials", count.unwrap_or(1), 1..=MAX_TRIALS)?;
 
         let lists: Option<Vec<&[Value]>> = choices
