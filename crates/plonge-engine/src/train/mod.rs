@@ -172,7 +172,10 @@ impl Stage<'_> {
         let (mut next, helpers) = (batches.next(), awake::Helpers::default());
         while let Some(batch) = next.transpose()? {
             helpers.rouse(if self.compute.is_gpu() { 2 } else { self.training.shards });
-            (state, next) = rayon::join(|| self.step(task, state, &batch, total_steps), || batches.next());
+            let (losses, gradients) = self.differentiate(task, &state.model, &batch);
+            state.pending.extend(losses);
+            // Beside the shards, making the next batch would hold one of them up. The update has idle threads.
+            (state, next) = rayon::join(|| self.update(task, state, gradients, total_steps), || batches.next());
             if !self.compute.is_gpu() || state.pending.len() >= GPU_STEPS_BETWEEN_READS {
                 self.read_losses(&mut state)?;
             }
@@ -204,19 +207,17 @@ impl Stage<'_> {
         Ok(state)
     }
 
-    fn step<T: Task>(
+    fn update<T: Task>(
         &self,
         task: &T,
         mut state: State<T::Model>,
-        batch: &T::Batch,
+        gradients: Gradients,
         total_steps: usize,
     ) -> State<T::Model> {
-        let (loss, gradients) = self.differentiate(task, &state.model, batch);
         let rate = self.training.rate_at(state.at.steps, total_steps) * task.rate_factor(state.at.epoch);
         state.optimiser.prepare(rate, state.at.steps);
         state.optimiser.bound(self.training.max_step.map(|length| length * rate / self.training.learning_rate));
         state.model = task.update(state.model, &state.frozen.thaw(gradients), &mut state.optimiser);
-        state.pending.extend(loss);
         state
     }
 
