@@ -48,7 +48,7 @@ impl Classification {
             f1: 2.0 * found / (positives + claimed),
             auc: wins / (positives * (all - positives)),
             calibration_error,
- majority: positives.max(all - positives) / all,
+            majority: positives.max(all - positives) / all,
             count: margins.len(),
             generated_negatives,
             protocol: "A threshold for each relation, chosen for smoothed accuracy on validation data. A generated negative replaces the \
