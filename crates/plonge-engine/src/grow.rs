@@ -183,7 +183,8 @@ fn copy_rows(into: Tensor<2>, pairs: &[Pair], name: &str, file: &TensorFile) -> 
             return Err(Error::usage(format!("{} has vectors of another size; use its options", file.path().display())));
         }
         let rows = pairs.iter().flat_map(|&[_, old]| &earlier[old as usize * width..][..width]).copied().collect();
-        let (ids, rows) = (pairs.iter().map(|&[new, _]| new).collect::<Vec<_>>(), matrix(rows, [pairs.len(), width], &into.device()));
+        let ids: Vec<u32> = pairs.iter().map(|&[new, _]| new).collect();
+        let rows = matrix(rows, [pairs.len(), width], &into.device());
         Ok(put(into, &ids, rows))
     })
 }

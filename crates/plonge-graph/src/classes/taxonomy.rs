@@ -212,8 +212,12 @@ impl Study {
             Closure::of(&Lists::from_pairs(chosen.len(), edges)).expect("the edges have no cycle")
         };
         let expected = reference.as_ref().map(|reference| {
-            let all = (0..chosen.len() as u32).flat_map(|child| (0..chosen.len() as u32).map(move |parent| [child, parent]));
-            let holds = |edge: &[u32; 2]| matches!(edge.map(|label| node(chosen[label as usize])), [Some(child), Some(parent)] if reference.closure.ancestors.contains(child, parent));
+            let labels = 0..chosen.len() as u32;
+            let all = labels.clone().flat_map(|child| labels.clone().map(move |parent| [child, parent]));
+            let holds = |edge: &[u32; 2]| match edge.map(|label| node(chosen[label as usize])) {
+                [Some(child), Some(parent)] => reference.closure.ancestors.contains(child, parent),
+                _ => false,
+            };
             close(all.filter(holds).collect())
         });
         let extracted = |edges| {
