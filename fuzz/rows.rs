@@ -45,7 +45,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             &HierarchyOptions { hold_out: 0.4, ..Default::default() },
             Seed(0),
         )),
-        8 => drop(GRAPH.read_labels(&file("input", bytes), None)),
+        8 => drop(GRAPH.read_labels(&file("input", bytes), &Default::default())),
         _ => {
             let tables: Vec<Source> =
                 ["a.csv", "b.csv"].into_iter().zip(parts).map(|(name, part)| file(name, part)).collect();

@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             drop(VectorFile::read(&source, None).map(|file| assert_eq!(file.values.len(), file.words.len() * file.dim)))
         }
         2 => drop(Dictionary::read(&source, &Default::default())),
-        3 => drop(WordSet::read(&source, None)),
+        3 => drop(WordSet::read(&source, &Default::default())),
         _ => {
             let tokeniser = Tokeniser { split: Splitting::Unicode, lowercase: true };
             let options =

@@ -167,6 +167,8 @@ fn input_past_a_limit_is_refused_within_two_gigabytes() {
     folder.write("keys.toml", (0..2000).map(|i| format!("k{i} = 1\n")).collect::<String>());
     folder.write("deep.toml", format!("a = {}", "[".repeat(100_000)));
     folder.write("dotted.toml", format!("{}a = 1", "a.".repeat(40)));
+    let word = |i: usize| format!("w{}{}", Seed(1).at(i).0 % 40_000, if i.is_multiple_of(500) { '\n' } else { ' ' });
+    folder.write("many.txt", (0..1_000_000).map(word).collect::<String>());
     let world = "train --model complex --data sample:world";
     for (line, message) in [
         ("train --model complex --data line.tsv", "limit of 64 MiB"),
@@ -194,6 +196,7 @@ fn input_past_a_limit_is_refused_within_two_gigabytes() {
         ("train --model skipgram --data sample:english --set training.batch_size=100000000", "of memory"),
         ("train --model rnn --data sample:english --dim 30000 --set training.batch_size=16", "of memory"),
         ("train --model lsa --data sample:english --dim 65536", "of memory"),
+        ("train --model lsa --data many.txt --set context.window=40", "lower text.max_words, context.window"),
         ("train --model relbert-a --data sample:library --dim 8192", "of memory"),
     ] {
         let (plain, clock) = (folder.command(line), Instant::now());

@@ -71,6 +71,20 @@ fn each_gives_its_answers_and_its_checkpoint_resumes() {
 }
 
 #[test]
+fn each_is_overwritten_whole_and_alone() {
+    for (path, folder) in fixtures() {
+        folder.run("report run");
+        folder.write("run/notes.tsv", "mine");
+        folder.fails("export run --out run/weights.safetensors", 2, "is a file of a run");
+        folder.run("train --model lsa --data sample:english --dim 2 --out run --overwrite");
+        let left: Vec<PathBuf> =
+            entries(&folder.path("run")).iter().map(|file| file.file_name().unwrap().into()).collect();
+        let expected = ".lock config.toml data.json entities.json metrics.json notes.tsv run.json splits.safetensors weights.safetensors";
+        assert_eq!(left, expected.split(' ').map(PathBuf::from).collect::<Vec<_>>(), "{}", path.display());
+    }
+}
+
+#[test]
 fn any_cut_or_altered_file_is_detected() {
     for (_, folder) in fixtures() {
         let is_read = |path: &PathBuf| {

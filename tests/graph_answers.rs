@@ -84,7 +84,7 @@ fn a_file_of_questions_gets_the_answers_of_each() {
     assert_eq!((&replies[2]["known"], &replies[2]["plausible"]), (&true.into(), &true.into()));
     assert_eq!(folder.run("predict run --file ask.csv --top 4").lines().count(), 1 + 3 * 4 + 1);
     folder.write("ask.csv", "Lyon,city_in,?\nLion,city_in,?\n");
-    folder.fails("predict run --file ask.csv", 2, "ask.csv:2: unknown entity \"Lion\"");
+    assert!(folder.with_notes("predict run --file ask.csv").1.starts_with("ask.csv:2: unknown entity \"Lion\""));
 }
 
 #[test]

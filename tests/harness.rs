@@ -97,6 +97,60 @@ impl Folder {
     }
 }
 
+impl Folder {
+    /// Standard output and standard error of a command that succeeds.
+    #[track_caller]
+    pub fn with_notes(&self, line: &str) -> (String, String) {
+        let Output { stdout, stderr, .. } = self.exits(line, 0);
+        (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+    }
+
+    /// Expects `line` to be refused for `cause`, and gives it again with each set of flags that the message advises.
+    /// Returns what each of those prints as JSON, in the order of the advice.
+    #[track_caller]
+    pub fn follows_advice(&self, line: &str, cause: &str) -> Vec<Value> {
+        let message = String::from_utf8(self.exits(line, 2).stderr).unwrap();
+        assert!(message.contains(cause), "plonge {line}\nexpected {cause:?} in\n{message}");
+        let words: Vec<&str> = message.split_whitespace().collect();
+        let mut advised: Vec<String> = Vec::new();
+        let is_flag = |at: usize| ["--set", "--model"].contains(&words[at]);
+        for at in (0..words.len() - 1).filter(|&at| is_flag(at)) {
+            let continues = at >= 2 && is_flag(at - 2) && !words[at - 1].ends_with([',', ';', '.']);
+            if !continues {
+                advised.push(line.to_owned());
+            }
+            let command = advised.last_mut().unwrap();
+            let value = words[at + 1].trim_end_matches([',', ';', '.']);
+            *command = match command.split_once("--model ").filter(|_| words[at] == "--model") {
+                Some((before, after)) => format!("{before}--model {value} {}", after.split_once(' ').unwrap().1),
+                None => format!("{command} {} {value}", words[at]),
+            };
+        }
+        assert!(!advised.is_empty(), "no advice in {message}");
+        advised.iter().map(|command| self.json(command)).collect()
+    }
+
+    /// Runs the shell command that the refusal of `line` gives between backticks, on `file`.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn runs_advised_command(&self, line: &str, cause: &str, file: &str) {
+        let message = String::from_utf8(self.exits(line, 2).stderr).unwrap();
+        assert!(message.contains(cause), "plonge {line}\nexpected {cause:?} in\n{message}");
+        let script = message.split('`').nth(1).unwrap().replace("FILE", file);
+        assert!(Command::new("sh").args(["-c", &script]).current_dir(self.0.path()).status().unwrap().success());
+    }
+}
+
+pub fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|i| line(i) + "\n").collect()
+}
+
+/// The numbers at several dotted paths.
+#[track_caller]
+pub fn counts<const N: usize>(json: &Value, paths: [&str; N]) -> [usize; N] {
+    paths.map(|path| figure(json, path) as usize)
+}
+
 /// The number at a dotted path.
 #[track_caller]
 pub fn figure(json: &Value, path: &str) -> f64 {

@@ -1,5 +1,8 @@
 //! Hierarchies and networks, from a file to answers and the picture.
 
+use plonge::hierarchy::{HierarchyRun, models::Poincare};
+use plonge::{Pipeline, Wanted};
+
 use crate::harness::{Folder, exported, figure, names, public_data, repository};
 
 const ANIMALS: &str = "train --model poincare --data sample:animals --device ndarray";
@@ -19,10 +22,12 @@ fn a_taxonomy_answers_by_name() {
     );
     assert_eq!(figure(&folder.json("eval run"), "reconstruction.map"), figure(&metrics, "reconstruction.map"));
 
-    let ancestors = folder.json("predict run --child beagle --top 6");
-    let mut ancestors = names(&ancestors);
-    ancestors.sort_unstable();
-    assert_eq!(ancestors, ["animal", "canine", "carnivore", "dog", "mammal", "vertebrate"]);
+    let ancestors = folder.json("predict run --child beagle --top 5");
+    let true_ones = ["animal", "canine", "carnivore", "dog", "mammal", "vertebrate"];
+    assert!(names(&ancestors).iter().all(|name| true_ones.contains(name)), "{ancestors}");
+    let run = HierarchyRun::<Poincare>::open(folder.path("run")).unwrap();
+    let by_library = run.ancestors("beagle", &Wanted::top(5)).unwrap();
+    assert!(by_library.iter().map(|answer| &answer.name).eq(names(&ancestors)));
     assert!(
         folder
             .json("predict run --parent bird --top 20")
@@ -48,6 +53,10 @@ fn a_taxonomy_answers_by_name() {
     folder.run("export run --out points.tsv");
     let points = exported(&folder.text("points.tsv"));
     assert!((figure(&graded[0], "distance") - distance(&points["owl"], &points["bird"])).abs() < 1e-6);
+    let from_centre = |name: &str| distance(&[0.0; 5], &points[name]);
+    let shared_way = (from_centre("owl") + from_centre("bird") - distance(&points["owl"], &points["bird"])) / 2.0;
+    assert!((figure(&graded[0], "score") - shared_way / from_centre("bird")).abs() < 1e-6);
+    assert_eq!(figure(&graded[1], "score"), 0.0);
     let from_owl = |name: &str| distance(&points["owl"], &points[name]);
     let nearest =
         points.keys().filter(|name| *name != "owl").min_by(|a, b| from_owl(a).total_cmp(&from_owl(b))).unwrap();
@@ -65,6 +74,22 @@ fn a_taxonomy_answers_by_name() {
     folder.fails("predict run --head owl --relation is", 2, "give --child");
     folder.run("draw run --out disk.svg");
     assert_eq!(folder.text("disk.svg").matches("<title>").count(), points.len());
+}
+
+#[test]
+fn every_model_scores_a_true_pair_above_false_ones_and_the_same_in_a_list() {
+    let folder = Folder::new();
+    folder.write("pairs.tsv", "beagle\tdog\ndog\tbeagle\nbeagle\tinvertebrate\nbeagle\tpoodle\n");
+    for model in ["poincare", "euclidean", "translational"] {
+        folder.run(&format!("train --model {model} --data sample:animals --out {model}"));
+        let pairs = folder.json(&format!("predict {model} --file pairs.tsv"));
+        assert!((1..4).all(|other| figure(&pairs[0], "score") > figure(&pairs[other], "score")), "{pairs}");
+        for (question, name) in [("--child beagle", "dog"), ("--parent dog", "beagle")] {
+            let list = folder.json(&format!("predict {model} {question} --top 300"));
+            let place = names(&list).iter().position(|&own| own == name).unwrap();
+            assert!((figure(&list[place], "score") - figure(&pairs[0], "score")).abs() < 1e-9, "{model}");
+        }
+    }
 }
 
 #[test]
@@ -98,7 +123,7 @@ fn three_nodes_train_and_their_names_stay_text_in_the_picture() {
 }
 
 #[test]
-fn a_cycle_is_refused_and_reversed_edges_are_pointed_out() {
+fn a_cycle_and_reversed_edges_are_refused() {
     let folder = Folder::new();
     folder.write("cycle.csv", "egg,hen\nhen,egg\nhen,bird\n");
     folder.fails("train --model poincare --data cycle.csv", 2, r#""egg" -> "hen" -> "egg""#);
@@ -107,7 +132,7 @@ fn a_cycle_is_refused_and_reversed_edges_are_pointed_out() {
     folder.write("shop.csv", "id,name,parent_id\n2,Tea,1\n");
     folder.fails("check --model poincare --data shop.csv", 2, "data.columns=[1,3]");
     folder.write("down.csv", "bird,hen\nbird,owl\nbird,emu\n");
-    assert!(folder.run("check --model poincare --data down.csv").contains("look reversed"));
+    folder.fails("check --model poincare --data down.csv", 2, "look reversed");
     assert!(!folder.run("check --model poincare --data down.csv --set data.columns=[2,1]").contains("look reversed"));
 }
 

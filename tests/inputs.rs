@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::harness::{Folder, exported, figure, names};
+use crate::harness::{Folder, exported, figure, lines, names};
 
 /// Names that other tools take for something else.
 const AWKWARD: [&str; 10] = ["NA", "null", "nan", "007", "1e5", "New York", "#1 hit", "café", "=1+1", "<b>&"];
@@ -15,10 +15,6 @@ struct Reader {
     header: Option<&'static str>,
     /// They read `input`, and what the last one prints is the result. `ENCODING` stands for that setting.
     commands: &'static [&'static str],
-}
-
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|i| line(i) + "\n").collect()
 }
 
 fn vectors() -> String {

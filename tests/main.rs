@@ -1,6 +1,8 @@
 //! End-to-end tests of the real binary. They form one test program, because each takes long to link.
 
+mod batches;
 mod faults;
+mod filling;
 mod fixtures;
 mod graph_answers;
 mod graph_inputs;
@@ -11,11 +13,14 @@ mod hierarchies;
 mod inputs;
 mod languages;
 mod manual;
+mod misreads;
 mod properties;
 mod rdf;
 mod reports;
 mod runs;
+mod settings;
 mod sweeps;
 mod tables;
 mod wgpu;
 mod words;
+mod writes;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use plonge::data::export::{self, Format};
-use plonge::data::tables::{read_table, write_csv};
+use plonge::data::tables::{read_table, write_sheet};
 use plonge::data::tensor_file::TensorFile;
 use plonge::data::words::VectorFile;
 use plonge::data::{Names, files};
@@ -43,12 +43,13 @@ proptest! {
         let (folder, names) = (Folder::new(), all.iter().map(String::as_str).collect::<Names>());
         let (path, values) = (folder.path("file"), &bits[..3 * all.len()]);
         for format in [Format::Tsv, Format::Word2Vec, Format::Word2VecBinary] {
-            export::write(&path, format, &names, values, 3).unwrap();
+            files::write(&path, |out| export::write(out, format, &names, values, 3)).unwrap();
             let read = VectorFile::read(&path.as_path().into(), None).unwrap();
             prop_assert!(read.words.iter().eq(names.iter()) && read.values == values, "{:?}: {:?}", format, read.words.iter().collect::<Vec<_>>());
         }
-        export::write(&path, Format::Safetensors, &names, values, 3).unwrap();
+        files::write(&path, |out| export::write(out, Format::Safetensors, &names, values, 3)).unwrap();
         prop_assert_eq!(TensorFile::open(&path).unwrap().read::<f32, [f32; 3]>("vectors").unwrap().concat(), values);
+        files::write(&folder.path("file.names.txt"), |out| export::write_names(out, &names, names.len())).unwrap();
         prop_assert!(folder.text("file.names.txt").split_terminator('\n').map(|line| export::unescape(line, b'\t')).eq(names.iter()));
         names.save(&path).unwrap();
         prop_assert!(Names::load(&path).unwrap().iter().eq(names.iter()));
@@ -61,13 +62,15 @@ proptest! {
     fn a_csv_file_reads_back_and_holds_no_formula(all in prop::collection::vec(name().prop_filter("a line end reads as LF", |name| !name.contains('\r')), 1..8)) {
         let folder = Folder::new();
         let rows = ["name".to_owned()].into_iter().chain(all.clone()).map(|name| vec!["x".into(), name, "y".into()]);
-        write_csv(&folder.path("t.csv"), rows).unwrap();
-        let format = plonge::data::rows::Format { delimiter: Some(plonge::data::rows::Delimiter::Comma), ..Default::default() };
+        files::write(&folder.path("t.csv"), |out| write_sheet(out, b',', rows)).unwrap();
+        let format = plonge::data::rows::Format { delimiter: Some(plonge::data::rows::Delimiter::Comma), header: Some(true), ..Default::default() };
         let table = read_table(&folder.path("t.csv").as_path().into(), &format).unwrap();
         for (name, row) in all.iter().zip(0..) {
             let cell = table.columns[1].text(row).unwrap();
             prop_assert!(cell == name || cell.strip_prefix('\'') == Some(name));
-            prop_assert!(!cell.starts_with(['=', '+', '-', '@']) || cell.replace(',', "").parse::<f64>().is_ok());
+            let is_signed = cell.starts_with(['+', '-']) && cell.replace(',', "").parse::<f64>().is_err();
+            prop_assert!(!cell.starts_with(['=', '@']));
+            prop_assert!(!is_signed || !cell[1..].contains(|c: char| c.is_alphabetic() || "=+*&|!".contains(c)));
         }
     }
 
@@ -83,7 +86,7 @@ proptest! {
             train("transe", &|a, b| format!("{a},r{},{b}\n", a % 2), &format!("data.hold_out=0.5 sampling.relation_negatives=1 sampling.strategy={strategy}")).unwrap();
         }
         train("rdf2vec", &|a, b| format!("{a},r,{b}\n"), "").unwrap();
-        train("poincare", &|a, b| format!("{a},{}\n", a + b + 1), "data.hold_out=0.5").unwrap();
+        train("poincare", &|a, b| format!("{a},{}\n", a + b + 1), "data.hold_out=0.5 data.columns=[1,2] data.undirected=false").unwrap();
         train("poincare", &|a, b| format!("{a},{}\n", a + b + 1), "data.undirected=true").unwrap();
         for model in ["skipgram", "rnn"] {
             train(model, &|a, b| format!("w{a} v{b}\n"), "").unwrap();
@@ -111,7 +114,7 @@ proptest! {
         folder.write("data.csv", (0..20).map(|i| format!("w{i} {}.5 {}.5\n", i % 5 - 2, i % 7 - 3)).collect::<String>());
         folder.write("pairs", pairs.iter().map(|pair| format!("w{}\tw{}\n", pair[0], pair[1])).collect::<String>());
         let [second, listed] = ["data.csv", "pairs"].map(|name| folder.path(name).display().to_string());
-        let settings = settings(&folder, "procrustes", "").with("data.hold_out", share).with("data.second", second).with("data.pairs", listed);
+        let settings = settings(&folder, "procrustes", "").without(|key| key == "training.epochs").with("data.hold_out", share).with("data.second", second).with("data.pairs", listed);
         plonge::train(&settings, &folder.path("run"), &()).unwrap();
         let splits = ["train", "valid", "test"].map(|name| rows(&folder, name, 2));
         prop_assert_eq!(splits.iter().flatten().cloned().collect::<BTreeSet<_>>(), pairs);

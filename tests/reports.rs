@@ -48,6 +48,16 @@ fn each_family_has_its_picture_and_names_stay_text() {
 }
 
 #[test]
+fn of_many_classes_a_sample_of_the_pairs_is_told_apart() {
+    let folder = Folder::new();
+    folder.write("types.tsv", crate::harness::lines(1000, |i| format!("thing{i}\trdf:type\tclass{}", i / 10)));
+    folder.run("train --model distmult --data types.tsv --dim 4 --epochs 1 --out run");
+    folder.run("report run");
+    assert!(folder.text("run/report.html").contains("of 4950 pairs of classes, 2000 were drawn at random"));
+    assert_eq!(folder.json("separability run")["separability"]["pairs"], 4950);
+}
+
+#[test]
 fn several_runs_are_compared_by_what_differs() {
     let folder = Folder::new();
     let mrr = [2, 3].map(|epochs| {

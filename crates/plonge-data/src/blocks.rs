@@ -5,7 +5,7 @@ use std::io::Read;
 use rayon::prelude::*;
 
 use crate::limits::MAX_LINE_BYTES;
-use crate::text::{NOT_TEXT, Source};
+use crate::text::{HAS_NUL, NOT_TEXT, Source};
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 1 << 19;
@@ -14,6 +14,8 @@ const BLOCK_BYTES: usize = 1 << 19;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cut {
     Lines,
+    /// Between lines that may hold NUL, as the literals of RDF do.
+    Statements,
     /// At white space, or anywhere in text that has none.
     Words,
 }
@@ -42,9 +44,13 @@ pub(crate) fn map<T: Send>(
 ) -> Result<()> {
     let mut blocks = Blocks { reader: source.decoded(encoding)?, rest: Vec::new(), cut, count: 0 };
     let checked = |(number, bytes): (usize, Vec<u8>)| {
-        let text = std::str::from_utf8(&bytes).map_err(|error| error.valid_up_to());
-        let text = text.and_then(|text| memchr::memchr(0, &bytes).map_or(Ok(text), Err));
-        let text = text.map_err(|at| (lines(&String::from_utf8_lossy(&bytes[..at])).count() - 1, NOT_TEXT.into()))?;
+        let problem_at =
+            |at: usize, problem: &str| (lines(&String::from_utf8_lossy(&bytes[..at])).count() - 1, problem.into());
+        let text = std::str::from_utf8(&bytes).map_err(|error| problem_at(error.valid_up_to(), NOT_TEXT))?;
+        // In UTF-16 a NUL comes within the first letter.
+        if let Some(at) = memchr::memchr(0, &bytes).filter(|&at| cut != Cut::Statements || at < 2) {
+            return Err(problem_at(at, HAS_NUL));
+        }
         Ok((lines(text).count() - 1, work(number, text)?))
     };
     let (mut line, mut ready, mut done) = (1, Vec::new(), Vec::<Result<(usize, T), Problem>>::new());
@@ -98,7 +104,7 @@ impl<R: Read> Blocks<R> {
             }
             let fresh = &block[searched..];
             let end = match self.cut {
-                Cut::Lines => memchr::memrchr2(b'\n', b'\r', fresh),
+                Cut::Lines | Cut::Statements => memchr::memrchr2(b'\n', b'\r', fresh),
                 Cut::Words => (fresh.iter().rposition(u8::is_ascii_whitespace))
                     .or_else(|| fresh.iter().rposition(|&byte| !(0x80..0xc0).contains(&byte))),
             };

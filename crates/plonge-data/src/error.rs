@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::text::{HAS_NUL, NOT_TEXT};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +36,19 @@ impl Error {
 
     pub fn unwritable(path: &Path, cause: std::io::Error) -> Self {
         Self::Write { path: path.to_owned(), cause }
+    }
+
+    /// For a file whose encoding no setting can name, such as the config itself.
+    #[must_use]
+    pub fn without_encoding_advice(self) -> Self {
+        match self {
+            Self::Input { file, line, problem } if [NOT_TEXT, HAS_NUL].contains(&problem.as_str()) => {
+                let problem =
+                    "this is not UTF-8 text; change its encoding, as with `iconv -f windows-1252 -t utf-8 FILE`";
+                Self::Input { file, line, problem: problem.into() }
+            }
+            other => other,
+        }
     }
 
     /// Refuses `name`, offering the closest of `known`.

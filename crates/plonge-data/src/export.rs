@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
-use std::path::Path;
 
 use npyz::WriterBuilder;
 use rayon::prelude::*;
 
+use crate::Names;
 use crate::tensor_file::{self, Entry, Stored};
-use crate::{Names, Result, files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -24,50 +23,55 @@ pub trait Number: Stored + zmij::Float + npyz::AutoSerialize + Into<f64> + Sync 
 impl Number for f32 {}
 impl Number for f64 {}
 
+impl Format {
+    /// The two matrix formats hold no text, so their names need a file of their own.
+    pub fn holds_names(self) -> bool {
+        !matches!(self, Self::Npy | Self::Safetensors)
+    }
+}
+
 /// Writes row `i` of `values` under name `i`; names past the last row have no vector.
-///
-/// The two matrix formats hold no text, so their names go to `PATH.names.txt`, one on each line.
-pub fn write<T: Number>(path: &Path, format: Format, names: &Names, values: &[T], dim: usize) -> Result<()> {
+pub fn write<T: Number>(
+    out: &mut (impl Write + Send),
+    format: Format,
+    names: &Names,
+    values: &[T],
+    dim: usize,
+) -> io::Result<()> {
     let count = values.len() / dim;
-    let write_names = || {
-        files::write(&files::with_suffix(path, ".names.txt"), |out| {
-            names.iter().take(count).try_for_each(|name| writeln!(out, "{}", escape(name, b'\t')))
-        })
-    };
     match format {
-        Format::Tsv => files::write(path, |out| {
+        Format::Tsv => {
             // A reader takes the first of these characters for the file's mark, and not for a name's.
             if names.iter().next().is_some_and(|first| first.starts_with('\u{feff}')) {
                 write!(out, "\u{feff}")?;
             }
             write_text(out, names, values, dim, b'\t')
-        }),
-        Format::Word2Vec => files::write(path, |out| {
+        }
+        Format::Word2Vec => {
             writeln!(out, "{count} {dim}")?;
             write_text(out, names, values, dim, b' ')
-        }),
-        Format::Word2VecBinary => files::write(path, |out| {
+        }
+        Format::Word2VecBinary => {
             writeln!(out, "{count} {dim}")?;
             names.iter().zip(values.chunks(dim)).try_for_each(|(name, row)| {
                 write!(out, "{} ", escape(name, b' '))?;
                 row.iter().try_for_each(|&x| out.write_all(&(x.into() as f32).to_le_bytes()))?;
                 writeln!(out)
             })
-        }),
+        }
         Format::Npy => {
-            files::write(path, |out| {
-                let shape = [count as u64, dim as u64];
-                let mut array = npyz::WriteOptions::<T>::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
-                array.extend(values.iter().copied())?;
-                array.finish()
-            })?;
-            write_names()
+            let shape = [count as u64, dim as u64];
+            let mut array = npyz::WriteOptions::<T>::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
+            array.extend(values.iter().copied())?;
+            array.finish()
         }
-        Format::Safetensors => {
-            tensor_file::write(path, vec![Entry::new("vectors", values, dim)], None)?;
-            write_names()
-        }
+        Format::Safetensors => out.write_all(&tensor_file::to_bytes(vec![Entry::new("vectors", values, dim)])?),
     }
+}
+
+/// The first `count` of `names`, one on each line.
+pub fn write_names(out: &mut impl Write, names: &Names, count: usize) -> io::Result<()> {
+    names.iter().take(count).try_for_each(|name| writeln!(out, "{}", escape(name, b'\t')))
 }
 
 /// Each number takes the fewest digits that read back to the same bits.

@@ -32,6 +32,18 @@ pub const FORMER: &str = "former.json";
 pub const VECTORS: &str = "vectors.safetensors";
 pub const PAIRS: &str = "pairs.tsv";
 
+/// What is added to the name of a file while it is being written.
+pub const PARTIAL: &str = ".partial";
+
+/// Whether `folder` has a marker that plonge wrote, of any format. Other programs call their files `run.json` too.
+pub fn is_run(folder: &Path) -> bool {
+    let marker = folder.join(MARKER);
+    let is_own = |marker: serde_json::Value| {
+        marker["format"].is_u64() && marker["inputs"].is_object() && marker["files"].is_object()
+    };
+    marker.is_file() && read_json(&marker).is_ok_and(is_own)
+}
+
 /// `path` with `suffix` added to its file name.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
@@ -40,14 +52,21 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 }
 
 /// Lets `fill` make a file beside `path`, and renames it into place once it is on disk.
+///
+/// That file's name is fixed, so what a killed process leaves is taken over by the next attempt.
 pub fn replace(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
+    replace_by_way_of(&with_suffix(path, PARTIAL), path, fill)
+}
+
+/// Like [`replace`], with the name of the file beside `path`.
+pub fn replace_by_way_of(partial: &Path, path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
     // A rename would put a plain file in the place of a pipe, a device or a link.
     if fs::symlink_metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return fill(path).map_err(|cause| Error::unwritable(path, cause));
     }
-    // The name is fixed, so what a killed process leaves is taken over by the next attempt.
+
     let attempt = || {
-        let partial = tempfile::TempPath::try_from_path(with_suffix(path, ".partial"))?;
+        let partial = tempfile::TempPath::try_from_path(partial)?;
         flushing(&partial, || fill(&partial))?;
         File::options().write(true).open(&partial)?.sync_all()?;
         Ok(partial.persist(path)?)
@@ -73,11 +92,14 @@ fn flushing(path: &Path, work: impl FnOnce() -> io::Result<()>) -> io::Result<()
 
 /// Like [`replace`], through a buffered writer.
 pub fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-    replace(path, |partial| {
-        let mut out = BufWriter::with_capacity(1 << 18, File::create(partial)?);
-        fill(&mut out)?;
-        out.flush()
-    })
+    replace(path, |partial| create(partial, fill))
+}
+
+/// Writes `path` in place, through a buffer.
+pub fn create(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 18, File::create(path)?);
+    fill(&mut out)?;
+    out.flush()
 }
 
 pub fn write_text(path: &Path, text: &str) -> Result<()> {

@@ -25,19 +25,26 @@ pub const MAX_NESTING: usize = 1000;
 /// A reader looks at the memory after this many bytes.
 const WATCHED_BYTES: usize = 16 << 20;
 
-/// The bytes that this process may use: those of the machine, of its container, or under `ulimit`.
+/// The bytes that this process may use: those of the machine, of its container or job, or under `ulimit`.
 pub fn memory() -> u64 {
     static MEMORY: LazyLock<u64> = LazyLock::new(|| {
         let mut system = System::new();
         system.refresh_memory();
-        let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        // A container limits the root group, and Slurm and systemd the group of the process.
+        let groups = [system.cgroup_limits(), of_this_process(sysinfo::Process::cgroup_limits).flatten()];
+        let groups = groups.into_iter().flatten().map(|limits| limits.total_memory);
         #[cfg(unix)]
         // Code, stacks and the allocator's reserves take address space too.
         let caps =
             [rlimit::Resource::AS, rlimit::Resource::DATA].map(|cap| cap.get_soft().map_or(0, |bytes| bytes / 2));
         #[cfg(not(unix))]
         let caps = [];
-        caps.into_iter().chain([total]).filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
+        caps.into_iter()
+            .chain(groups)
+            .chain([system.total_memory()])
+            .filter(|&bytes| bytes > 0)
+            .min()
+            .unwrap_or(u64::MAX)
     });
     *MEMORY
 }
@@ -62,18 +69,18 @@ impl<R> Watched<R> {
     }
 }
 
-fn memory_in_use() -> Option<u64> {
+fn of_this_process<T>(read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
     let (mut system, process) = (System::new(), sysinfo::get_current_pid().ok()?);
     let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, only_memory);
-    Some(system.process(process)?.memory())
+    system.process(process).map(read)
 }
 
 impl<R: Read> Read for Watched<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.unwatched >= WATCHED_BYTES {
             self.unwatched = 0;
-            if memory_in_use().is_some_and(|used| used > memory() / 2) {
+            if of_this_process(sysinfo::Process::memory).is_some_and(|used| used > memory() / 2) {
                 let all = bytes(memory());
                 return Err(io::Error::other(format!(
                     "it is too large for {all} of memory; use a part of it, or a larger machine"

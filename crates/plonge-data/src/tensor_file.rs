@@ -65,6 +65,16 @@ pub fn write(path: &Path, entries: Vec<Entry<'_>>, note: Option<String>) -> Resu
     })
 }
 
+/// A whole file, for a destination in which one cannot go back to write the checksum.
+pub(crate) fn to_bytes(entries: Vec<Entry<'_>>) -> io::Result<Vec<u8>> {
+    let note = [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.len()))];
+    let entries = entries.into_iter().map(|Entry(name, view)| (name, view));
+    let mut bytes = safetensors::serialize(entries, Some(note.into())).map_err(io::Error::other)?;
+    let checksum = Checksum::of_bytes(&bytes[DIGITS.end..]);
+    bytes[DIGITS].copy_from_slice(checksum.to_string().as_bytes());
+    Ok(bytes)
+}
+
 /// Writes the checksum of the file into it.
 pub fn stamp(path: &Path) -> io::Result<()> {
     let mut file = File::options().read(true).write(true).open(path)?;

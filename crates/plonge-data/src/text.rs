@@ -10,10 +10,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::limits::{MAX_CONFIG_BYTES, MAX_LINE_BYTES, MAX_ROWS, Watched};
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, foreign};
 
 pub(crate) const NOT_TEXT: &str =
     "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252";
+pub(crate) const HAS_NUL: &str = "this holds a NUL byte, so it is not text; if it is UTF-16 with no byte order mark, use --set data.encoding=utf-16le";
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// Where text comes from.
@@ -43,6 +44,13 @@ impl fmt::Display for Source {
 }
 
 impl Source {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Memory { .. } => None,
+        }
+    }
+
     /// Whether this is a pipe or the like, which can be read only once.
     pub fn is_stream(&self) -> bool {
         matches!(self, Self::File(path) if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()))
@@ -53,7 +61,7 @@ impl Source {
         let Self::File(folder) = self else { return Ok(vec![self.clone()]) };
         let mut files = Vec::new();
         let is_shown = |entry: &walkdir::DirEntry| {
-            let is_run = entry.file_type().is_dir() && entry.path().join(files::MARKER).exists();
+            let is_run = entry.file_type().is_dir() && files::is_run(entry.path());
             entry.depth() == 0 || !(is_run || entry.file_name().as_encoded_bytes().starts_with(b"."))
         };
         for entry in
@@ -80,13 +88,13 @@ impl Source {
         } else {
             Box::new(file)
         };
-        match impostor(bytes.fill_buf().map_err(unreadable)?) {
+        match foreign::of_bytes(bytes.fill_buf().map_err(unreadable)?) {
             Some(problem) => Err(Error::in_file(self, problem)),
             None => Ok(bytes),
         }
     }
 
-    /// The bytes as UTF-8: a byte order mark decides the encoding, or else `encoding`.
+    /// The bytes as UTF-8: a byte order mark decides the encoding, or else `encoding`, or else an XML declaration.
     pub fn decoded(&self, encoding: Option<&str>) -> Result<Box<dyn BufRead + Send + '_>> {
         let find = |label: &str| {
             Encoding::for_label(label.as_bytes()).ok_or_else(|| {
@@ -96,15 +104,25 @@ impl Source {
                 )
             })
         };
+        let mut bytes = self.bytes()?;
+        let declared = bytes.fill_buf().ok().and_then(declared_encoding);
         // Left undecoded, UTF-8 is checked line by line, which gives a bad byte its line number.
-        let encoding = encoding.map(find).transpose()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
+        let encoding = encoding.map(find).transpose()?.or(declared).filter(|&encoding| encoding != encoding_rs::UTF_8);
         let decoder = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(self.bytes()?);
-        Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder)))
+            .build(bytes);
+        let mut text = BufReader::with_capacity(BUFFER_BYTES, decoder);
+        // The decoder's first read may give no more than the bytes that it searched for a mark.
+        let mut start = Vec::new();
+        let read = (&mut text).take(BUFFER_BYTES as u64).read_to_end(&mut start);
+        read.map_err(|cause| Error::in_file(self, format!("cannot be read: {cause}")))?;
+        match foreign::of_text(&start) {
+            Some(problem) => Err(Error::in_file(self, problem)),
+            None => Ok(Box::new(io::Cursor::new(start).chain(text))),
+        }
     }
 
     pub fn lines(&self, encoding: Option<&str>) -> Result<Lines<'_>> {
@@ -122,8 +140,9 @@ impl Source {
 
     /// The whole text of a config, with `\n` after each line.
     pub fn read_config(&self) -> Result<String> {
-        let (mut lines, mut text) = (self.lines(None)?, String::new());
-        while let Some((_, line)) = lines.next_line()? {
+        let mut lines = self.lines(None)?;
+        let mut text = String::new();
+        while let Some((_, line)) = lines.next_line().map_err(Error::without_encoding_advice)? {
             text.extend([line, "\n"]);
             if text.len() > MAX_CONFIG_BYTES {
                 let problem =
@@ -135,28 +154,12 @@ impl Source {
     }
 }
 
-/// What a failed download or an unpacked archive looks like.
-fn impostor(start: &[u8]) -> Option<&'static str> {
-    let text = start.trim_ascii_start();
-    let begins =
-        |prefix: &str| text.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix.as_bytes()));
-    let is_html =
-        ["<!doctype html", "<html>\n", "<html>\r", "<html><", "<html lang", "<html xmlns"].into_iter().any(begins);
-    if is_html {
-        Some("looks like an HTML page, not data; download the raw file again")
-    } else if begins("version https://git-lfs") {
-        Some("is a Git LFS pointer, not the data; fetch it with `git lfs pull`")
-    } else if start.starts_with(b"PK\x03\x04") {
-        Some("is a zip archive or a spreadsheet; unpack it, or save it as CSV")
-    } else if start.get(257..262) == Some(b"ustar") && start[..100].contains(&0) {
-        Some("is a tar archive; unpack it first")
-    } else if [&b"BZh91AY"[..], b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd"].iter().any(|mark| start.starts_with(mark)) {
-        Some("is packed with bzip2, xz or zstd; unpack it, or pack it with gzip")
-    } else if start.starts_with(b"SQLite format 3\0") {
-        Some("is a SQLite database; give it as --data to a model of databases, such as relbert-a")
-    } else {
-        None
-    }
+/// The encoding that an XML declaration names. One that could be read as ASCII is not in UTF-16, whatever it says.
+fn declared_encoding(start: &[u8]) -> Option<&'static Encoding> {
+    let declaration = start.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let (_, rest) = std::str::from_utf8(declaration).ok()?.split_once("encoding")?;
+    let label = rest.split(['"', '\'']).nth(1)?;
+    Encoding::for_label(label.as_bytes()).filter(|encoding| encoding.is_ascii_compatible())
 }
 
 /// Lines that end in LF, CRLF or CR.
@@ -186,7 +189,8 @@ impl Lines<'_> {
         }
         match std::str::from_utf8(&self.line) {
             Ok(line) if memchr::memchr(0, &self.line).is_none() => Ok(Some((number, line))),
-            _ => Err(Error::at_line(source, number, NOT_TEXT)),
+            Ok(_) => Err(Error::at_line(source, number, HAS_NUL)),
+            Err(_) => Err(Error::at_line(source, number, NOT_TEXT)),
         }
     }
 

@@ -3,7 +3,9 @@
 use std::marker::PhantomData;
 use std::path::Path;
 
-use crate::device::{DeviceChoice, check_memory};
+use crate::device::DeviceChoice;
+use crate::guard::Protected;
+use crate::idle::Idle;
 use crate::keys::{self, Key};
 use crate::pipeline::{Dataset, Pipeline, prepare};
 use crate::report::Report;
@@ -36,6 +38,12 @@ pub trait Family: Sync {
 
     /// Refuses wrong settings, without reading any data.
     fn validate(&self, settings: &Settings) -> Result<()>;
+
+    /// The keys that have no effect with `settings`, whatever the data.
+    fn idle(&self, settings: &Settings) -> Result<Vec<Idle>>;
+
+    /// What a run has read, which no command on it may write.
+    fn inputs(&self, run: &Run) -> Result<Protected>;
 
     /// `settings` with every default, for which the data is read.
     fn resolve(&self, settings: &Settings) -> Result<Settings>;
@@ -73,7 +81,7 @@ impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
     fn check(&self, settings: &Settings) -> Result<Report> {
         let (data, config) = prepare::<P>(&grow::inherit(settings)?)?;
         let demand = P::demand(&data, &config);
-        check_memory(demand.total_bytes)?;
+        demand.check_memory()?;
         let mut survey = P::survey(&data, &demand);
         survey.details.extend(P::ready(&data).err().map(|problem| format!("before `train`: {problem}")));
         Ok(survey.report(&demand))
@@ -97,6 +105,14 @@ impl<P: Pipeline + Trained + 'static> Family for FamilyOf<P> {
 
     fn validate(&self, settings: &Settings) -> Result<()> {
         P::configure(&grow::inherit(settings)?, None).map(drop)
+    }
+
+    fn idle(&self, settings: &Settings) -> Result<Vec<Idle>> {
+        Ok(P::idle(&P::configure(&grow::inherit(settings)?, None)?, None))
+    }
+
+    fn inputs(&self, run: &Run) -> Result<Protected> {
+        Ok(run.inputs().with_paths_of(&run.settings()?, P::would_read))
     }
 
     fn resolve(&self, settings: &Settings) -> Result<Settings> {

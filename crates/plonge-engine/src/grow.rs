@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::{matrix, with_real};
 use crate::run::Run;
-use crate::settings::Settings;
+use crate::settings::{Settings, is_within};
 use crate::table::put;
 use crate::tape::Gradients;
 use crate::train::Observer;
@@ -35,8 +35,32 @@ const INHERITED: [&str; 10] = [
 ];
 
 /// The keys that the earlier run sets unless they are given.
-const CARRIED_OVER: [&str; 5] =
-    ["data.exclude", "data.literals", "data.undirected", "walks.backwards", "training.optimiser"];
+const CARRIED_OVER: [&str; 14] = [
+    "data.exclude",
+    "data.literals",
+    "data.typed_names",
+    "data.undirected",
+    "walks.backwards",
+    "walks.depth",
+    "walks.distinct",
+    "context.window",
+    "objective.",
+    "sampling.",
+    "ball.retraction",
+    "ball.max_step",
+    "training.optimiser",
+    "training.max_step",
+];
+
+/// A key, and those whose earlier values suit only its earlier value. If it is changed, they take their defaults.
+const DEPENDENTS: [(&str, &[&str]); 6] = [
+    ("objective.loss", &["objective.margin", "objective.regulariser_weight"]),
+    ("objective.regulariser", &["objective.regulariser_weight"]),
+    ("objective.relation_weight", &["sampling.relation_negatives"]),
+    ("sampling.strategy", &["sampling.negatives"]),
+    ("sampling.related_share", &["sampling.frequency_share"]),
+    ("data.undirected", &["ball.max_step"]),
+];
 
 /// The `[grow]` section of a config.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -83,16 +107,20 @@ pub(crate) fn earlier(settings: &Settings) -> Result<Option<Run>> {
 /// `settings` with those that the earlier run decides, if there is one.
 pub fn inherit(settings: &Settings) -> Result<Settings> {
     let Some(earlier) = earlier(settings)? else { return Ok(settings.clone()) };
-    let is_inherited =
-        |key: &str| INHERITED.iter().any(|&own| key == own || (own.ends_with('.') && key.starts_with(own)));
-    earlier.settings()?.iter().filter(|(key, _)| is_inherited(key) || CARRIED_OVER.contains(key)).try_fold(
-        settings.clone(),
-        |all, (key, value)| match settings.get::<toml::Value>(key)? {
-            None => Ok(all.with(key, value.clone())),
-            Some(own) if own == *value || !is_inherited(key) => Ok(all),
-            Some(_) => Err(settings.refuse(key, format!("is {value} in {}; leave it out", earlier.path().display()))),
-        },
-    )
+    let recorded = earlier.settings()?;
+    let is_among = |key: &str, patterns: &[&str]| patterns.iter().any(|pattern| is_within(key, pattern));
+    let mut stale: Vec<&str> = Vec::new();
+    for (key, value) in recorded.iter() {
+        if settings.get::<toml::Value>(key)?.is_none_or(|own| own == *value) {
+            continue;
+        }
+        if is_among(key, &INHERITED) {
+            return Err(settings.refuse(key, format!("is {value} in {}; leave it out", earlier.path().display())));
+        }
+        stale.extend(DEPENDENTS.iter().filter(|&&(changed, _)| changed == key).flat_map(|&(_, keys)| keys));
+    }
+    let is_kept = |key: &str| (is_among(key, &INHERITED) || is_among(key, &CARRIED_OVER)) && !stale.contains(&key);
+    Ok(settings.clone().or(recorded.without(|key| !is_kept(key))))
 }
 
 pub(crate) fn refuse_own_folder(settings: &Settings, out: &Path) -> Result<()> {

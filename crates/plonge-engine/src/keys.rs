@@ -35,7 +35,7 @@ pub fn of<C: Serialize + JsonSchema>(config: &C) -> Vec<Key> {
 fn collect(name: &str, schema: &Value, value: &Value, keys: &mut Vec<Key>) {
     let Some(section) = value.as_object() else {
         let common = COMMON.iter().find(|&&(key, _)| key == name).map(|&(_, meaning)| meaning);
-        let is_own = name == "dim" && schema["description"].is_string();
+        let is_own = ["dim", "data.header"].contains(&name) && schema["description"].is_string();
         let text = common.filter(|_| !is_own).or(schema["description"].as_str()).unwrap_or_default();
         let choices: Vec<String> = choices(schema).into_iter().map(|choice| format!("`{choice}`")).collect();
         let listed = if choices.len() > 1 && name != "model" {

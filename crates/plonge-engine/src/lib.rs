@@ -4,11 +4,14 @@
 //! Two traits carry the design. [`train::Task`] is what the loop trains, and [`family::Family`] is
 //! what the commands call.
 
+pub mod batch;
 pub mod device;
 mod error;
 pub mod family;
 pub mod grow;
+pub mod guard;
 pub mod host;
+pub mod idle;
 pub mod keys;
 pub mod ops;
 pub mod pipeline;

@@ -12,6 +12,8 @@ use serde::de::DeserializeOwned;
 
 use crate::device::{Compute, Demand, DeviceChoice};
 use crate::family::{Destination, Merit};
+use crate::guard::Protected;
+use crate::idle::{self, Idle};
 use crate::report::Report;
 use crate::run::Run;
 use crate::settings::{SAMPLE_PREFIX, Settings};
@@ -21,6 +23,9 @@ use crate::{Result, grow};
 
 /// Data that a run folder can hold.
 pub trait Dataset: Sized {
+    /// The names that [`Dataset::save`] writes.
+    const FILES: &[&str];
+
     fn save(&self, folder: &Path) -> Result<()>;
 
     fn load(folder: &Path) -> Result<Self>;
@@ -29,6 +34,8 @@ pub trait Dataset: Sized {
 macro_rules! datasets {
     ($($data:ty),*) => {$(
         impl Dataset for $data {
+            const FILES: &[&str] = &<$data>::FILES;
+
             fn save(&self, folder: &Path) -> Result<()> {
                 Ok(self.save(folder)?)
             }
@@ -61,7 +68,26 @@ pub trait Pipeline: Sized {
     /// The files that [`Pipeline::read`] reads.
     fn inputs(config: &Self::Config) -> Result<Vec<Source>>;
 
+    /// Whether a new file would be read too, given its path inside the folder of the data.
+    fn would_read(_file: &Path) -> bool {
+        false
+    }
+
+    /// What [`Pipeline::fit`] writes in the run folder, beside the weights, the checkpoint and the log.
+    fn outputs(_config: &Self::Config) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     fn read(config: &Self::Config) -> Result<Self::Data>;
+
+    /// The keys that have no effect. Without `data`, those that have none on any data.
+    fn idle(config: &Self::Config, data: Option<&Self::Data>) -> Vec<Idle>;
+
+    /// Refuses each of those to which the user gave another value than its default.
+    fn refuse_idle(settings: &Settings, config: &Self::Config, data: &Self::Data) -> Result<()> {
+        let resolve = |settings: &Settings| Settings::of(&Self::configure(settings, Some(data))?);
+        idle::refuse(settings, &Self::idle(config, Some(data)), resolve)
+    }
 
     /// Refuses data that `check` can describe but that cannot be trained on.
     fn ready(_data: &Self::Data) -> Result<()> {
@@ -94,7 +120,13 @@ pub trait Pipeline: Sized {
         grow::refuse_own_folder(settings, path)?;
         let settings = &grow::inherit(settings)?;
         let inputs = inputs::<Self>(settings)?;
-        let (had_folder, mut run) = (path.exists(), Run::claim(path, overwrite)?);
+        let paths = inputs.iter().filter_map(Source::path);
+        // A run's own config may be what describes the run that replaces it.
+        let configs = settings.config_files().filter(|config| !config.parent().is_some_and(Run::is_at));
+        let protected = Protected::default().with_files(paths.chain(configs)).with_paths_of(settings, Self::would_read);
+        let files = [Self::Data::FILES, &Self::outputs(&Self::configure(settings, None)?)].concat();
+        let had_folder = path.exists();
+        let mut run = Run::claim(path, overwrite, &files, &protected)?;
         // A run that is to be replaced stays until the new data has proved usable.
         let earlier = Run::is_at(path).then(|| Start::<Self>::new(settings, observer)).transpose()?;
         run.begin(settings)?;
@@ -155,6 +187,7 @@ fn inputs<P: Pipeline>(settings: &Settings) -> Result<Vec<Source>> {
 pub(crate) fn prepare<P: Pipeline>(settings: &Settings) -> Result<(P::Data, P::Config)> {
     let data = P::read(&P::configure(settings, None)?)?;
     let config = P::configure(settings, Some(&data))?;
+    P::refuse_idle(settings, &config, &data)?;
     Ok((data, config))
 }
 
@@ -180,7 +213,10 @@ impl<P: Pipeline> Start<P> {
     }
 
     fn save(self, run: &mut Run) -> Result<Self> {
-        run.write_config(&Settings::of(&self.config)?.with("device", self.compute.choice))?;
+        // A default that has no effect may follow from other keys, and would be refused in a copy that changes those.
+        let idle = P::idle(&self.config, Some(&self.data));
+        let used = Settings::of(&self.config)?.without(|key| idle.iter().any(|idle| idle.covers(key)));
+        run.write_config(&used.with("device", self.compute.choice))?;
         self.data.save(run.path())?;
         run.seal_data().map(|()| self)
     }

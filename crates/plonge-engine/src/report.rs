@@ -51,9 +51,9 @@ impl Grid {
         Self { headings: headings.into_iter().map(str::to_owned).collect(), rows: Vec::new() }
     }
 
-    /// Whether the column holds only numbers, and is not that of the labels.
+    /// Whether the column holds only numbers and blanks, and is not that of the labels.
     pub fn is_numeric(&self, column: usize) -> bool {
-        column > 0 && self.rows.iter().all(|cells| cells[column].parse::<f64>().is_ok())
+        column > 0 && self.rows.iter().all(|cells| cells[column].is_empty() || cells[column].parse::<f64>().is_ok())
     }
 
     pub fn push(&mut self, label: impl Into<String>, cells: impl IntoIterator<Item = String>) {

@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use plonge_data::FileOptions;
 use plonge_data::limits::{MAX_KEY_DEPTH, MAX_KEYS};
 use plonge_data::text::Source;
 use serde::Serialize;
@@ -46,6 +47,8 @@ struct Entry {
     value: toml::Value,
     /// The file and line that it came from.
     origin: Option<(PathBuf, u64)>,
+    /// Whether it is what a run used, and not what the user asks for now.
+    is_recorded: bool,
 }
 
 impl Settings {
@@ -76,7 +79,9 @@ impl Settings {
             .into());
         }
         let mut settings = Self::default().with("", toml::from_str::<toml::Table>(&text).map_err(invalid)?);
-        for Entry { key, origin, .. } in &mut settings.entries {
+        let is_of_run = path.ends_with(crate::run::CONFIG) && path.parent().is_some_and(plonge_data::files::is_run);
+        for Entry { key, origin, is_recorded, .. } in &mut settings.entries {
+            *is_recorded = is_of_run;
             *origin = Some((path.to_owned(), line_at(offsets.get(key).copied().unwrap_or(0))));
         }
         Ok(settings.with_paths(|own| path.parent().unwrap_or(Path::new("")).join(own).to_string_lossy().into_owned()))
@@ -110,6 +115,59 @@ impl Settings {
         self
     }
 
+    /// The files and folders that the settings name.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let paths = std::cell::RefCell::new(Vec::new());
+        drop(self.clone().with_paths(|path| {
+            paths.borrow_mut().push(path.into());
+            path.into()
+        }));
+        paths.into_inner()
+    }
+
+    /// The config files that the settings were read from.
+    pub fn config_files(&self) -> impl Iterator<Item = &Path> {
+        self.entries.iter().filter_map(|entry| Some(entry.origin.as_ref()?.0.as_path()))
+    }
+
+    /// The keys that the user gave, without those that a run recorded.
+    pub fn given_keys(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter(|entry| !entry.is_recorded).map(|entry| entry.key.as_str())
+    }
+
+    /// Marks every value as one that a run recorded, and so as one that is not refused for having no effect.
+    #[must_use]
+    pub fn recorded(mut self) -> Self {
+        self.entries.iter_mut().for_each(|entry| entry.is_recorded = true);
+        self
+    }
+
+    #[must_use]
+    pub fn without(mut self, is_dropped: impl Fn(&str) -> bool) -> Self {
+        self.entries.retain(|entry| !is_dropped(&entry.key));
+        self
+    }
+
+    /// Takes each key of `other` that is not set here.
+    #[must_use]
+    pub fn or(mut self, other: Self) -> Self {
+        let missing = other.without(|key| self.entries.iter().any(|own| own.key == key));
+        self.entries.extend(missing.entries);
+        self
+    }
+
+    /// The keys of `[data]` that say how to read a file. Any other is refused.
+    pub fn file_options(&self) -> Result<FileOptions> {
+        #[derive(Default, Serialize, serde::Deserialize)]
+        struct Section {
+            data: FileOptions,
+        }
+        if let Some(key) = self.given_keys().find(|key| !key.starts_with("data.")) {
+            return Err(self.refuse(key, "cannot change after training; here --set takes keys such as data.delimiter, which say how to read a file"));
+        }
+        Ok(self.resolve(&Section::default())?.data)
+    }
+
     /// A config file that is valid in any folder.
     pub fn to_lasting_toml(&self) -> String {
         self.clone().with_paths(lasting_path).to_table().to_string()
@@ -127,7 +185,7 @@ impl Settings {
                 table.into_iter().fold(self, |settings, (name, value)| settings.with(&join(key, &name), value))
             }
             value => {
-                let entry = Entry { key: key.to_owned(), value, origin: None };
+                let entry = Entry { key: key.to_owned(), value, origin: None, is_recorded: false };
                 match self.entries.iter_mut().find(|earlier| earlier.key == key) {
                     Some(earlier) => *earlier = entry,
                     None => self.entries.push(entry),
@@ -255,6 +313,11 @@ impl Settings {
             &format!("must be from {} to {}, not {value}", range.start(), range.end()),
         )
     }
+}
+
+/// Whether `key` is `pattern`, or is in the section that `pattern` names with a dot at its end.
+pub(crate) fn is_within(key: &str, pattern: &str) -> bool {
+    key == pattern || (pattern.ends_with('.') && key.starts_with(pattern))
 }
 
 /// `path` as a run's config records it: valid from any working folder.

@@ -30,9 +30,7 @@ impl Survey {
 
     /// Names are opaque, so a stray capital makes a second one. This points to it.
     pub fn compare(&mut self, names: &Names) {
-        self.notes.extend(
-            names.look_alikes().map(|[a, b]| format!("some names look alike, and are kept apart: {a:?} and {b:?}")),
-        );
+        self.notes.extend(look_alike_note(names));
     }
 
     pub fn suspect_header(&mut self, row: &[String]) {
@@ -60,4 +58,8 @@ impl Survey {
 pub fn first_row(roles: &[Role], row: &[String]) -> String {
     let parts: Vec<String> = roles.iter().zip(row).map(|(role, name)| format!("{} {name:?}", role.name)).collect();
     format!("the first row is {}", parts.join(", "))
+}
+
+pub fn look_alike_note(names: &Names) -> Option<String> {
+    names.look_alikes().map(|[a, b]| format!("some names look alike, and are kept apart: {a:?} and {b:?}"))
 }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use plonge_data::export;
+use plonge_data::FileOptions;
 
+use crate::guard::Output;
 use crate::report::{Exhibit, Report};
-use crate::vectors::{Neighbour, Vectors};
+use crate::vectors::{Export, Neighbour, Vectors};
 use crate::{Error, Result};
 
 /// A model that has been reopened. It refuses the requests that mean nothing to its family.
@@ -29,7 +30,7 @@ pub trait Trained {
     }
 
     /// Writes the `vectors` of a file as they come out of the run's map.
-    fn project(&self, _set: VectorSet, _vectors: &Path, _out: &Path, _format: export::Format) -> Result<Report> {
+    fn project(&self, _set: VectorSet, _vectors: &Path, _encoding: Option<&str>, _export: &Export) -> Result<Report> {
         Err(Error::usage("only a run of two languages has a map to apply; leave out --apply-to"))
     }
 
@@ -111,8 +112,8 @@ pub struct Exam {
     pub negatives: Option<PathBuf>,
     /// The nodes that each word of `file` may mean.
     pub senses: Option<PathBuf>,
-    /// Of those files, if it is not UTF-8.
-    pub encoding: Option<String>,
+    /// How to read those files, where that is not as the run read its data.
+    pub reading: FileOptions,
     pub by_relation: bool,
 }
 
@@ -142,15 +143,17 @@ pub enum Question {
     /// a is to b as c is to what?
     Analogy([String; 3]),
     /// One question on each line.
-    File { path: PathBuf, encoding: Option<String> },
+    File { path: PathBuf, reading: FileOptions },
 }
 
 /// Which answers to give.
 #[derive(Clone, Debug)]
 pub struct Wanted {
     pub top: usize,
-    /// Whether facts that were trained on may be answers.
+    /// In a graph, facts that were trained on are no answers unless this is set.
     pub include_known: bool,
+    /// In a hierarchy they are answers unless this is set, since it is usually trained whole.
+    pub exclude_known: bool,
     /// Only these names may be answers.
     pub candidates: Option<Vec<String>>,
     /// Whether the question is in the second of two languages.
@@ -158,11 +161,11 @@ pub struct Wanted {
     /// In a graph, how many of the training facts that most resemble each answer to give with it.
     pub reasons: usize,
     /// A file to write the answers into, for a model that [`Trained::writes_answers`].
-    pub out: Option<PathBuf>,
+    pub out: Option<Output>,
 }
 
 impl Wanted {
     pub fn top(top: usize) -> Self {
-        Self { top, include_known: false, candidates: None, second: false, reasons: 0, out: None }
+        Self { top, include_known: false, exclude_known: false, candidates: None, second: false, reasons: 0, out: None }
     }
 }

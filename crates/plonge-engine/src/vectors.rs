@@ -1,15 +1,15 @@
 //! Named vectors: their neighbours, and their export.
 
-use std::path::Path;
-
 use burn::tensor::Tensor;
-use plonge_data::{Names, export};
+use plonge_data::Names;
+use plonge_data::export::{self, Format};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::guard::Output;
 use crate::host::{Host, with_real};
 use crate::report::{Grid, Report, Section, yes_no};
-use crate::{Result, rank};
+use crate::{Error, Result, rank};
 
 /// Row `i` belongs to name `i`, for the first `count` of each.
 pub struct Vectors<'a> {
@@ -18,6 +18,41 @@ pub struct Vectors<'a> {
     pub names: &'a Names,
     pub count: usize,
     pub values: Tensor<2>,
+}
+
+/// The format that each ending names.
+const ENDINGS: [(&str, Format); 6] = [
+    ("tsv", Format::Tsv),
+    ("tab", Format::Tsv),
+    ("vec", Format::Word2Vec),
+    ("bin", Format::Word2VecBinary),
+    ("npy", Format::Npy),
+    ("safetensors", Format::Safetensors),
+];
+
+/// Where vectors go, and in what format.
+#[derive(Clone, Debug)]
+pub struct Export {
+    out: Output,
+    format: Format,
+    /// For a format that holds no text.
+    names: Option<Output>,
+}
+
+impl Export {
+    /// Unset, `format` follows from the ending, and is TSV if that names none.
+    pub fn new(out: Output, format: Option<Format>) -> Result<Self> {
+        let offered: Vec<_> =
+            ENDINGS.into_iter().filter(|&(_, own)| format.is_none_or(|format| format == own)).collect();
+        let format = out.format(&offered)?.or(format).unwrap_or(Format::Tsv);
+        if out.is_standard() && !format.holds_names() {
+            return Err(Error::usage(
+                "this format keeps the names in a second file; give --out a file, or use --format tsv",
+            ));
+        }
+        let names = (!format.holds_names()).then(|| out.beside(".names.txt")).transpose()?;
+        Ok(Self { out, format, names })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -60,7 +95,7 @@ impl Answer {
 pub fn trained_id(kind: &'static str, names: &Names, trained: usize, name: &str) -> Result<u32> {
     let id = names.require(kind, name)?;
     if id as usize >= trained {
-        return Err(crate::Error::usage(format!(
+        return Err(Error::usage(format!(
             "the {kind} {name:?} occurs only in held-out data, so it has no vector of its own"
         )));
     }
@@ -95,15 +130,18 @@ impl Vectors<'_> {
             .collect())
     }
 
-    pub fn export(&self, path: &Path, format: export::Format) -> Result<Report> {
+    pub fn export(&self, Export { out, format, names }: &Export) -> Result<Report> {
+        let (count, dim) = (self.count, self.values.dims()[1]);
         with_real!(self.values, T => {
             let values = Host::<T>::of(self.values.clone());
-            export::write(path, format, self.names, &values[..self.count * values.width()], values.width())?;
+            out.write(|mut out| export::write(&mut out, *format, self.names, &values[..count * dim], dim))?;
         });
-        let (file, count, dim) = (path.to_string_lossy(), self.count, self.values.dims()[1]);
-        let has_no_text = matches!(format, export::Format::Npy | export::Format::Safetensors);
-        let names = if has_no_text { format!(", and their names to {file}.names.txt") } else { String::new() };
-        let note = Section::Note(format!("wrote {count} vectors of {dim} numbers to {file}{names}"));
-        Ok(Report::new(&serde_json::json!({ "file": file, "count": count, "dim": dim }), vec![note]))
+        let file = out.path().to_string_lossy();
+        let mut note = format!("wrote {count} vectors of {dim} numbers to {file}");
+        if let Some(names) = names {
+            names.write(|mut out| export::write_names(&mut out, self.names, count))?;
+            note += &format!(", and their names to {}", names.path().display());
+        }
+        Ok(Report::new(&serde_json::json!({ "file": file, "count": count, "dim": dim }), vec![Section::Note(note)]))
     }
 }

@@ -1,6 +1,7 @@
 //! Questions by name.
 
-use plonge_data::graph::Triple;
+use plonge_data::Names;
+use plonge_data::graph::{Graph, Triple};
 use plonge_engine::family::Wanted;
 use plonge_engine::host::Host;
 use plonge_engine::ops::Pairing;
@@ -91,25 +92,31 @@ impl<M: TripleModel> GraphRun<M> {
     }
 
     fn complete_one(&self, names: [Option<&str>; 3], wanted: &Wanted) -> Result<Vec<Answer>> {
-        Ok(self.complete(&[self.query(names)?], wanted)?.concat())
+        let query = self.query(names)?;
+        for name in wanted.candidates.iter().flatten() {
+            self.id(query.gap == Some(Gap::Relation), name)?;
+        }
+        Ok(self.complete(&[query], wanted)?.concat())
     }
 
-    fn id(&self, of_relation: bool, name: &str) -> Result<u32> {
-        let (graph, prefixes) = (&self.graph, &self.graph.summary.prefixes);
+    /// The relations or the entities, with how many of them were trained.
+    fn names(&self, of_relation: bool) -> (&'static str, &Names, usize) {
+        let Graph { entities, relations, summary, .. } = &self.graph;
         match of_relation {
-            true => trained_id(
-                "relation",
-                &graph.relations,
-                graph.summary.trained_relations,
-                prefixes.meant(&graph.relations, name),
-            ),
-            false => trained_id(
-                "entity",
-                &graph.entities,
-                graph.summary.trained_entities,
-                prefixes.meant(&graph.entities, name),
-            ),
+            true => ("relation", relations, summary.trained_relations),
+            false => ("entity", entities, summary.trained_entities),
         }
+    }
+
+    pub(crate) fn find(&self, of_relation: bool, name: &str) -> Option<u32> {
+        let (_, names, trained) = self.names(of_relation);
+        names.id(self.graph.summary.prefixes.meant(names, name)).filter(|&id| (id as usize) < trained)
+    }
+
+    /// Like [`GraphRun::find`], with an error that offers the nearest spellings.
+    pub(crate) fn id(&self, of_relation: bool, name: &str) -> Result<u32> {
+        let (kind, names, trained) = self.names(of_relation);
+        trained_id(kind, names, trained, self.graph.summary.prefixes.meant(names, name))
     }
 
     pub(crate) fn query(&self, names: [Option<&str>; 3]) -> Result<Query> {
@@ -149,7 +156,7 @@ impl<M: TripleModel> GraphRun<M> {
             if triples.is_empty() {
                 continue;
             }
-            let candidates = self.candidates(gap, wanted)?;
+            let candidates = self.candidates(gap, wanted);
             let blocks = triples.par_chunks(BLOCK_QUERIES).map(|triples| self.best(triples, gap, &candidates, wanted));
             for (place, best) in places.into_iter().zip(blocks.collect::<Result<Vec<_>>>()?.into_iter().flatten()) {
                 answers[place] = best;
@@ -158,17 +165,22 @@ impl<M: TripleModel> GraphRun<M> {
         Ok(answers)
     }
 
-    fn candidates(&self, gap: Gap, wanted: &Wanted) -> Result<Vec<u32>> {
-        let summary = &self.graph.summary;
-        let Some(names) = &wanted.candidates else {
-            return Ok((0..if gap == Gap::Relation { summary.trained_relations } else { summary.trained_entities }
-                as u32)
-                .collect());
-        };
-        let mut ids = names.iter().map(|name| self.id(gap == Gap::Relation, name)).collect::<Result<Vec<_>>>()?;
+    /// The answers to `query` that were trained on.
+    pub(crate) fn known_answers(&self, query: Query) -> Vec<&str> {
+        let Some(gap) = query.gap else { return Vec::new() };
+        let (_, names, trained) = self.names(gap == Gap::Relation);
+        let known = (0..trained as u32).filter(|&id| self.graph.is_training_fact(gap.fill(query.triple, id)));
+        known.map(|id| names.name(id)).collect()
+    }
+
+    /// One list of candidates may serve questions for entities and for relations, and each takes its own.
+    fn candidates(&self, gap: Gap, wanted: &Wanted) -> Vec<u32> {
+        let of_relation = gap == Gap::Relation;
+        let Some(names) = &wanted.candidates else { return (0..self.names(of_relation).2 as u32).collect() };
+        let mut ids: Vec<u32> = names.iter().filter_map(|name| self.find(of_relation, name)).collect();
         ids.sort_unstable();
         ids.dedup();
-        Ok(ids)
+        ids
     }
 
     fn best(&self, triples: &[Triple], gap: Gap, candidates: &[u32], wanted: &Wanted) -> Result<Vec<Vec<Answer>>> {
@@ -202,7 +214,7 @@ impl<M: TripleModel> GraphRun<M> {
                 *best = allowed.take(wanted.top).collect();
             }
         }
-        let names = if gap == Gap::Relation { &self.graph.relations } else { &self.graph.entities };
+        let (_, names, _) = self.names(gap == Gap::Relation);
         let scale =
             self.calibration()?.map(|all| if let Gap::Entity(side) = gap { all.of_side(side) } else { &all.whole });
         let reasons = self.reasons(wanted.reasons);

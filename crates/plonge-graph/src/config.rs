@@ -3,10 +3,11 @@
 use plonge_data::MAX_DIM;
 use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource, Syntax};
 use plonge_data::rows::{Column, Delimiter, Format};
-use plonge_data::{Error, Seed};
+use plonge_data::{Error, FileOptions, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
+use plonge_engine::idle::{self, Idle};
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
 pub use plonge_engine::train::Negatives;
 use plonge_engine::train::Training;
@@ -52,6 +53,9 @@ pub struct Data {
     pub columns: Option<Vec<Column>>,
     /// What a fourth column holds.
     pub extra_column: Option<ExtraColumn>,
+    /// With columns such as `head_type` and `tail_type`: whether an entity is named `TYPE:NAME`. Unset, a name that has
+    /// two types is refused.
+    pub typed_names: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -181,6 +185,29 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
     Ok(config)
 }
 
+impl<Options> Config<Options> {
+    pub(crate) fn idle(&self, graph: Option<&Graph>) -> Vec<Idle> {
+        let Self { objective, sampling, .. } = self;
+        let is_whole_tensor = objective.loss == Loss::WholeTensor;
+        // Without the data, the default number of negatives is not known.
+        let takes_all = graph.is_some() && sampling.negatives == Negatives::All;
+        let own = idle::when(&[
+            (objective.loss == Loss::Softmax, &["objective.margin"], "with the softmax loss"),
+            (is_whole_tensor, &["objective.margin", "sampling."], "with the whole-tensor loss"),
+            (!is_whole_tensor, &["objective.tolerance"], "without the whole-tensor loss"),
+            (
+                objective.regulariser == Regulariser::None,
+                &["objective.regulariser_weight"],
+                "without an objective.regulariser",
+            ),
+            (sampling.strategy != Strategy::Shared, &["sampling.frequency_share"], "unless negatives are shared"),
+            (takes_all, &["sampling.frequency_share"], "where sampling.negatives is \"all\""),
+        ]);
+        let validates = graph.is_none_or(|graph| !graph.valid.facts.is_empty());
+        [own, self.data.idle(graph), self.training.idle(validates)].concat()
+    }
+}
+
 impl Data {
     pub(crate) fn check(&self, settings: &Settings) -> Result<()> {
         settings.require(
@@ -209,19 +236,45 @@ impl Data {
         })
     }
 
+    /// How the data is read, and so any further file of facts, except where `given` says otherwise.
+    pub(crate) fn options(&self, given: &FileOptions) -> GraphOptions {
+        let own = self.clone();
+        let format = Format {
+            encoding: own.encoding,
+            delimiter: own.delimiter,
+            header: own.header,
+            columns: own.columns,
+            ..Format::default()
+        };
+        GraphOptions {
+            format: given.format().or(format),
+            extra_column: given.extra_column.or(own.extra_column),
+            typed_names: given.typed_names.or(own.typed_names),
+            syntax: given.syntax.or(own.syntax),
+            literals: given.literals.unwrap_or(own.literals),
+            hold_out: own.hold_out,
+            exclude: own.exclude,
+            earlier: None,
+        }
+    }
+
+    /// The keys of this section that have no effect on `graph`.
+    pub(crate) fn idle(&self, graph: Option<&Graph>) -> Vec<Idle> {
+        let (Some(Graph { summary, .. }), Ok(source)) = (graph, self.source()) else { return Vec::new() };
+        let of_rows = ["data.delimiter", "data.header", "data.columns", "data.extra_column", "data.typed_names"];
+        // A share of 0 asks that no split be drawn, and none is.
+        let draws_nothing = source.has_both_splits() && self.hold_out != Some(0.0);
+        idle::when(&[
+            (summary.files.is_empty(), &of_rows, "on RDF"),
+            (source.is_openke(), &of_rows, "on OpenKE's ids"),
+            (summary.rdf_files.is_empty(), &["data.literals"], "on data that is not RDF"),
+            (draws_nothing, &["data.hold_out"], "on a folder that has its own validation and test files"),
+        ])
+    }
+
     pub(crate) fn read(&self, seed: u64, growth: &Growth) -> Result<Graph> {
         let earlier = growth.earlier()?.map(|run| Graph::load(run.path())).transpose()?;
-        let Self { hold_out, exclude, literals, syntax, encoding, delimiter, header, columns, extra_column, .. } =
-            self.clone();
-        let options = GraphOptions {
-            format: Format { encoding, delimiter, header, columns, ..Format::default() },
-            extra_column,
-            hold_out,
-            exclude,
-            literals,
-            syntax,
-            earlier,
-        };
+        let options = GraphOptions { earlier, ..self.options(&FileOptions::default()) };
         Ok(self.source()?.read(&options, Seed(seed))?)
     }
 }

@@ -302,7 +302,7 @@ fn pieces_change_nothing<M: TripleModel>(options: &[&str], choice: DeviceChoice,
         site.stage(&case.config.training, None).train(&case.task(), model).unwrap().0
     };
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
-    let runs = folders.each_ref().map(|folder| Run::claim(folder.path(), false).unwrap());
+    let runs = folders.each_ref().map(|folder| Run::claim(folder.path(), false, &[], &Default::default()).unwrap());
     let (whole, cut) = (train(&runs[0], u64::MAX), train(&runs[1], 130));
     assert!(weights::list(&cut).len() > weights::list(&whole).len() + 1);
     assert_close(&flat(&cut), &flat(&whole), tolerance, "in pieces");

@@ -71,6 +71,7 @@ pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
             "statements with a literal, left out unless data.literals is set",
         ),
         (summary.excluded_facts, "facts of data.exclude, not trained on"),
+        (summary.node_rows, "rows of nodes, left out"),
         (summary.repeated_facts, "repeated facts, counted once"),
         (summary.train_overlap, "training facts that are also held out, and so not trained on"),
         (summary.valid_overlap, "validation facts that are also test facts, and so not validated on"),

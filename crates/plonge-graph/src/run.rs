@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use plonge_data::graph::{Graph, HeldOut, read_labelled};
+use plonge_data::graph::{Graph, GraphSource, HeldOut, read_labelled};
 use plonge_data::text::Source;
 use plonge_data::{Seed, files};
 use plonge_engine::device::{Compute, Demand, DeviceChoice};
 use plonge_engine::family::Merit;
 use plonge_engine::family::{Exam, Split, VectorSet};
+use plonge_engine::idle::Idle;
 use plonge_engine::pipeline::Pipeline;
 use plonge_engine::report::Report;
 use plonge_engine::run::{CALIBRATION, Run};
@@ -67,6 +68,18 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
         Ok(config.data.source()?.files())
     }
 
+    fn would_read(file: &Path) -> bool {
+        GraphSource::would_read(file)
+    }
+
+    fn outputs(_: &Self::Config) -> Vec<&'static str> {
+        vec![CALIBRATION]
+    }
+
+    fn idle(config: &Self::Config, graph: Option<&Graph>) -> Vec<Idle> {
+        config.idle(graph)
+    }
+
     fn read(config: &Self::Config) -> Result<Graph> {
         config.data.read(config.seed, &config.grow)
     }
@@ -91,6 +104,7 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
             largest_tensor_bytes: weights.gathered_bytes.max(scores.max(gathered_at_once) as u64),
             operations_per_step: 6.0 * batch * negatives * dim,
             wants_f64: false,
+            to_lower: Some("--dim, training.batch_size or sampling.negatives"),
         }
     }
 
@@ -111,7 +125,8 @@ impl<M: TripleModel> Pipeline for GraphRun<M> {
         let (scorer, graph) = (trained.scorer(), &trained.graph);
         let classifier = trained.classifier(graph)?;
         let evaluate = |name: &str, split: &HeldOut| {
-            let (facts, all) = (affordable(graph, &split.facts, usize::MAX, trained.config.seed), split.facts.len());
+            let (facts, all) =
+                (affordable(graph.entities.len(), &split.facts, usize::MAX, trained.config.seed), split.facts.len());
             if facts.len() < all {
                 site.observer.note(&format!(
                     "{name} ranks a sample of {} of its {all} facts; `plonge eval` ranks all",
@@ -199,7 +214,20 @@ impl<M: TripleModel> GraphRun<M> {
         // A file may bring new names, which join the candidates for this evaluation only.
         let mut graph = std::borrow::Cow::Borrowed(&self.graph);
         let mut split = if exam.split == Split::Valid { graph.valid.clone() } else { graph.test.clone() };
-        let mut read = |path: &Path| read_labelled(&path.into(), exam.encoding.clone(), graph.to_mut());
+        let options = self.config.data.options(&exam.reading);
+        let mut read = |path: &Path| {
+            let found = read_labelled(path, &options, graph.to_mut())?;
+            match found.facts.first() {
+                Some(first) if !found.facts.iter().any(|&fact| graph.is_seen(fact)) => {
+                    let names = first.names(&graph.entities, &graph.relations);
+                    let problem = format!(
+                        "each of its triples has a name that training did not see, such as {names:?}; if its columns are in another order, give that, as in --set 'data.columns=[1,2,3]'"
+                    );
+                    Err(plonge_data::Error::in_file(path.display(), problem))
+                }
+                _ => Ok(found),
+            }
+        };
         if let Some(path) = &exam.file {
             split = read(path)?;
             split.facts.sort_unstable();

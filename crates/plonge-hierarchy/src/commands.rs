@@ -5,49 +5,82 @@ use std::path::Path;
 
 use plonge_data::hierarchy::ROLES;
 use plonge_data::rows::{self, Format, Role};
+use plonge_engine::batch::Failures;
 use plonge_engine::family::{Exam, Picture, Question, Split, Trained, VectorSet, Wanted};
 use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section, yes_no};
 use plonge_engine::vectors::{Answer, Neighbour, Vectors};
 use plonge_engine::{Error, Result};
+use serde::Serialize;
 
+use crate::Link;
 use crate::evaluation::{Entailment, Geometry, Ranking};
 use crate::model::NodeModel;
 use crate::run::HierarchyRun;
 
-impl<M: NodeModel> HierarchyRun<M> {
-    /// Correlates the is-a score with a file of rated pairs of words, such as HyperLex.
-    pub fn entailment(&self, ratings: &Path, senses: Option<&Path>, encoding: Option<String>) -> Result<Entailment> {
-        Entailment::new(&self.space, &self.data.nodes, ratings, senses, encoding)
-    }
+/// A pair of a file, as JSON gives it.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Reply {
+    Link(Link),
+    Failure { child: String, parent: String, error: String },
+}
 
-    fn read_pairs(&self, path: &Path, encoding: Option<String>) -> Result<Vec<[&str; 2]>> {
-        let (mut pairs, roles) = (Vec::new(), ROLES.map(|role| Role { may_be_empty: false, ..role }));
-        rows::read(&path.into(), &Format { encoding, ..Format::default() }, &roles, |row| {
-            let [child, parent] = row
-                .fields
-                .map(|name| self.id(name).map(|id| self.data.nodes.name(id)).map_err(|error| error.to_string()));
-            pairs.push([child?, parent?]);
-            row.extra.map_or(Ok(()), |extra| {
-                Err(format!("a third column holds {extra:?}; a question has only a child and a parent"))
-            })
-        })?;
-        Ok(pairs)
-    }
-
-    fn links(&self, pairs: &[[&str; 2]]) -> Result<Report> {
-        let (links, mut grid) = (self.is_a(pairs)?, Grid::new(["child", "parent", "score", "distance", "known"]));
-        for link in &links {
-            grid.push(
-                &link.child,
-                [
-                    link.parent.clone(),
-                    format!("{:.4}", link.score),
-                    format!("{:.4}", link.distance),
-                    yes_no(link.known),
-                ],
-            );
+/// A pair that failed keeps a row, with nothing after its names.
+fn report(replies: &[Reply]) -> Report {
+    let mut grid = Grid::new(["child", "parent", "score", "distance", "known"]);
+    for reply in replies {
+        match reply {
+            Reply::Link(Link { child, parent, score, distance, known }) => {
+                grid.push(child, [parent.clone(), format!("{score:.4}"), format!("{distance:.4}"), yes_no(*known)]);
+            }
+            Reply::Failure { child, parent, .. } => {
+                grid.push(child, [parent.clone(), String::new(), String::new(), String::new()]);
+            }
         }
-        Ok(Report::new(&links, vec![Section::Records(grid)]))
+    }
+    Report::new(&replies, vec![Section::Records(grid)])
+}
+
+impl<M: NodeModel> HierarchyRun<M> {
+    /// Correlates the paper's score with a file of rated pairs of words, such as HyperLex.
+    pub fn entailment(&self, ratings: &Path, senses: Option<&Path>, format: Format) -> Result<Entailment> {
+        Entailment::new(&self.space, &self.data.nodes, ratings, senses, format)
+    }
+
+    fn knows(&self, name: &str) -> bool {
+        self.data.nodes.id(name.trim()).is_some()
+    }
+
+    fn answer_file(&self, path: &Path, format: &Format) -> Result<Report> {
+        let mut pairs: Vec<([String; 2], Option<String>)> = Vec::new();
+        let mut failures = Failures::default();
+        rows::read(&path.into(), format, &ROLES.map(|role| Role { may_be_empty: false, ..role }), |row| {
+            if let Some(extra) = row.extra {
+                return Err(format!("a third column holds {extra:?}; a question has only a child and a parent"));
+            }
+            let unknown = row.fields.into_iter().find(|name| !self.knows(name));
+            let error =
+                unknown.map(|name| failures.record(format!("{}:{}", path.display(), row.line), name, || self.id(name)));
+            pairs.push((row.fields.map(str::to_owned), error));
+            Ok(())
+        })?;
+        failures.require_some(pairs.len())?;
+        let known =
+            pairs.iter().filter(|(_, error)| error.is_none()).map(|(pair, _)| pair.each_ref().map(String::as_str));
+        let mut links = self.is_a(&known.collect::<Vec<_>>())?.into_iter();
+        let reply = |([child, parent], error): ([String; 2], Option<String>)| match error {
+            Some(error) => Some(Reply::Failure { child, parent, error }),
+            None => links.next().map(Reply::Link),
+        };
+        Ok(failures.noted(report(&pairs.into_iter().filter_map(reply).collect::<Vec<_>>()), "pairs"))
+    }
+
+    fn list(&self, wanted: &Wanted, answers: impl FnOnce(&Wanted) -> Result<Vec<Answer>>) -> Result<Report> {
+        wanted.among_known(
+            |name| self.knows(name),
+            |name| self.id(name),
+            |wanted| Ok(Answer::report(&answers(wanted)?)),
+        )
     }
 }
 
@@ -55,7 +88,9 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
     fn evaluate(&self, exam: &Exam) -> Result<Report> {
         exam.allow_only(&["--senses"], "a hierarchy")?;
         if let Some(ratings) = &exam.file {
-            let entailment = self.entailment(ratings, exam.senses.as_deref(), exam.encoding.clone())?;
+            let encoding = exam.reading.encoding.clone().or(self.config.data.encoding.clone());
+            let entailment =
+                self.entailment(ratings, exam.senses.as_deref(), Format { encoding, ..exam.reading.format() })?;
             return Ok(Report::new(&BTreeMap::from([("entailment", &entailment)]), vec![entailment.section()]));
         }
         let (space, data, name) = (&self.space, &self.data, exam.split.name());
@@ -73,18 +108,21 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
 
     fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report> {
         match question {
-            Question::Edge { child: Some(child), parent: Some(parent) } => self.links(&[[child, parent]]),
+            Question::Edge { child: Some(child), parent: Some(parent) } => {
+                Ok(report(&self.is_a(&[[child, parent]])?.into_iter().map(Reply::Link).collect::<Vec<_>>()))
+            }
             Question::Edge { child: Some(child), parent: None } => {
-                let (mut report, node) = (Answer::report(&self.ancestors(child, wanted)?), self.id(child)?);
+                let mut report = self.list(wanted, |wanted| self.ancestors(child, wanted))?;
+                let node = self.id(child)?;
                 report
                     .sections
                     .extend(self.data.train.of(node).is_empty().then(|| Section::Note(format!("{child:?} is a root"))));
                 Ok(report)
             }
             Question::Edge { child: None, parent: Some(parent) } => {
-                Ok(Answer::report(&self.descendants(parent, wanted)?))
+                self.list(wanted, |wanted| self.descendants(parent, wanted))
             }
-            Question::File { path, encoding } => self.links(&self.read_pairs(path, encoding.clone())?),
+            Question::File { path, reading } => self.answer_file(path, &reading.format()),
             _ => Err(Error::usage(
                 "give --child for its ancestors, --parent for its descendants, both to grade the pair, or --file",
             )),

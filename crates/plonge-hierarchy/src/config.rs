@@ -8,6 +8,7 @@ use plonge_data::{Error, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
+use plonge_engine::idle::{self, Idle};
 use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
 use plonge_engine::train::Training;
 use plonge_engine::update::Method;
@@ -40,7 +41,8 @@ pub struct Data {
     pub path: String,
     /// The share that is held out, half for validation and half for the test.
     pub hold_out: f64,
-    /// The file is a network. Unset, it is one if it gives each of ten or more edges in both directions.
+    /// The file is a network. Unset, it is one if it gives each of ten or more edges in both directions, and
+    /// any other file that has the shape of one is refused.
     pub undirected: Option<bool>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
@@ -181,6 +183,24 @@ pub(crate) fn resolve<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy
     training.check(settings)?;
     config.grow.check(settings)?;
     Ok(config)
+}
+
+impl Config {
+    pub(crate) fn idle(&self, data: Option<&Hierarchy>) -> Vec<Idle> {
+        let Self { embedding, objective, sampling, burn_in, .. } = self;
+        let is_softmax = objective.loss == Loss::Softmax;
+        let is_network = data.is_some_and(|data| data.summary.undirected);
+        let has_own_start = embedding.start == Start::Random || self.dim == 2 || is_network;
+        let own = idle::when(&[
+            (is_softmax, &["objective.radius", "objective.temperature"], "with the softmax loss"),
+            (!is_softmax, &["objective.focus", "sampling.correction"], "with the Fermi-Dirac loss"),
+            (sampling.frequency_share == 0.0, &["sampling.correction"], "where sampling.frequency_share is 0"),
+            (data.is_some() && burn_in.epochs == 0, &["burn_in.rate_factor"], "where burn_in.epochs is 0"),
+            (has_own_start, &["embedding.cohesion"], "on a random start, in two dimensions, or in a network"),
+        ]);
+        let validates = data.map_or(self.data.hold_out > 0.0, |data| !data.valid.items().is_empty());
+        [own, self.training.idle(validates)].concat()
+    }
 }
 
 impl Data {

@@ -39,6 +39,7 @@ pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
     survey.count([
         (summary.repeated_edges, "repeated edges, counted once"),
         (summary.self_loops, "self loops, left out"),
+        (summary.lone_nodes, "nodes with neither a parent nor a child, left out"),
         (summary.hold_out_shortfall, "edges that could not be held out, because a node would have been cut off"),
     ]);
     survey.compare(&data.nodes);

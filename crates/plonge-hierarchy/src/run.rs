@@ -6,6 +6,7 @@ use plonge_data::{Seed, files};
 use plonge_engine::device::{Compute, Demand, DeviceChoice, check_memory};
 use plonge_engine::family::Merit;
 use plonge_engine::host::Real;
+use plonge_engine::idle::Idle;
 use plonge_engine::pipeline::Pipeline;
 use plonge_engine::report::Report;
 use plonge_engine::run::{PICTURE, Run};
@@ -57,6 +58,10 @@ pub(crate) fn build<M: NodeModel>(nodes: usize, config: &Config, points: &[f64],
     })
 }
 
+fn has_picture<M: NodeModel>(config: &Config) -> bool {
+    M::HYPERBOLIC && config.dim == 2
+}
+
 impl<M: NodeModel> Pipeline for HierarchyRun<M> {
     const MODEL: &'static str = M::NAME;
     const SAMPLE: &'static str = "sample:animals";
@@ -70,6 +75,14 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
 
     fn inputs(config: &Config) -> Result<Vec<Source>> {
         Ok(vec![config.data.source()?])
+    }
+
+    fn outputs(config: &Config) -> Vec<&'static str> {
+        if has_picture::<M>(config) { vec![PICTURE] } else { Vec::new() }
+    }
+
+    fn idle(config: &Config, data: Option<&Hierarchy>) -> Vec<Idle> {
+        config.idle(data)
     }
 
     fn read(config: &Config) -> Result<Hierarchy> {
@@ -90,6 +103,7 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
             largest_tensor_bytes: (4.0 * dim * scores.max(pairs)) as u64,
             operations_per_step: 6.0 * (scores + pairs) * dim,
             wants_f64: config.embedding.precision == Precision::F64,
+            to_lower: Some("--dim, training.batch_size or sampling.negatives"),
         }
     }
 
@@ -117,7 +131,7 @@ impl<M: NodeModel> Pipeline for HierarchyRun<M> {
             geometry: Geometry::new(&space, &data, &config)?,
         };
         let trained = Self { space, data, config };
-        if M::HYPERBOLIC && trained.config.dim == 2 {
+        if has_picture::<M>(&trained.config) {
             let (svg, path) = (trained.disk(&Default::default())?, run.path().join(PICTURE));
             files::write_text(&path, &svg)?;
             observer.note(&format!("drew {}", path.display()));

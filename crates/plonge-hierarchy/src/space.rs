@@ -8,7 +8,7 @@ use plonge_engine::weights;
 
 use crate::model::NodeModel;
 
-/// How much a difference of norms counts in the paper's is-a score.
+/// How much a difference of norms counts in the paper's score.
 const NORM_PENALTY: f64 = 1000.0;
 
 pub(crate) struct Space<M> {
@@ -42,9 +42,25 @@ impl<M: NodeModel> Space<M> {
         pairs.chunks(1 << 14).flat_map(of_block).collect()
     }
 
-    /// "u is a v", given their distance d. In the ball it is -(1 + 1000 (|v| - |u|)) d; flat models
-    /// have no centre, and give -d.
+    /// How far "u is a v" in the ball, given their distance d.
+    ///
+    /// An ancestor lies nearer the centre than its descendant, and on the way there. The score is the
+    /// share of the way from the centre to v that the way to u has in common with it, from 0 to 1: their Gromov
+    /// product over d(0, v).
     pub fn is_a(&self, [u, v]: [u32; 2], distance: f64) -> f64 {
+        let [to_u, to_v] = [u, v].map(|node| 2.0 * self.norms[node as usize].atanh());
+        if to_u <= to_v {
+            0.0
+        } else if to_v == 0.0 {
+            1.0
+        } else {
+            ((to_u + to_v - distance) / (2.0 * to_v)).clamp(0.0, 1.0)
+        }
+    }
+
+    /// The paper's score of graded entailment, -(1 + 1000 (|v| - |u|)) d. It orders related pairs well, but grows
+    /// with the distance, and so cannot tell a true pair from a false one. The flat models give -d.
+    pub fn entailment(&self, [u, v]: [u32; 2], distance: f64) -> f64 {
         let higher = if M::HYPERBOLIC { self.norms[v as usize] - self.norms[u as usize] } else { 0.0 };
         -(1.0 + NORM_PENALTY * higher) * distance
     }

@@ -212,7 +212,7 @@ fn the_losses_follow_their_formulas() {
 
 fn fitted<M: NodeModel>(data: Hierarchy, config: Config) -> (HierarchyRun<M>, crate::Metrics, Vec<u8>) {
     let folder = tempfile::tempdir().unwrap();
-    let run = Run::claim(folder.path(), false).unwrap();
+    let run = Run::claim(folder.path(), false, &[], &Default::default()).unwrap();
     let (trained, metrics) = HierarchyRun::<M>::fit(
         data,
         config,

@@ -2,6 +2,8 @@
 
 use burn::tensor::Device;
 use plonge_data::Names;
+use plonge_data::rows::Format;
+use plonge_data::tables::{Sheet, read_sheet};
 use plonge_engine::family::{Exam, Picture, Question, Split, Trained, VectorSet, Wanted};
 use plonge_engine::host::matrix;
 use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section};
@@ -15,6 +17,27 @@ use crate::fill::{Completion, key};
 use crate::run::{Model, TablesRun};
 
 impl<M> TablesRun<M> {
+    fn fill(&self, new: Option<&Sheet>, wanted: &Wanted) -> Result<Report> {
+        let completions = new.map_or_else(|| self.fill_blanks(wanted), |rows| self.fill_rows(&rows.table, wanted))?;
+        if let Some(out) = &wanted.out {
+            self.write_filled(new, &completions, out)?;
+            let file = out.path().to_string_lossy();
+            let written = format!("wrote {file}; rows with candidates: {}", completions.len());
+            return Ok(Report::new(
+                &serde_json::json!({ "file": file, "count": completions.len() }),
+                vec![Section::Text(written)],
+            ));
+        }
+        let mut grid = Grid::new(["row", "key", "answer", "confidence"]);
+        for Completion { row, key, answers } in &completions {
+            answers.iter().for_each(|answer| {
+                grid.push(row.to_string(), [key.clone(), answer.name.clone(), format!("{:.4}", answer.confidence)])
+            });
+        }
+        let none = || Section::Text("the target has no blank; give --file new rows".into());
+        Ok(Report::new(&completions, vec![if completions.is_empty() { none() } else { Section::Records(grid) }]))
+    }
+
     /// Rows are named by their primary key, or where that names not all of them, by their number from 1.
     fn row_vectors(&self) -> (Names, Matrix) {
         let (world, model, table) = (&self.world, &self.model, self.world.problem.table());
@@ -22,7 +45,7 @@ impl<M> TablesRun<M> {
         let named = |name: &dyn Fn(u32) -> String| {
             rows.iter().map(|&row| name(row)).collect::<Vec<_>>().iter().map(String::as_str).collect::<Names>()
         };
-        let names = Some(named(&|row| key(table, row)))
+        let names = Some(named(&|row| key(&world.problem, row)))
             .filter(|names| names.len() == rows.len())
             .unwrap_or_else(|| named(&|row| (row + 1).to_string()));
         let values = rows.par_chunks(256).flat_map_iter(|rows| model.row_vectors(world, rows).into_values()).collect();
@@ -61,27 +84,23 @@ impl<M> Trained for TablesRun<M> {
 
     fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report> {
         let new = match question {
-            Question::File { path, encoding } => Some(self.read_rows(path, encoding.clone())?),
+            Question::File { path, reading } => {
+                // The headings must be the table's own, so there is no doubt which row they are in.
+                let format =
+                    reading.format().or(Format { header: self.config.data.header.or(Some(true)), ..Format::default() });
+                Some(read_sheet(&path.as_path().into(), &format)?)
+            }
             Question::Triple { head: None, relation: None, tail: None } => None,
             _ => return Err(Error::usage("ask with no question to fill the target's blanks, or give --file new rows")),
         };
-        let completions = new.as_ref().map_or_else(|| self.fill_blanks(wanted), |rows| self.fill_rows(rows, wanted))?;
-        if let Some(out) = &wanted.out {
-            self.write_filled(new.as_ref(), &completions, out)?;
-            let written = format!("wrote {}; rows with candidates: {}", out.display(), completions.len());
-            return Ok(Report::new(
-                &serde_json::json!({ "file": out.to_string_lossy(), "count": completions.len() }),
-                vec![Section::Text(written)],
-            ));
-        }
-        let mut grid = Grid::new(["row", "key", "answer", "confidence"]);
-        for Completion { row, key, answers } in &completions {
-            answers.iter().for_each(|answer| {
-                grid.push(row.to_string(), [key.clone(), answer.name.clone(), format!("{:.4}", answer.confidence)])
-            });
-        }
-        let none = || Section::Text("the target has no blank; give --file new rows".into());
-        Ok(Report::new(&completions, vec![if completions.is_empty() { none() } else { Section::Records(grid) }]))
+        wanted.out.iter().try_for_each(|out| self.filling(out, new.is_some()).map(drop))?;
+        let candidates = &self.world.problem.candidates;
+        let is_known = |name: &str| candidates.id(name.trim()).is_some();
+        wanted.among_known(
+            is_known,
+            |name| Ok(candidates.require("candidate", name)?),
+            |wanted| self.fill(new.as_ref(), wanted),
+        )
     }
 
     fn writes_answers(&self) -> bool {

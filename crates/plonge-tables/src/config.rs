@@ -5,6 +5,7 @@ use plonge_data::rows::{Delimiter, Format};
 use plonge_data::tables::Overrides;
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::idle::{self, Idle};
 use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
 use plonge_words::config::Sampling;
@@ -60,6 +61,8 @@ pub struct Data {
     pub test: Option<String>,
     pub encoding: Option<String>,
     pub delimiter: Option<Delimiter>,
+    /// Whether the first row of each table is a header. Unset it is, and one that looks like data is refused.
+    pub header: Option<bool>,
 }
 
 /// What a model sees of a row.
@@ -69,7 +72,7 @@ pub struct Context {
     pub depth: usize,
     /// The most rows that one path of foreign keys brings.
     pub rows: usize,
-    /// The most columns in a context, nearest first.
+    /// The most columns in a context, nearest first. Of a table that has more, RelBERT's encoder reads this many.
     pub columns: usize,
     /// Whether text is also its words, and numbers and dates are quantiles. If not, every cell is a category.
     pub split_cells: bool,
@@ -151,8 +154,42 @@ pub(crate) fn resolve(model: Kind, settings: &Settings, problem: Option<&Problem
     Ok(config)
 }
 
+impl Config {
+    pub(crate) fn idle(&self, problem: Option<&Problem>) -> Vec<Idle> {
+        let data = &self.data;
+        let lists_rows = data.valid.is_some() || data.test.is_some();
+        let is_sqlite = plonge_data::tables::is_sqlite(data.path.as_ref());
+        let of_data = idle::when(&[
+            (lists_rows, &["data.hold_out"], "where data.valid or data.test lists the rows"),
+            (is_sqlite, &["data.header"], "on a SQLite file"),
+            (is_sqlite && !lists_rows, &["data.encoding", "data.delimiter"], "on a SQLite file"),
+        ]);
+        let Some(relbert) = &self.relbert else {
+            return [of_data, crate::baselines::recipe(self).map(|recipe| recipe.idle()).unwrap_or_default()].concat();
+        };
+        let is_join = self.model == Kind::RelBertJ;
+        let has_target = problem.filter(|problem| problem.target.is_some());
+        let of_model = idle::when(&[
+            (is_join, &["relbert.cell_dropout", "relbert.candidate_rows"], "on relbert-j"),
+            (!is_join, &["relbert.shortlist"], "on relbert-a"),
+            (
+                relbert.matching_steps == 0,
+                &["relbert.matching_scale", "relbert.shortlist"],
+                "where relbert.matching_steps is 0",
+            ),
+            (relbert.word2vec_epochs == 0, &["context.window"], "where relbert.word2vec_epochs is 0"),
+            (
+                has_target.is_some_and(|problem| problem.database.links.is_empty()),
+                &["relbert.negatives"],
+                "without a foreign key",
+            ),
+        ]);
+        [of_data, of_model, self.training.idle(false)].concat()
+    }
+}
+
 impl Data {
     pub(crate) fn format(&self) -> Format {
-        Format { encoding: self.encoding.clone(), delimiter: self.delimiter, ..Format::default() }
+        Format { encoding: self.encoding.clone(), delimiter: self.delimiter, header: self.header, ..Format::default() }
     }
 }

@@ -59,6 +59,8 @@ fn determining(problem: &Problem, joins: &Joins) -> Vec<String> {
 
 pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
     let (database, joins) = (&problem.database, Joins::new(&problem.database));
+    let may_show = problem.may_show();
+    let notes = problem.shareable_notes();
     let describe = |id: ColumnId| {
         let (table, column) = (&database.tables[id.table], &database[id]);
         let place = |link: &Link| link.columns.iter().position(|&own| link.child == id.table && own == id.column);
@@ -82,7 +84,12 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
             },
             rows: column.cells.len(),
             values: column.values.len(),
-            first_values: column.values.iter().take(2).map(|value| value.chars().take(24).collect()).collect(),
+            first_values: column
+                .values
+                .iter()
+                .take(if may_show(id) { 2 } else { 0 })
+                .map(|value| value.chars().take(24).collect())
+                .collect(),
         }
     };
     let columns: Vec<ColumnDescription> = database.columns().map(describe).collect();
@@ -91,7 +98,7 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
     let blanks = problem.answers.iter().filter(|&&answer| answer == BLANK).count() - problem.dangling.len();
     let description = serde_json::json!({
         "columns": columns, "train": train, "valid": valid, "test": test, "blanks": blanks, "candidates": problem.candidates.len(),
-        "determining": determining, "notes": database.notes, "memory_bytes": demand.total_bytes,
+        "determining": determining, "notes": notes, "memory_bytes": demand.total_bytes,
     });
     let mut survey = Survey::new(&description, &[], &[]);
     survey.notes.extend(database.tables.iter().filter_map(|table| table.reading.clone()));
@@ -102,7 +109,7 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
         columns.len(),
         database.links.len()
     ));
-    survey.notes.extend(database.notes.iter().cloned());
+    survey.notes.extend(notes);
     survey.notes.extend(
         columns
             .iter()
@@ -113,6 +120,23 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
         let (name, candidates) = (database.name(target), problem.candidates.len());
         format!("{name} has {candidates} candidates; {train} training, {valid} validation and {test} test rows; {blanks} blanks")
     }));
+    if problem.link.is_none() {
+        survey.compare(&problem.candidates.iter().chain(problem.unseen.iter()).collect());
+    }
+    let is_miss = |&&row: &&u32| problem.answers[row as usize] as usize >= problem.candidates.len();
+    survey.count([(
+        problem.valid.iter().chain(&problem.test).filter(is_miss).count(),
+        "held-out rows whose value no training row has, which count as misses",
+    )]);
+    for unread in problem.unread.chunk_by(|a, b| a.table == b.table) {
+        let names: Vec<String> = unread.iter().rev().take(3).map(|&id| database.name(id)).collect();
+        survey.notes.push(format!(
+            "{} is wider than context.columns, so the encoder leaves out {} of its columns, such as {}; the matches read them all. To choose them yourself, use data.ignore",
+            database.tables[unread[0].table].name,
+            unread.len(),
+            names.join(", ")
+        ));
+    }
     survey.notes.extend(determining.iter().map(|name| {
         format!(
             "{name} determines the target; if it restates it, or is blank where the target is, add it to data.ignore"

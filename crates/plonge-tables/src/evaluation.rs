@@ -46,6 +46,13 @@ pub struct Blend {
     pub weights: Vec<(Signal, f32)>,
     /// From the log-odds of the best candidate to its confidence.
     pub sharpening: Logistic,
+    /// The share of the validation rows whose answer is a candidate at all, which is what confidences sum to.
+    #[serde(default = "whole")]
+    pub coverage: f64,
+}
+
+fn whole() -> f64 {
+    1.0
 }
 
 /// For each signal, one row's score of each candidate.
@@ -100,11 +107,15 @@ impl Blend {
 
     /// The weights that make the validation answers likeliest, by damped Newton steps on one at a time.
     pub(crate) fn fit(model: &Model, world: &World) -> Result<Self> {
-        let rows = sample(&world.problem.valid, (MOST_FITTED / world.problem.candidates.len()).max(FEWEST_FITTED));
+        let (valid, count) = (&world.problem.valid, world.problem.candidates.len());
+        let answerable: Vec<u32> = valid.iter().copied().filter(|&row| (world.answer(row) as usize) < count).collect();
+        let coverage = (answerable.len() + 1) as f64 / (valid.len() + 1) as f64;
+        let rows = sample(&answerable, (MOST_FITTED / count).max(FEWEST_FITTED));
         let kept = map_rows(model, world, &rows, |row, signals| {
             Ok((world.answer(row) as usize, signals.iter().map(|scores| scores.to_vec()).collect::<Vec<_>>()))
         })?;
-        let (start, mut blend) = (model.signals(), Self { weights: model.signals(), sharpening: UNSHARPENED });
+        let (start, mut blend) =
+            (model.signals(), Self { weights: model.signals(), sharpening: UNSHARPENED, coverage });
         for i in (0..start.len()).cycle().take(25 * start.len()) {
             let derivatives = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
                 let terms = blend
@@ -135,7 +146,7 @@ impl Blend {
         Ok(Self { sharpening: Logistic::fit(&kept.iter().map(outcome).collect::<Vec<_>>(), UNSHARPENED, 4.0), ..blend })
     }
 
-    /// From [`Blend::log_chances`] to confidences, which keep their order and their sum.
+    /// From [`Blend::log_chances`] to confidences, which keep their order.
     pub(crate) fn confidence(&self, log_chances: &[f32]) -> impl Fn(f32) -> f64 + use<> {
         let best = simd::max(log_chances);
         let (mut tied, mut rest, mut second) = (0.0, 1e-300, 0f64);
@@ -144,7 +155,8 @@ impl Blend {
             (tied, rest, second) = (tied + f64::from(log == best), rest + chance, second.max(chance));
         }
         let top = self.sharpening.at(log_odds(best)).clamp(second / (rest + tied * second), 1.0 / tied);
-        move |log| if log == best { top } else { f64::from(log).exp() * (1.0 - tied * top) / rest }
+        let coverage = self.coverage;
+        move |log| coverage * if log == best { top } else { f64::from(log).exp() * (1.0 - tied * top) / rest }
     }
 }
 
@@ -158,7 +170,8 @@ pub struct Evaluation {
     /// The MRR of each signal alone, and of ranking at random.
     pub signals: BTreeMap<Signal, f64>,
     pub chance: f64,
-    /// Rows whose answer no training row has. They stay in the count.
+    /// Rows whose answer no training row has. They stay in the count, and unless the target is a foreign key they
+    /// are misses, since no question could get that answer.
     pub unseen: usize,
     pub without_unseen: Option<RankFigures>,
     /// The mean gap between the confidence in the best candidate and how often it is right, in ten bands.
@@ -187,10 +200,8 @@ impl Evaluation {
         let ranked = map_rows(model, world, &rows, |row, signals| {
             let (all, answer) = (blend.log_chances(&signals), world.answer(row) as usize);
             let rank = |scores: &[f32]| {
-                rank::among(
-                    scores[answer],
-                    scores.iter().enumerate().filter(|&(i, _)| i != answer).map(|(_, &score)| score),
-                )
+                let others = scores.iter().enumerate().filter(|&(i, _)| i != answer).map(|(_, &score)| score);
+                scores.get(answer).map_or(f64::INFINITY, |&own| rank::among(own, others))
             };
             Ok(Ranked {
                 ranks: [&all[..], &counts].into_iter().chain(signals).map(rank).collect(),
@@ -198,26 +209,30 @@ impl Evaluation {
                 log_chances: answers.iter().filter(|_| is_reversed).map(|&answer| all[answer]).collect(),
             })
         })?;
-        let by = |i: usize| RankFigures::of(ranked.iter().map(|row| row.ranks[i]));
+        let by = |i: usize| RankFigures::with_misses(ranked.iter().map(|row| row.ranks[i]), count);
         let (Some(figures), Some(baseline)) = (by(0), by(1)) else { return Ok(None) };
-        let seen =
-            ranked.iter().zip(&answers).filter(|&(_, &answer)| counts[answer] > 0.0).map(|(row, _)| row.ranks[0]);
+        let seen = ranked
+            .iter()
+            .zip(&answers)
+            .filter(|&(_, &answer)| counts.get(answer).is_some_and(|&count| count > 0.0))
+            .map(|(row, _)| row.ranks[0]);
         let reversed = (0..rows.len()).filter(|_| is_reversed).map(|i| {
             let others = (0..rows.len()).filter(|&other| answers[other] != answers[i]);
             rank::among(ranked[i].log_chances[i], others.map(|other| ranked[other].log_chances[i]))
         });
+        let answerable = answers.iter().filter(|&&answer| answer < count).count() as f64 / rows.len() as f64;
         Ok(Some(Self {
             figures,
             baseline,
             signals: blend.weights.iter().zip(2..).filter_map(|(&(signal, _), i)| Some((signal, by(i)?.mrr))).collect(),
-            chance: (1..=count).map(|rank| (rank as f64).recip()).sum::<f64>() / count as f64,
+            chance: answerable * (1..=count).map(|rank| (rank as f64).recip()).sum::<f64>() / count as f64,
             unseen: rows.len() - seen.clone().count(),
             without_unseen: RankFigures::of(seen),
             calibration_error: calibration_error(ranked.iter().map(|row| (row.confidence, row.ranks[0] == 1.0))),
             reversed: RankFigures::of(reversed),
             seconds: clock.elapsed().as_secs_f64(),
             protocol: format!(
-                "{} of the split's {} rows, each against all {count} candidates; a tie takes the middle rank. The weights of the signals were fitted on the validation rows.",
+                "{} of the split's {} rows, each against all {count} candidates; a tie takes the middle rank, and an answer that is no candidate is a miss. The weights of the signals were fitted on the validation rows.",
                 rows.len(),
                 split.len()
             ),

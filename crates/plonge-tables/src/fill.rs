@@ -1,16 +1,15 @@
 //! Filling the target's blanks, and those of new rows.
 
-use std::path::Path;
-
-use plonge_data::rows::Format;
-use plonge_data::tables::{BLANK, Filled, Table, copy_filled, is_sqlite, read_table, write_csv};
+use plonge_data::tables::{ColumnId, Filled, Sheet, Table, copy_filled, is_blank_mark, is_sqlite, write_sheet};
 use plonge_engine::family::Wanted;
+use plonge_engine::guard::Output;
 use plonge_engine::{Error, Result, rank};
 use serde::Serialize;
 
-use crate::TablesRun;
 use crate::evaluation::map_rows;
+use crate::source::Original;
 use crate::world::World;
+use crate::{Problem, TablesRun};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Candidate {
@@ -29,9 +28,35 @@ pub struct Completion {
     pub answers: Vec<Candidate>,
 }
 
-pub(crate) fn key(table: &Table, row: u32) -> String {
-    table.primary_key.iter().filter_map(|&column| table.columns[column].text(row)).collect::<Vec<_>>().join(",")
+/// The primary key of a row of the target's table, as far as the run keeps it.
+pub(crate) fn key(problem: &Problem, row: u32) -> String {
+    let table = problem.table();
+    let is_kept = |&&column: &&usize| !problem.masked.contains(&ColumnId { column, ..problem.target() });
+    table
+        .primary_key
+        .iter()
+        .filter(is_kept)
+        .filter_map(|&column| table.columns[column].text(row))
+        .collect::<Vec<_>>()
+        .join(",")
 }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Filling {
+    /// With this delimiter.
+    Sheet(u8),
+    Sqlite,
+}
+
+const ENDINGS: [(&str, Filling); 7] = [
+    ("csv", Filling::Sheet(b',')),
+    ("tsv", Filling::Sheet(b'\t')),
+    ("tab", Filling::Sheet(b'\t')),
+    ("sqlite", Filling::Sqlite),
+    ("sqlite3", Filling::Sqlite),
+    ("db", Filling::Sqlite),
+    ("db3", Filling::Sqlite),
+];
 
 impl<M> TablesRun<M> {
     /// `first` is the row that counts as 1.
@@ -51,100 +76,98 @@ impl<M> TablesRun<M> {
                 .into_iter()
                 .map(|(id, log)| Candidate { name: names.name(id).into(), confidence: confidence(log as f32) })
                 .collect();
-            Ok(Completion { row: row - first + 1, key: key(world.problem.table(), row), answers })
+            Ok(Completion { row: row - first + 1, key: key(&world.problem, row), answers })
         })
     }
 
     /// The best candidates for each blank cell of the target.
     pub fn fill_blanks(&self, wanted: &Wanted) -> Result<Vec<Completion>> {
         let problem = &self.world.problem;
-        let is_blank = |&row: &u32| {
-            self.world.answer(row) == BLANK && problem.dangling.binary_search_by_key(&row, |&(row, _)| row).is_err()
-        };
+        let is_blank = |&row: &u32| problem.target_text(row).is_none();
         self.complete(&self.world, &(0..problem.table().rows()).filter(is_blank).collect::<Vec<_>>(), 0, wanted)
     }
 
-    /// The same for new rows of the target's table. A column that the file lacks is blank.
+    /// The same for new rows of the target's table. A column that they lack is blank, and the rows that refer to their
+    /// keys are their context.
     pub fn fill_rows(&self, rows: &Table, wanted: &Wanted) -> Result<Vec<Completion>> {
         let first = self.world.problem.table().rows();
-        self.complete(&self.world.with_rows(rows)?, &(first..first + rows.rows()).collect::<Vec<_>>(), first, wanted)
+        self.complete(
+            &self.world.with_rows(&self.original().masked(rows)?)?,
+            &(first..first + rows.rows()).collect::<Vec<_>>(),
+            first,
+            wanted,
+        )
     }
 
-    pub(crate) fn read_rows(&self, path: &Path, encoding: Option<String>) -> Result<Table> {
-        Ok(read_table(&path.into(), &Format { encoding, ..Format::default() })?)
+    fn original(&self) -> Original<'_> {
+        Original { config: &self.config, problem: &self.world.problem }
     }
 
-    /// Writes the target's table, or else `new` rows, with the blanks filled. A name that ends in
-    /// `.csv` gives a CSV file, and any other a copy of the SQLite database.
-    pub fn write_filled(&self, new: Option<&Table>, completions: &[Completion], out: &Path) -> Result<()> {
-        let (problem, source) = (&self.world.problem, Path::new(&self.config.data.path));
-        let place = |path: &Path| std::fs::canonicalize(path).ok();
-        if place(out)
-            .is_some_and(|out| place(source).is_some_and(|source| out == source || out.parent() == Some(&source)))
-        {
-            return Err(Error::usage(format!(
-                "{} is part of the data, which is never changed; choose another --out",
-                out.display()
-            )));
-        }
-        if out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
-            return self.write_table(new, completions, out);
-        }
-        if new.is_some() || !is_sqlite(source) {
+    /// What `out` is to be. An ending that names no format gives a copy of a SQLite file.
+    pub(crate) fn filling(&self, out: &Output, has_new_rows: bool) -> Result<Filling> {
+        let filling =
+            out.format(&ENDINGS)?.unwrap_or(if out.is_standard() { Filling::Sheet(b',') } else { Filling::Sqlite });
+        let source = self.original();
+        if filling == Filling::Sqlite && (has_new_rows || !is_sqlite(source.path())) {
             return Err(Error::usage(format!(
                 "only the blanks of a SQLite file can go into a copy of it, and {} must still be there; end --out in .csv",
-                source.display()
+                source.path().display()
             )));
+        }
+        Ok(filling)
+    }
+
+    /// Writes the target's table, or else `new` rows, with the blanks filled: as CSV or TSV, or as a copy of the
+    /// SQLite file, by the ending of `out`. Every other cell is copied from the user's own file.
+    pub fn write_filled(&self, new: Option<&Sheet>, completions: &[Completion], out: &Output) -> Result<()> {
+        let filling = self.filling(out, new.is_some())?;
+        let source = self.original();
+        let sheet = match new {
+            Some(new) => new,
+            None => &source.sheet()?,
+        };
+        if let Filling::Sheet(delimiter) = filling {
+            return self.write_sheet(sheet, completions, delimiter, out);
         }
         let filled = completions.iter().map(|Completion { row, answers, .. }| Filled {
             row: row - 1,
             candidates: answers.iter().map(|answer| (answer.name.as_str(), answer.confidence)).collect(),
         });
-        Ok(copy_filled(source, &problem.database, problem.target(), &filled.collect::<Vec<_>>(), out)?)
+        let (filled, target): (Vec<_>, _) = (filled.collect(), self.world.problem.target().column);
+        out.make(|path| Ok(copy_filled(source.path(), &sheet.table, target, &filled, path)?))
     }
 
-    fn write_table(&self, new: Option<&Table>, completions: &[Completion], out: &Path) -> Result<()> {
+    fn write_sheet(&self, sheet: &Sheet, completions: &[Completion], delimiter: u8, out: &Output) -> Result<()> {
         let problem = &self.world.problem;
-        let (table, name) = (new.unwrap_or(problem.table()), &problem.database[problem.target()].name);
-        let (target, top) = (table.column(name), completions.first().map_or(1, |completion| completion.answers.len()));
-        let mut header: Vec<String> = table
-            .columns
-            .iter()
-            .map(|column| column.name.clone())
-            .chain(target.is_none().then(|| name.clone()))
-            .collect();
-        let (target, width) = (target.unwrap_or(table.columns.len()), header.len());
+        let name = &problem.database[problem.target()].name;
+        let mut header: Vec<String> = sheet.table.columns.iter().map(|column| column.name.clone()).collect();
+        let target = sheet.table.column(name).unwrap_or_else(|| {
+            header.push(name.clone());
+            header.len() - 1
+        });
+        let width = header.len();
+        let top = completions.first().map_or(1, |completion| completion.answers.len());
         header.push(format!("{name}_confidence"));
         header.extend((2..=top).flat_map(|rank| [format!("{name}_{rank}"), format!("{name}_{rank}_confidence")]));
-        let (mut completions, all) = (completions.iter().peekable(), header.len());
-        let rows = (0..table.rows()).map(|row| {
-            let mut cells: Vec<String> =
-                table.columns.iter().map(|column| column.text(row).unwrap_or_default().into()).collect();
+
+        // A new row may have a target of its own, which stays.
+        let is_blank = |cell: &str| cell.is_empty() || (is_blank_mark(cell) && problem.candidates.id(cell).is_none());
+        let full_width = header.len();
+        let mut completions = completions.iter().peekable();
+        let rows = sheet.written_rows().zip(1..).map(|(written, row)| {
+            let mut cells: Vec<String> = written.into_iter().map(str::to_owned).collect();
             cells.resize(width, String::new());
-            if new.is_none() && cells[target].is_empty() {
-                let dangling = problem
-                    .dangling
-                    .binary_search_by_key(&row, |&(row, _)| row)
-                    .map(|i| problem.dangling[i].1.as_str());
-                cells[target] = Some(self.world.answer(row))
-                    .filter(|&answer| answer != BLANK)
-                    .map_or(dangling.unwrap_or_default(), |answer| problem.candidates.name(answer))
-                    .into();
-            }
-            if let Some(completion) =
-                completions.next_if(|completion| completion.row == row + 1).filter(|_| cells[target].is_empty())
+            if let Some(completion) = completions.next_if(|completion| completion.row == row)
+                && is_blank(cells[target].trim())
             {
-                cells.extend(
-                    completion
-                        .answers
-                        .iter()
-                        .flat_map(|answer| [answer.name.clone(), format!("{:.4}", answer.confidence)]),
-                );
+                for Candidate { name, confidence } in &completion.answers {
+                    cells.extend([name.clone(), format!("{confidence:.4}")]);
+                }
                 cells[target] = cells.remove(width);
             }
-            cells.resize(all, String::new());
+            cells.resize(full_width, String::new());
             cells
         });
-        Ok(write_csv(out, [header].into_iter().chain(rows))?)
+        out.write(|out| write_sheet(out, delimiter, [header].into_iter().chain(rows)))
     }
 }

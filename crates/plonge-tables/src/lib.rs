@@ -8,13 +8,16 @@ mod defaults;
 mod describe;
 pub mod evaluation;
 mod fill;
+mod privacy;
 mod problem;
 pub mod relbert;
 mod run;
 mod sample;
 mod scope;
 mod sentences;
+mod source;
 mod tokens;
+mod width;
 mod world;
 
 pub use fill::{Candidate, Completion};

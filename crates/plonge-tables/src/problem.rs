@@ -4,17 +4,18 @@
 use std::path::Path;
 
 use foldhash::HashSet;
+use plonge_data::rows::Format;
 use plonge_data::tables::{BLANK, ColumnId, Database, Kind, Link, Table, plain_key, read_table};
 use plonge_data::tensor_file::{self, Entry, TensorFile};
 use plonge_data::{Names, Seed, files};
 use plonge_engine::pipeline::Dataset;
-use plonge_engine::settings::SAMPLE_PREFIX;
+
 use plonge_engine::{Error, Result};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Config, Data};
-use crate::sample;
+use crate::{source, width};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
@@ -23,13 +24,23 @@ pub struct Problem {
     pub target: Option<ColumnId>,
     /// The link that the target is the foreign key of.
     pub link: Option<usize>,
-    /// The keys that the link refers to, or else the target's values, those of training first.
+    /// The keys that the link refers to, or else the target's values in the training rows.
     pub candidates: Names,
-    /// How many of the candidates training knows of.
-    pub known_candidates: usize,
+    /// Values that only held-out rows have. No question can get one, and their ids follow those of the candidates.
+    #[serde(default)]
+    pub unseen: Names,
+    /// Format 1 lists those among the candidates, after this many.
+    #[serde(default, skip_serializing)]
+    known_candidates: Option<usize>,
+    /// Ignored keys and the columns that refer to them, which hold numbers in place of their values.
+    #[serde(default)]
+    pub masked: Vec<ColumnId>,
+    /// Columns of wide tables that RelBERT's encoder does not read.
+    #[serde(default)]
+    pub unread: Vec<ColumnId>,
     /// Cells of the target that name no row, and so are in no split.
     pub dangling: Vec<(u32, String)>,
-    /// For each row of the target's table, its candidate or `BLANK`, and its group.
+    /// For each row of the target's table, its value or `BLANK`, and its group.
     #[serde(skip)]
     pub answers: Vec<u32>,
     #[serde(skip)]
@@ -52,13 +63,7 @@ fn uses(link: &Link, id: ColumnId) -> [bool; 2] {
 impl Problem {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let data = &config.data;
-        let mut database = match data.path.as_str() {
-            sample::NAME => Database::of_csv(&sample::library(), &data.format(), &config.schema)?,
-            other if other.starts_with(SAMPLE_PREFIX) => {
-                return Err(Error::usage(format!("there is no sample database {other}; use {}", sample::NAME)));
-            }
-            path => Database::read(path.as_ref(), &data.format(), &config.schema)?,
-        };
+        let mut database = source::database(config, &data.format())?;
         let target = (!data.target.is_empty()).then(|| database.find(&data.target)).transpose()?;
         let group_by = data.group_by.as_ref().map(|name| database.find(name)).transpose()?;
         let groups = target.map(|target| groups(&database, target, group_by)).transpose()?.unwrap_or_default();
@@ -74,7 +79,10 @@ impl Problem {
             target,
             link: None,
             candidates,
-            known_candidates: 0,
+            unseen: Names::default(),
+            known_candidates: None,
+            masked: Vec::new(),
+            unread: Vec::new(),
             dangling,
             answers,
             groups,
@@ -92,6 +100,10 @@ impl Problem {
             }
             problem.split(data, group_by, Seed(config.seed))?;
             problem.hide(target)?;
+            problem.forget_unused()?;
+            if config.relbert.is_some() {
+                problem.unread = width::unread_columns(&problem, config.context.columns);
+            }
         }
         Ok(problem)
     }
@@ -120,6 +132,18 @@ impl Problem {
 
     pub(crate) fn table(&self) -> &Table {
         &self.database.tables[self.target().table]
+    }
+
+    /// What the target holds in `row`, whether or not that is held out.
+    pub(crate) fn target_text(&self, row: u32) -> Option<&str> {
+        let dangling = self.dangling.binary_search_by_key(&row, |&(row, _)| row);
+        match self.answers[row as usize] {
+            BLANK => dangling.ok().map(|place| self.dangling[place].1.as_str()),
+            answer => Some(match answer.checked_sub(self.candidates.len() as u32) {
+                Some(unseen) => self.unseen.name(unseen),
+                None => self.candidates.name(answer),
+            }),
+        }
     }
 
     /// The column that the target refers to.
@@ -180,11 +204,14 @@ impl Problem {
                 .filter_map(|&row| whole.text(row))
                 .for_each(|value| _ = candidates.intern(plain_key(value))),
         }
-        self.known_candidates = candidates.len();
+
         for row in 0..whole.cells.len() as u32 {
             let text = whole.text(row).map(plain_key);
-            let answer =
-                text.and_then(|text| if keys.is_some() { candidates.id(text) } else { Some(candidates.intern(text)) });
+            let answer = text.and_then(|text| {
+                candidates
+                    .id(text)
+                    .or_else(|| keys.is_none().then(|| candidates.len() as u32 + self.unseen.intern(text)))
+            });
             self.answers.push(answer.unwrap_or(BLANK));
             self.dangling.extend(whole.text(row).filter(|_| answer.is_none()).map(|text| (row, text.into())));
         }
@@ -220,14 +247,18 @@ impl Problem {
         self.link.is_none_or(is_own)
             && has_rows()
             && [&self.answers, &self.groups].iter().all(|list| list.len() == rows)
-            && self.answers.iter().all(|&answer| answer == BLANK || (answer as usize) < candidates)
+            && self.answers.iter().all(|&answer| answer == BLANK || (answer as usize) < candidates + self.unseen.len())
+            && (self.link.is_none() || self.unseen.is_empty())
+            && self.masked.iter().chain(&self.unread).all(|&id| self.database.has(id))
             && self.train.iter().chain(&self.valid).chain(&self.test).all(has_answer)
             && !self.train.is_empty()
-            && (1..=candidates).contains(&self.known_candidates)
+            && self.train.iter().all(|&row| (self.answers[row as usize] as usize) < candidates)
     }
 }
 
 impl Dataset for Problem {
+    const FILES: &[&str] = &[files::SPLITS, files::SUMMARY];
+
     fn save(&self, folder: &Path) -> Result<()> {
         let lists = LISTS.into_iter().zip(self.lists()).map(|(name, list)| Entry::new(name, list, 1));
         tensor_file::write(&folder.join(files::SPLITS), self.database.entries().chain(lists).collect(), None)?;
@@ -238,6 +269,10 @@ impl Dataset for Problem {
         let (mut problem, file): (Self, _) =
             (files::read_json(&folder.join(files::SUMMARY))?, TensorFile::open(&folder.join(files::SPLITS))?);
         problem.database.load_cells(&file)?;
+        if let Some(known) = problem.known_candidates.take() {
+            problem.unseen = problem.candidates.iter().skip(known).collect();
+            problem.candidates = problem.candidates.iter().take(known).collect();
+        }
         let Self { answers, groups, train, valid, test, .. } = &mut problem;
         for (name, list) in LISTS.into_iter().zip([answers, groups, train, valid, test]) {
             *list = file.read::<u32, u32>(name)?;
@@ -281,7 +316,7 @@ fn groups(database: &Database, target: ColumnId, by: Option<ColumnId>) -> Result
 
 /// The rows that a split file names: by the columns that its header has, or else by their key.
 fn listed_rows(table: &Table, path: &str, data: &Data, group_by: Option<ColumnId>) -> Result<Vec<u32>> {
-    let file = read_table(&Path::new(path).into(), &data.format())?;
+    let file = read_table(&Path::new(path).into(), &Format { header: Some(true), ..data.format() })?;
     let own: Vec<usize> = (0..file.columns.len()).collect();
     let mut keys: Vec<String> = (0..file.rows()).filter_map(|row| file.key(&own, row)).collect();
     let columns = match file.columns.iter().map(|column| table.column(&column.name)).collect::<Option<Vec<_>>>() {

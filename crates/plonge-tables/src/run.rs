@@ -1,12 +1,14 @@
 //! A model together with its database: training one, and opening it again.
 
 use std::marker::PhantomData;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use plonge_data::text::Source;
 use plonge_data::{Names, files, tables};
 use plonge_engine::device::{Demand, DeviceChoice};
 use plonge_engine::family::Merit;
+use plonge_engine::idle::Idle;
 use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Grid, Report, Section};
 use plonge_engine::run::{CALIBRATION, HEAT_MAP, Run};
@@ -108,6 +110,18 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         Ok([tables, files_at(data.valid.iter().chain(&data.test))?].concat())
     }
 
+    fn would_read(file: &Path) -> bool {
+        tables::is_table_file(file) && file.components().count() == 1 && plonge_engine::guard::is_shown(file)
+    }
+
+    fn outputs(config: &Config) -> Vec<&'static str> {
+        [CALIBRATION].into_iter().chain(config.relbert.is_some().then_some(HEAT_MAP)).collect()
+    }
+
+    fn idle(config: &Config, problem: Option<&Problem>) -> Vec<Idle> {
+        config.idle(problem)
+    }
+
     fn read(config: &Config) -> Result<Problem> {
         Problem::read(config)
     }
@@ -136,6 +150,7 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
             largest_tensor_bytes: table.max(16.0 * dim * sequence) as u64,
             operations_per_step: 48.0 * layers * dim * dim * sequence,
             wants_f64: false,
+            to_lower: Some("--dim, training.batch_size or context.columns"),
         }
     }
 

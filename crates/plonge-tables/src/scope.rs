@@ -2,7 +2,7 @@
 //! The rows are found when they are needed, so no joined table is ever built.
 
 use plonge_data::Lists;
-use plonge_data::tables::{BLANK, ColumnId, Database, Kind};
+use plonge_data::tables::{BLANK, ColumnId, Database, Kind, Link};
 
 use crate::Problem;
 use crate::config::Context;
@@ -23,6 +23,19 @@ impl Joins {
             Lists::from_pairs(database.tables[link.parent].rows() as usize, pairs.collect())
         });
         Self { children: children.collect(), parents }
+    }
+
+    /// Gives each row of `table` from `first` on the children of an earlier row that has the same key.
+    pub fn share_children(&mut self, database: &Database, table: usize, first: u32) {
+        let rows = database.tables[table].rows();
+        for (link, children) in database.links.iter().zip(&mut self.children).filter(|(link, _)| link.parent == table) {
+            let holders = database.parents(&Link { child: table, columns: link.keys.clone(), ..link.clone() });
+            let mut pairs: Vec<[u32; 2]> = children.pairs().collect();
+            for row in (first..rows).filter(|&row| holders[row as usize] != BLANK) {
+                pairs.extend(children.of(holders[row as usize]).iter().map(|&child| [row, child]));
+            }
+            *children = Lists::from_pairs(rows as usize, pairs);
+        }
     }
 }
 
@@ -55,6 +68,8 @@ pub(crate) struct Slot {
 pub(crate) struct Scope {
     paths: Vec<Path>,
     pub slots: Vec<Slot>,
+    /// Those of them that the encoder reads.
+    pub encoded: Vec<Slot>,
     most_rows: usize,
 }
 
@@ -107,7 +122,8 @@ impl Scope {
         let mut slots: Vec<Slot> = paths.iter().enumerate().flat_map(columns).filter(informs).collect();
         slots.truncate(context.columns.max(slots.partition_point(|slot| slot.path == 0)));
         paths.truncate(slots.last().map_or(1, |slot| slot.path + 1));
-        Self { paths, slots, most_rows: context.rows }
+        let encoded = slots.iter().copied().filter(|slot| !problem.unread.contains(&slot.column)).collect();
+        Self { paths, slots, encoded, most_rows: context.rows }
     }
 
     pub fn paths(&self) -> usize {

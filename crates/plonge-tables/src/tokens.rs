@@ -2,7 +2,8 @@
 
 use plonge_data::Names;
 use plonge_data::tables::{BLANK, Column, ColumnId, Database, Kind, plain_key};
-use plonge_data::words::{Splitting, Tokeniser};
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
 
 /// A quantity falls in one of this many quantiles, and its parts are the bands of neighbouring quantiles
 /// that hold it. So the nearer two quantities are, the more parts they share.
@@ -54,8 +55,16 @@ pub(crate) fn are_codes<'a>(values: impl ExactSizeIterator<Item = &'a str>) -> b
         && 2 * values.filter(|value| value.len() <= 12 && value.contains(|c: char| c.is_ascii_digit())).count() > count
 }
 
-fn quantity(column: &Column, text: &str) -> Option<f64> {
+pub(crate) fn quantity(column: &Column, text: &str) -> Option<f64> {
     if column.kind == Kind::Date { column.notation.date(text) } else { column.notation.number(text) }
+}
+
+/// A run derives its tokens again when it is opened, and they number the rows of its weights. So this rule is a part
+/// of the run format, and is apart from that of a corpus.
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split_ascii_whitespace()
+        .flat_map(str::unicode_words)
+        .map(|word| if word.is_ascii() { word.to_ascii_lowercase() } else { word.to_lowercase().nfc().collect() })
 }
 
 fn style(database: &Database, id: ColumnId, split_cells: bool) -> Style {
@@ -100,8 +109,7 @@ impl ColumnTokens {
                     id(&plain_key(text).to_lowercase())
                 }
                 Style::Text => {
-                    let tokeniser = Tokeniser { split: Splitting::Unicode, lowercase: true };
-                    tokeniser.words(text, |word| parts.extend((parts.len() < MOST_WORDS).then(|| id(word)).flatten()));
+                    parts.extend(words(text).filter_map(|word| id(&word)).take(MOST_WORDS));
                     id(&text.to_lowercase())
                 }
                 Style::Quantity(prefix, starts) => quantity(column, text).and_then(|quantity| {

@@ -92,6 +92,7 @@ impl World {
             (0..new.rows()).for_each(|row| column.push(given.and_then(|given| given.text(row))));
         }
         world.joins = Joins::new(&world.problem.database);
+        world.joins.share_children(&world.problem.database, target.table, self.problem.table().rows());
         world.tokens.catch_up(&world.problem.database);
         Ok(world)
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use plonge_data::rows::Format;
 use plonge_data::text::Source;
 use plonge_data::words::{AnalogySection, RatedPair, WordSet};
 use plonge_engine::family::Wanted;
@@ -23,12 +24,12 @@ pub struct NamedSet {
 }
 
 /// Each path is a file, or a folder of them.
-pub fn read_sets(paths: &[impl AsRef<Path>], encoding: &Option<String>) -> Result<Vec<NamedSet>> {
+pub fn read_sets(paths: &[impl AsRef<Path>], format: &Format) -> Result<Vec<NamedSet>> {
     let mut sets = Vec::new();
     for path in paths {
         for source in Source::from(path.as_ref()).files()? {
             let name = Path::new(&source.to_string()).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            sets.push(NamedSet { name, set: WordSet::read(&source, encoding.clone())? });
+            sets.push(NamedSet { name, set: WordSet::read(&source, format)? });
         }
     }
     Ok(sets)

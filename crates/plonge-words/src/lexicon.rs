@@ -10,7 +10,7 @@ use plonge_engine::Result;
 #[derive(Debug)]
 pub struct Lexicon {
     pub names: Names,
-    /// For words with capitals: the first one that has this lower-case form.
+    /// For words that are not in their folded form: the first one that has it.
     cased: OnceLock<HashMap<String, u32>>,
 }
 
@@ -29,6 +29,10 @@ impl Lexicon {
         self.names.id(word).or_else(in_another_case).or_else(joined)
     }
 
+    pub fn knows(&self, word: &str) -> bool {
+        self.find(word).or_else(|| self.find(word.trim())).is_some()
+    }
+
     pub fn require(&self, word: &str) -> Result<u32> {
         Ok(self
             .find(word)
@@ -45,8 +49,11 @@ impl Lexicon {
     fn cased(&self) -> &HashMap<String, u32> {
         self.cased.get_or_init(|| {
             let mut cased = HashMap::default();
-            for (word, id) in self.names.iter().zip(0..).filter(|(word, _)| word.chars().any(char::is_uppercase)) {
-                cased.entry(folded(word)).or_insert(id);
+            for (word, id) in self.names.iter().zip(0..) {
+                let may_differ = word.bytes().any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase());
+                if let Some(plain) = may_differ.then(|| folded(word)).filter(|plain| plain != word) {
+                    cased.entry(plain).or_insert(id);
+                }
             }
             cased
         })

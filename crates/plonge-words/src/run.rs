@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::time::Instant;
 
+use plonge_data::rows::Format;
 use plonge_data::tensor_file::{self, Entry};
 use plonge_data::text::Source;
 use plonge_data::words::{Corpus, TextOptions, VectorFile};
@@ -11,6 +12,8 @@ use plonge_data::{Names, files};
 use plonge_engine::device::{Demand, DeviceChoice};
 use plonge_engine::family::Merit;
 use plonge_engine::grow::{Inheritance, kept};
+use plonge_engine::guard;
+use plonge_engine::idle::Idle;
 use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Report, Section};
 use plonge_engine::run::Run;
@@ -57,6 +60,18 @@ impl Config {
             sampling: self.sampling.clone()?,
             training: self.training.clone()?,
         })
+    }
+
+    pub(crate) fn idle(&self) -> Vec<Idle> {
+        let mut idle = self.recipe().map(|recipe| recipe.idle()).unwrap_or_default();
+        // The recurrent model also adds the logarithm of each word's chance to its score.
+        idle.retain(|idle| self.model != Kind::Rnn || idle.key != "sampling.power");
+        idle
+    }
+
+    /// How the files of `evaluation.sets` are read.
+    pub(crate) fn sets_format(&self) -> Format {
+        Format { encoding: self.data.encoding.clone(), ..Format::default() }
     }
 
     /// The run that this one grows from, and its words.
@@ -113,10 +128,18 @@ impl<M: WordModel> Pipeline for WordRun<M> {
         files_at([&config.data.path])
     }
 
+    fn would_read(file: &Path) -> bool {
+        guard::is_shown(file)
+    }
+
+    fn idle(config: &Config, _: Option<&Corpus>) -> Vec<Idle> {
+        config.idle()
+    }
+
     fn read(config: &Config) -> Result<Corpus> {
         let (source, encoding) = (sample::source(&config.data.path)?, &config.data.encoding);
         // A fault in these should not wait until the training is over.
-        read_sets(&config.evaluation.sets, encoding)?;
+        read_sets(&config.evaluation.sets, &config.sets_format())?;
         if Path::new(&config.data.path).is_file() && VectorFile::recognises(&source, encoding.as_deref())? {
             let next = "give it to `similar`, `eval` or --model cca as it is";
             return Err(Error::usage(format!("{source} holds vectors, not text; {next}")));
@@ -126,10 +149,10 @@ impl<M: WordModel> Pipeline for WordRun<M> {
     }
 
     fn demand(corpus: &Corpus, config: &Config) -> Demand {
-        let words = corpus.words.len() as u64;
-        let of_lsa =
-            Demand { total_bytes: 20 * (words + 2 * config.dim as u64) * config.dim as u64, ..Demand::default() };
-        let demand = config.recipe().map_or(of_lsa, |recipe| recipe.demand(corpus.words.len()));
+        if let Some(lsa) = &config.lsa {
+            return lsa::demand(corpus, config, lsa);
+        }
+        let demand = config.recipe().map(|recipe| recipe.demand(corpus.words.len())).unwrap_or_default();
         // The recurrence, its state and its gradients.
         let recurrence = if M::KIND == Kind::Rnn { 24 * (config.dim as u64).pow(2) } else { 0 };
         Demand { total_bytes: demand.total_bytes.saturating_add(recurrence), ..demand }
@@ -163,7 +186,7 @@ impl<M: WordModel> Pipeline for WordRun<M> {
     fn fit(corpus: Corpus, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
         let training = config.train(&corpus, site)?;
         let trained = Self::restore(corpus, config, site.run, site.compute.choice)?;
-        let sets = read_sets(&trained.config.evaluation.sets, &trained.config.data.encoding)?;
+        let sets = read_sets(&trained.config.evaluation.sets, &trained.config.sets_format())?;
         let metrics = Metrics {
             training: site.effort(Self::MODEL, training),
             words: trained.space.values.height(),

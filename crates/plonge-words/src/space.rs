@@ -52,6 +52,14 @@ impl WordSpace {
         Self::of_run(Names::load(&path.join(files::NAMES))?, &run)
     }
 
+    /// Like [`WordSpace::open`], where the file must be UTF-8 because the encoding that may be named is another file's.
+    pub fn open_utf8(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open(path, None).map_err(|error| match error {
+            Error::Data(error) => error.without_encoding_advice().into(),
+            other => other,
+        })
+    }
+
     pub(crate) fn of_run(words: Names, run: &Run) -> Result<Self> {
         let (values, dim) = run.open_weights()?.read_first_rows(INPUT_TABLE, words.len())?;
         Ok(Self::new(words, Matrix::new(values, dim)))

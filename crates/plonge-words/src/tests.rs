@@ -180,3 +180,23 @@ fn the_aligner_finds_words_whose_order_differs() {
     }
     assert!(align(&[corpus(&english), corpus("un chien\n")], &Default::default()).is_err());
 }
+
+#[test]
+fn the_expected_size_of_the_matrix_is_near_that_of_random_text() {
+    let (mut random, words, line) = (Seed(3).random(), 2000, 12);
+    let mut counts = vec![0; words];
+    let mut pairs = std::collections::HashSet::new();
+    for _ in 0..5000 {
+        // Zipf's law, roughly.
+        let tokens: Vec<usize> =
+            (0..line).map(|_| (words as f64).powf(rand::RngExt::random(&mut random)) as usize).collect();
+        tokens.iter().for_each(|&token| counts[token] += 1);
+        let near = |at: usize| {
+            (0..line).filter(move |&other| other != at && other.abs_diff(at) <= 4).map(move |other| (at, other))
+        };
+        pairs.extend((0..line).flat_map(near).map(|(at, other)| (tokens[at], tokens[other])));
+    }
+    counts.sort_unstable_by(|a, b| b.cmp(a));
+    let expected = crate::models::lsa::expected_entries(&counts, 0..words, 5000, 4);
+    assert!((expected / pairs.len() as f64 - 1.0).abs() < 0.1, "{expected} for {}", pairs.len());
+}

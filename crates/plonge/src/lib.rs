@@ -28,10 +28,12 @@ pub use plonge_data as data;
 pub use plonge_engine as engine;
 pub use plonge_engine::device::DeviceChoice;
 pub use plonge_engine::family::{Destination, Exam, Family, Picture, Question, Split, Trained, VectorSet, Wanted};
+pub use plonge_engine::guard::{Output, Protected};
 pub use plonge_engine::pipeline::Pipeline;
 pub use plonge_engine::report::Report;
 pub use plonge_engine::settings::Settings;
 pub use plonge_engine::train::Observer;
+pub use plonge_engine::vectors::Export;
 pub use plonge_engine::{Error, Result};
 pub use plonge_graph as graph;
 pub use plonge_hierarchy as hierarchy;
@@ -88,10 +90,31 @@ pub fn resume(path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Report>
 /// Opens a run of any built-in model, or a file of word vectors.
 pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trained>> {
     if path.as_ref().is_file() {
-        return Ok(Box::new(words::WordSpace::open(path, None)?));
+        return Ok(Box::new(words::WordSpace::open_utf8(path)?));
     }
     let run = Run::open(path.as_ref())?;
     family_of(&run)?.open(&run, device)
+}
+
+/// Like [`open`], where a file of word vectors is in this `encoding`.
+pub fn open_encoded(path: impl AsRef<Path>, device: DeviceChoice, encoding: Option<&str>) -> Result<Box<dyn Trained>> {
+    if path.as_ref().is_file() { Ok(Box::new(words::WordSpace::open(path, encoding)?)) } else { open(path, device) }
+}
+
+/// `path` as the destination of something that is made from `sources`, which are runs and files. It is refused if
+/// it is one of those files, if one of those runs has read it, or if it is a file of any run.
+pub fn output(path: impl AsRef<Path>, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Output> {
+    let mut protected = Protected::default();
+    for source in sources {
+        let source = source.as_ref();
+        protected = if Run::is_at(source) {
+            let run = Run::open(source)?;
+            protected.and(family_of(&run)?.inputs(&run)?)
+        } else {
+            protected.with_files([source])
+        };
+    }
+    Output::new(path.as_ref(), protected)
 }
 
 /// Opens a run of any built-in model of graphs, to study what it knows about classes.

@@ -20,11 +20,11 @@ pub struct Labelled {
 
 impl Graph {
     /// A row has an entity and its label. With more columns, a header must say which is the label.
-    pub fn read_labels(&self, source: &Source, encoding: Option<String>) -> Result<Vec<Labelled>> {
+    pub fn read_labels(&self, source: &Source, format: &Format) -> Result<Vec<Labelled>> {
         let mut records = Vec::new();
         rows::records(
             source,
-            &Format { encoding, ..Format::default() },
+            format,
             2,
             |_| false,
             |record, _| {

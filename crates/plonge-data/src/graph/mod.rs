@@ -1,11 +1,13 @@
 //! Graphs of (head, relation, tail) facts, split for training, validation and test.
 
+mod delimited;
 mod earlier;
 pub mod iri;
 mod labels;
 mod openke;
 mod rdf;
 mod read;
+mod shape;
 mod source;
 mod split;
 mod store;
@@ -113,6 +115,9 @@ pub struct Summary {
     pub hold_out_shortfall: usize,
     /// Rows of the training file labelled false. They serve triple classification, not training.
     pub false_training_rows: usize,
+    /// Rows of a Neo4j export that describe a node, and so hold no fact.
+    #[serde(default)]
+    pub node_rows: usize,
     /// The first row, if its names occur nowhere else, as with a header that was not recognised.
     pub suspected_header: Option<Vec<String>>,
 }

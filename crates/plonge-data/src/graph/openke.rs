@@ -15,6 +15,13 @@ pub(super) fn file(folder: &Path, stem: &str) -> Option<PathBuf> {
     [".txt", ".txt.gz"].map(|ending| folder.join(format!("{stem}{ending}"))).into_iter().find(|path| path.is_file())
 }
 
+/// The folder of `path`, if that is one of OpenKE's files of triples.
+pub(super) fn folder_of(path: &Path) -> Option<&Path> {
+    let is_split =
+        |folder| ["train2id", "valid2id", "test2id"].iter().any(|stem| file(folder, stem).as_deref() == Some(path));
+    path.parent().filter(|&folder| is_split(folder))
+}
+
 /// From OpenKE's ids to ours.
 pub(super) struct Ids([HashMap<u64, u32>; 2]);
 

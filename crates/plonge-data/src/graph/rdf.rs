@@ -130,7 +130,7 @@ impl Statements {
         match syntax {
             Syntax::NQuads => {
                 let parse = |_, text: &str| Self::of_lines(text, options);
-                blocks::map(source, options.encoding, Cut::Lines, parse, |block| {
+                blocks::map(source, options.encoding, Cut::Statements, parse, |block| {
                     self.append(block);
                     Ok(())
                 })?;
@@ -168,6 +168,7 @@ impl Statements {
             column: 0,
             guard: XmlGuard::default(),
         };
+        reader.skip_declaration().map_err(|cause| Error::in_file(source, format!("cannot be read: {cause}")))?;
         let (mut quads, mut unlabelled) = (parser(format).for_reader(&mut reader), Names::default());
         let failure = loop {
             match quads.next() {
@@ -256,6 +257,17 @@ struct Tracked<R> {
     line: u64,
     column: usize,
     guard: XmlGuard,
+}
+
+impl<R: BufRead> Tracked<R> {
+    /// The text is UTF-8 by now, and the parser would refuse an XML declaration that names another encoding.
+    fn skip_declaration(&mut self) -> io::Result<()> {
+        let start = self.inner.fill_buf()?;
+        match memchr::memmem::find(start, b"?>") {
+            Some(end) if self.by_tags && start.starts_with(b"<?xml ") => self.read_exact(&mut vec![0; end + 2]),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl<R: BufRead> Read for Tracked<R> {

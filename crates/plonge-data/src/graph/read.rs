@@ -1,15 +1,17 @@
 //! Files of triples, alone or as a folder of splits.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::iri::Prefixes;
 use super::rdf::{RdfOptions, Statements};
 use super::split::{Draft, Facts};
-use super::{Graph, GraphSource, HeldOut, Summary, Syntax, Triple, openke};
-use crate::rows::{self, Format, Reading, Role};
+use super::{Graph, GraphSource, HeldOut, Summary, Syntax, Triple, delimited, openke};
+use crate::rows::{Format, Role};
 use crate::text::Source;
-use crate::{Error, Names, Result, Seed};
+use crate::{Error, Result, Seed};
 
 pub const ROLES: [Role; 3] = [
     Role {
@@ -27,6 +29,8 @@ pub const ROLES: [Role; 3] = [
             "pred",
             "property",
             "edge",
+            "metaedge",
+            "interaction",
             "type",
             "label",
             "r",
@@ -77,6 +81,8 @@ pub struct GraphOptions {
     pub exclude: Vec<String>,
     /// Unset, a fourth column is a label in held-out files and is refused in the training file.
     pub extra_column: Option<ExtraColumn>,
+    /// Whether a name is joined to the type in the column beside it. Unset, a name with two types is refused.
+    pub typed_names: Option<bool>,
     /// The share of the training file that makes the missing splits, half for each. Unset, a tenth,
     /// and at most 20,000 facts a split.
     pub hold_out: Option<f64>,
@@ -86,22 +92,16 @@ pub struct GraphOptions {
 
 impl GraphSource {
     pub fn read(&self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
-        let mut reader = Reader { options, all: Statements::default(), summary: Summary::default(), openke: None };
-        if let Some(folder) = &self.openke {
-            let Statements { entities, relations, .. } = &mut reader.all;
-            reader.openke = Some(openke::Ids::read(folder, options.format.encoding.as_deref(), entities, relations)?);
-        }
+        let mut reader = Reader::new(options, Statements::default(), self.openke.as_deref())?;
         let mut train = Facts::default();
         for source in &self.train {
-            let mut facts = reader.read(source, options.extra_column)?;
+            let mut facts = reader.read(source, Purpose::Training)?;
             facts.triples.append(&mut train.triples);
             train = facts;
         }
         let mut read_held_out = |facts: &Option<Source>, negatives: &Option<Source>| -> Result<Facts> {
             let mut read = |source: &Option<Source>| {
-                source.as_ref().map_or(Ok(Facts::default()), |source| {
-                    reader.read(source, options.extra_column.or(Some(ExtraColumn::Label)))
-                })
+                source.as_ref().map_or(Ok(Facts::default()), |source| reader.read(source, Purpose::Evaluation))
             };
             let (mut facts, listed) = (read(facts)?, read(negatives)?);
             facts.negatives.extend(listed.triples.into_iter().chain(listed.negatives));
@@ -143,92 +143,63 @@ struct Reader<'a> {
     openke: Option<openke::Ids>,
 }
 
-impl Reader<'_> {
-    fn read(&mut self, source: &Source, extra_column: Option<ExtraColumn>) -> Result<Facts> {
-        let Self { options: GraphOptions { format, syntax, literals, .. }, all, summary, openke } = self;
-        let encoding = format.encoding.as_deref();
-        let (facts, reading) = match (openke, syntax.map_or_else(|| Syntax::of(source, encoding), Ok)?) {
+/// What the facts of a file are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Training,
+    Evaluation,
+}
+
+impl<'a> Reader<'a> {
+    /// `openke` is the folder of the names, if the files hold OpenKE's ids.
+    fn new(options: &'a GraphOptions, mut all: Statements, openke: Option<&Path>) -> Result<Self> {
+        let encoding = options.format.encoding.as_deref();
+        let ids = |folder| openke::Ids::read(folder, encoding, &mut all.entities, &mut all.relations);
+        let openke = openke.map(ids).transpose()?;
+        Ok(Self { options, all, summary: Summary::default(), openke })
+    }
+
+    fn read(&mut self, source: &Source, purpose: Purpose) -> Result<Facts> {
+        let Self { options, all, summary, openke } = self;
+        let encoding = options.format.encoding.as_deref();
+        match (openke, options.syntax.map_or_else(|| Syntax::of(source, encoding), Ok)?) {
             (Some(ids), _) => {
                 let (triples, reading) = ids.triples(source, encoding, [&all.entities, &all.relations])?;
-                (Facts { triples, ..Facts::default() }, reading)
+                summary.files.push(reading);
+                Ok(Facts { triples, ..Facts::default() })
             }
-            (None, Syntax::Rows) => read_facts(source, format, extra_column, &mut all.entities, &mut all.relations)?,
+            (None, Syntax::Rows) => delimited::read(source, options, purpose, all, summary),
             (None, syntax) => {
                 let earlier = summary.rdf_files.len();
                 let blank_suffix = if earlier == 0 { String::new() } else { format!("/{}", earlier + 1) };
-                summary.rdf_files.push(all.read(
-                    source,
-                    syntax,
-                    &RdfOptions { encoding, literals: *literals, blank_suffix },
-                )?);
-                return Ok(Facts { triples: std::mem::take(&mut all.triples), ..Facts::default() });
+                let rdf_options = RdfOptions { encoding, literals: options.literals, blank_suffix };
+                summary.rdf_files.push(all.read(source, syntax, &rdf_options)?);
+                Ok(Facts { triples: std::mem::take(&mut all.triples), ..Facts::default() })
             }
-        };
-        summary.files.push(reading);
-        Ok(facts)
+        }
     }
 }
 
-/// The facts and the false triples of one file, with new names added to those of `graph`.
-pub fn read_labelled(source: &Source, encoding: Option<String>, graph: &mut Graph) -> Result<HeldOut> {
-    let options = GraphOptions { format: Format { encoding, ..Format::default() }, ..GraphOptions::default() };
-    let (mut all, summary) =
-        (Statements::default(), Summary { rdf_files: graph.summary.rdf_files.clone(), ..Summary::default() });
-    (all.entities, all.relations) = (graph.entities.clone(), graph.relations.clone());
-    let mut reader = Reader { options: &options, all, summary, openke: None };
-    let Facts { triples, negatives, .. } = reader.read(source, Some(ExtraColumn::Label))?;
-    (graph.entities, graph.relations) = (reader.all.entities, reader.all.relations);
-    Ok(HeldOut { facts: triples, negatives })
-}
+/// The facts and the false triples of one file, without those of the excluded relations. New names are
+/// added to those of `graph`.
+pub fn read_labelled(path: &Path, options: &GraphOptions, graph: &mut Graph) -> Result<HeldOut> {
+    let mut reader = Reader::new(options, Statements::default(), openke::folder_of(path))?;
+    reader.summary.rdf_files.clone_from(&graph.summary.rdf_files);
+    let Facts { triples, negatives, .. } = reader.read(&path.into(), Purpose::Evaluation)?;
 
-fn read_facts(
-    source: &Source,
-    format: &Format,
-    extra_column: Option<ExtraColumn>,
-    entities: &mut Names,
-    relations: &mut Names,
-) -> Result<(Facts, Reading)> {
-    let mut facts = Facts::default();
-    let mut labelled = None;
-    let reading = rows::read(source, format, &ROLES, |row| {
-        let [head, relation, tail] = row.fields;
-        let triple =
-            Triple { head: entities.intern(head), relation: relations.intern(relation), tail: entities.intern(tail) };
-        let unexplained = |extra| {
-            format!(
-                "a fourth column holds {extra:?}; set data.extra_column to \"label\", \"weight\" or \"ignore\", or quote a name that holds the delimiter"
-            )
-        };
-        match (extra_column, row.extra) {
-            (None, Some(extra)) => return Err(unexplained(extra)),
-            (Some(ExtraColumn::Label), label) => {
-                if *labelled.get_or_insert(label.is_some()) != label.is_some() {
-                    return Err("only some rows have a fourth column; give every row a label, or none".into());
-                }
-                match label.map(str::to_lowercase).as_deref() {
-                    None | Some("1" | "+1" | "1.0" | "true") => {}
-                    Some("0" | "-1" | "0.0" | "-1.0" | "false") => {
-                        facts.negatives.push(triple);
-                        return Ok(());
-                    }
-                    Some(other) => {
-                        return Err(format!("not a label (1, 0, -1, true or false): {}", unexplained(other)));
-                    }
-                }
-            }
-            (Some(ExtraColumn::Weight), weight) => {
-                // Held-out files of a weighted graph may go without.
-                let parsed = weight
-                    .map_or(Some(1.0), |weight| weight.parse().ok())
-                    .filter(|weight: &f32| weight.is_normal() && *weight > 0.0);
-                facts.weights.push(parsed.ok_or_else(|| {
-                    format!("the weight {:?} is not a positive number such as 0.5", weight.unwrap_or_default())
-                })?);
-            }
-            (None, None) | (Some(ExtraColumn::Ignore), _) => {}
-        }
-        facts.triples.push(triple);
-        Ok(())
-    })?;
-    Ok((facts, reading))
+    let Statements { entities, relations, .. } = &reader.all;
+    let prefixes = &graph.summary.prefixes;
+    let excluded: Vec<&str> = options.exclude.iter().map(|name| prefixes.meant(relations, name)).collect();
+    let mut in_graph = |triples: Vec<Triple>| {
+        let named = triples.into_iter().map(|triple| triple.names(entities, relations));
+        named
+            .filter(|[_, relation, _]| !excluded.contains(relation))
+            .map(|[head, relation, tail]| Triple {
+                head: graph.entities.intern(head),
+                relation: graph.relations.intern(relation),
+                tail: graph.entities.intern(tail),
+            })
+            .collect()
+    };
+    Ok(HeldOut { facts: in_graph(triples), negatives: in_graph(negatives) })
 }

@@ -6,6 +6,11 @@ use super::{Syntax, openke};
 use crate::text::Source;
 use crate::{Error, Result};
 
+/// The words that name a split in the name of its file.
+const TRAIN: &[&str] = &["train", "training"];
+const VALID: &[&str] = &["valid", "validation", "val", "dev"];
+const TEST: &[&str] = &["test", "testing"];
+
 /// The files of one graph.
 #[derive(Clone, Debug)]
 pub struct GraphSource {
@@ -33,11 +38,28 @@ impl GraphSource {
         self.train.into_iter().chain(others.flatten()).collect()
     }
 
+    /// Whether the files hold both held-out splits, so that none is drawn.
+    pub fn has_both_splits(&self) -> bool {
+        self.valid.is_some() && self.test.is_some()
+    }
+
+    /// Whether the files hold OpenKE's ids, whose layout is fixed.
+    pub fn is_openke(&self) -> bool {
+        self.openke.is_some()
+    }
+
+    /// Whether a file may be taken for a part of the graph, given its path inside the folder.
+    pub fn would_read(file: &Path) -> bool {
+        let is_split = |word: &String| [TRAIN, VALID, TEST].concat().contains(&word.as_str());
+        let has_such_a_name = file_words(file).iter().any(is_split) || Syntax::by_extension(&file.into()).is_some();
+        has_such_a_name && file.components().count() == 1
+    }
+
     /// One file, or a folder whose files are named after their splits: `train.txt`, `kb_dev.csv.gz`.
     /// A folder with no train file stands for all its RDF files.
     pub fn at(path: &Path) -> Result<Self> {
         if !path.is_dir() {
-            let folder = path.parent().filter(|folder| openke::file(folder, "train2id").as_deref() == Some(path));
+            let folder = openke::folder_of(path);
             return Ok(Self { openke: folder.map(Path::to_owned), ..Source::from(path).into() });
         }
         if let [Some(train), valid, test] =
@@ -76,8 +98,8 @@ impl GraphSource {
                 )),
             }
         };
-        let (valid, test) = (["valid", "validation", "val", "dev"], ["test", "testing"]);
-        let Some(train) = find(&["train", "training"], false)? else {
+
+        let Some(train) = find(TRAIN, false)? else {
             let mut train: Vec<Source> =
                 files.into_iter().filter(|file| !file_words(file).is_empty()).map(Source::File).collect();
             train.retain(|file| Syntax::by_extension(file).is_some());
@@ -89,10 +111,10 @@ impl GraphSource {
         Ok(Self {
             train: vec![train],
             openke: None,
-            valid: find(&valid, false)?,
-            test: find(&test, false)?,
-            valid_negatives: find(&valid, true)?,
-            test_negatives: find(&test, true)?,
+            valid: find(VALID, false)?,
+            test: find(TEST, false)?,
+            valid_negatives: find(VALID, true)?,
+            test_negatives: find(TEST, true)?,
         })
     }
 }

@@ -120,7 +120,6 @@ impl Draft {
         options: &GraphOptions,
         seed: Seed,
     ) -> Graph {
-        self.summary.suspected_header = self.suspected_header(&train);
         self.summary.false_training_rows = train.negatives.len();
         self.summary.repeated_facts = self.renumber([&mut train, &mut valid, &mut test]);
         let missing = [valid.triples.is_empty(), test.triples.is_empty()];
@@ -177,17 +176,6 @@ impl Draft {
             starts: Vec::new(),
             summary,
         }
-    }
-
-    fn suspected_header(&self, train: &Facts) -> Option<Vec<String>> {
-        let file = self.summary.files.first().filter(|_| self.summary.excluded_facts == 0)?;
-        let (first, rest) =
-            train.triples.split_first().filter(|(_, rest)| file.header.is_none() && rest.len() >= 10)?;
-        let names = [first.head, first.tail];
-        let recurs = |triple: &Triple| {
-            triple.relation == first.relation || names.contains(&triple.head) || names.contains(&triple.tail)
-        };
-        (!rest.iter().any(recurs)).then(|| file.first_rows[0].clone())
     }
 
     /// Numbers the names of the first split first. Returns how many repeated facts were dropped.

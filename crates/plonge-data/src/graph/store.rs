@@ -8,6 +8,9 @@ use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Names, Result, files};
 
 impl Graph {
+    /// The names that [`Graph::save`] writes.
+    pub const FILES: [&str; 6] = [NAMES, RELATION_NAMES, OTHER_NAMES, FORMER, SPLITS, SUMMARY];
+
     fn lists(&self) -> [(&'static str, &[Triple]); 5] {
         [
             ("train", &self.train),

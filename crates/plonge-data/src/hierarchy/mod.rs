@@ -1,7 +1,9 @@
 //! Hierarchies of child and parent pairs, and undirected networks.
 
 mod closure;
+mod edges;
 mod read;
+mod shape;
 mod store;
 
 use serde::{Deserialize, Serialize};
@@ -34,13 +36,16 @@ pub struct Summary {
     pub given_edges: usize,
     pub repeated_edges: usize,
     pub self_loops: usize,
+    /// Rows whose parent is a mark such as `NULL`, and whose node has no child either.
+    #[serde(default)]
+    pub lone_nodes: usize,
     pub roots: usize,
     pub leaves: usize,
     /// The most edges on a path from a root.
     pub depth: usize,
     /// How many more edges should have been held out, had that cut no node off.
     pub hold_out_shortfall: usize,
-    /// Edges, as child and parent, whose parent has no other edge while the child has another parent.
+    /// Edges, as child and parent, whose parent has no other edge while the child has children and another parent.
     pub doubtful_edges: Vec<[String; 2]>,
 }
 

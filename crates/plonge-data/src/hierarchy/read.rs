@@ -2,8 +2,9 @@
 
 use rand::seq::SliceRandom;
 
-use super::{Closure, ClosureError, Hierarchy, Summary};
-use crate::rows::{self, Format, Role};
+use super::edges::Edges;
+use super::{Closure, ClosureError, Hierarchy, Summary, shape};
+use crate::rows::{Format, Role};
 use crate::text::Source;
 use crate::{Error, Lists, Names, Result, Seed};
 
@@ -73,22 +74,11 @@ pub struct HierarchyOptions {
 
 impl Hierarchy {
     pub fn read(source: &Source, options: &HierarchyOptions, seed: Seed) -> Result<Self> {
-        let (mut names, mut pairs, mut without_parent) = (Names::default(), Vec::new(), Vec::new());
-        let file = rows::read(source, &options.format, &ROLES, |row| {
-            if let Some(extra) = row.extra {
-                let [child, parent] = row.positions.map(|position| position + 1);
-                return Err(format!(
-                    "a third column holds {extra:?}; a row has one child and its parent. If columns {child} and {parent} are those, use --set 'data.columns=[{child},{parent}]'; or quote a name that holds the delimiter"
-                ));
-            }
-            match row.fields {
-                [root, ""] => without_parent.push((row.line, root.to_owned())),
-                edge => pairs.push(edge.map(|name| names.intern(name))),
-            }
-            Ok(())
-        })?;
+        let refuse = |problem: String| Error::in_file(source, problem);
+        let Edges { names, mut pairs, without_parent, lone_nodes, file, order } = Edges::read(source, options)?;
         let (nodes, new_ids) = names.sorted_by(|_| ());
         pairs.iter_mut().flatten().for_each(|id| *id = new_ids[*id as usize]);
+        let first_edge = pairs.first().copied();
         let self_loops = pairs.extract_if(.., |[child, parent]| child == parent).count();
         let rows = pairs.len();
         let given = Lists::from_pairs(nodes.len(), pairs);
@@ -108,6 +98,12 @@ impl Hierarchy {
             ));
         }
 
+        if options.format.header.is_none() && file.header.is_none() {
+            first_edge
+                .map_or(Ok(()), |edge| shape::check_first_edge(edge, &given.union(&below), &nodes))
+                .map_err(refuse)?;
+        }
+
         let undirected = options.undirected.unwrap_or(given.items().len() >= 2 * MIRRORED_EDGES && given == below);
         let mut summary = Summary {
             file,
@@ -115,6 +111,7 @@ impl Hierarchy {
             given_edges: given.items().len(),
             repeated_edges: rows - given.items().len(),
             self_loops,
+            lone_nodes,
             roots: 0,
             leaves: 0,
             depth: 0,
@@ -124,8 +121,14 @@ impl Hierarchy {
         let edges: Vec<[u32; 2]> = if undirected {
             given.union(&below).pairs().filter(|[a, b]| a < b).collect()
         } else {
-            let closure = Closure::of(&given).map_err(|error| Error::in_file(source, explain(&error, &nodes)))?;
+            let closure = Closure::of(&given).map_err(|error| refuse(explain(&error, &nodes, options)))?;
             summary.survey(&closure, &nodes);
+            if options.undirected.is_none() && !order.names_parents {
+                shape::check_hierarchy(&given, &closure, &summary).map_err(refuse)?;
+            }
+            if options.format.columns.is_none() && !order.names_parents {
+                shape::check_direction(&summary, order.positions).map_err(refuse)?;
+            }
             closure.ancestors.pairs().collect()
         };
         if options.earlier.as_ref().is_some_and(|earlier| nodes.iter().all(|name| earlier.nodes.id(name).is_none())) {
@@ -149,20 +152,17 @@ impl Hierarchy {
     }
 }
 
-fn explain(error: &ClosureError, nodes: &Names) -> String {
+fn explain(error: &ClosureError, nodes: &Names, options: &HierarchyOptions) -> String {
+    let as_network =
+        if options.undirected.is_none() { ", or for a network use --set data.undirected=true" } else { "" };
     let ClosureError::Cycle(cycle) = error else {
-        return format!(
-            "has more than the limit of {} pairs of node and ancestor; if it is a network, set data.undirected=true",
-            super::closure::most_pairs()
-        );
+        let most = super::closure::most_pairs();
+        return format!("has more than the limit of {most} pairs of node and ancestor; use a part of it{as_network}");
     };
     let shown: Vec<String> =
         cycle.iter().chain(&cycle[..1]).take(50).map(|&node| format!("{:?}", nodes.name(node))).collect();
     let more = if cycle.len() >= 50 { " -> ..." } else { "" };
-    format!(
-        "has a cycle, from child to parent: {}{more}; remove one of those edges, or set data.undirected=true for a network",
-        shown.join(" -> ")
-    )
+    format!("has a cycle, from child to parent: {}{more}; remove one of those edges{as_network}", shown.join(" -> "))
 }
 
 impl Summary {
@@ -175,7 +175,8 @@ impl Summary {
         self.depth = depths.iter().max().map_or(0, |&depth| depth as usize);
         // What becomes of a leaf's edge when it is written the wrong way round.
         let is_doubtful = |&[child, parent]: &[u32; 2]| {
-            parents.of(parent).is_empty() && children.of(parent).len() == 1 && parents.of(child).len() > 1
+            let is_lone_root = parents.of(parent).is_empty() && children.of(parent).len() == 1;
+            is_lone_root && parents.of(child).len() > 1 && !children.of(child).is_empty()
         };
         if !self.looks_reversed() {
             self.doubtful_edges = parents

@@ -8,6 +8,9 @@ use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Lists, Names, Result, files};
 
 impl Hierarchy {
+    /// The names that [`Hierarchy::save`] writes.
+    pub const FILES: [&str; 4] = [NAMES, FORMER, SPLITS, SUMMARY];
+
     pub fn save(&self, folder: &Path) -> Result<()> {
         self.nodes.save(&folder.join(NAMES))?;
         let splits = [("train", &self.train), ("valid", &self.valid), ("test", &self.test)];

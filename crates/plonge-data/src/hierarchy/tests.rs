@@ -35,7 +35,8 @@ fn faults_are_named() {
 
 #[test]
 fn reversed_edges_are_pointed_out() {
-    assert!(read("top a\ntop b\ntop c\n").unwrap().summary.looks_reversed());
+    assert!(read("top a\ntop b\ntop c\n").unwrap_err().contains("look reversed"));
+    assert!(read("child parent\ntop a\ntop b\ntop c\n").unwrap().summary.looks_reversed());
     assert_eq!(read("mid top\nb top\na mid\nmid leaf\n").unwrap().summary.doubtful_edges, [["mid", "leaf"]]);
 }
 
@@ -52,7 +53,7 @@ proptest! {
     #[test]
     fn the_splits_partition_the_closure_and_cut_no_node_off(edges in prop::collection::vec((0..20usize, 1..6usize), 1..50), hold_out in 0.0..0.9) {
         let text: String = edges.iter().map(|(child, up)| format!("{child} {}\n", child + up)).collect();
-        let found = read_with(&text, &HierarchyOptions { hold_out, ..Default::default() }).unwrap();
+        let found = read_with(&format!("child parent\n{text}"), &HierarchyOptions { hold_out, ..Default::default() }).unwrap();
         let mut reaches = [[false; 26]; 26];
         edges.iter().for_each(|&(child, up)| reaches[child][child + up] = true);
         for (via, from, to) in (0..26 * 26 * 26).map(|i| (i / 676, i / 26 % 26, i % 26)) {

@@ -3,11 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::header::{self, HEADER_DEPTH, simplify};
 use super::records::Record;
 use super::{Delimiter, Format, Row};
-
-/// How far down a header may be, below titles and comments.
-const HEADER_DEPTH: usize = 30;
 
 /// A column that a reader needs.
 #[derive(Clone, Copy, Debug)]
@@ -26,26 +24,13 @@ pub enum Column {
     Heading(String),
 }
 
-fn simplify(heading: &str) -> String {
-    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-impl Role {
-    fn position_in(&self, headings: &[String]) -> Option<usize> {
-        let suffixes = ["", "id", "name", "entity", "node", "type", "label", "uri", "iri", "category", "code", "term"];
-        self.headings.iter().find_map(|known| {
-            suffixes
-                .iter()
-                .find_map(|&suffix| headings.iter().position(|heading| heading.strip_prefix(known) == Some(suffix)))
-        })
-    }
-}
-
 pub(super) struct Columns<const N: usize> {
     pub header: Option<Record>,
     /// Lines above this one are titles.
     pub first_line: u64,
-    positions: [usize; N],
+    pub positions: [usize; N],
+    /// Whether the headings say which column has which role.
+    pub is_headed: bool,
     extra: Option<usize>,
     /// The most fields that a row may have, unless the config picked the columns.
     widest: Option<usize>,
@@ -54,22 +39,15 @@ pub(super) struct Columns<const N: usize> {
 impl<const N: usize> Columns<N> {
     pub fn find(preview: &[Record], format: &Format, roles: &[Role; N]) -> Result<Self, String> {
         let top = &preview[..preview.len().min(HEADER_DEPTH)];
-        let known = || top.iter().find_map(|record| Some((record, known_positions(record, roles)?)));
-        let first_full = || top.iter().find(|record| record.len() >= N && !record.is_comment(N, true));
-        // Below a row as wide as itself, a row of known words is data: `source type target` can be a fact.
-        let known = known().filter(|(header, _)| {
-            let full_rows_above = top
-                .iter()
-                .filter(|above| above.line < header.line && above.len() == header.len() && !above.is_comment(N, true));
-            format.header != Some(false) && full_rows_above.count() == 0
-        });
-        let header = known.map(|(header, _)| header).or_else(|| first_full().filter(|_| format.header == Some(true)));
+        let found = header::find(preview, format, roles);
+        let header = found.as_ref().map(|header| header.record);
+        let headed = found.and_then(|header| header.positions);
         if let Some(columns) = &format.columns {
             return Self::configured(top, header, columns, roles);
         }
         // pandas and R write their row numbers first, under an empty heading.
         let start = usize::from(header.is_some_and(|header| header.field(0).is_empty()));
-        let positions = known.map_or(std::array::from_fn(|i| start + i), |(_, positions)| positions);
+        let positions = headed.unwrap_or(std::array::from_fn(|i| start + i));
         if let (Some(header), Some(wanted)) = (header, format.extra_heading) {
             return Ok(Self::new(
                 Some(header),
@@ -79,11 +57,12 @@ impl<const N: usize> Columns<N> {
             ));
         }
         let extra = (start..).find(|i| !positions.contains(i));
-        Ok(Self::new(header, positions, extra, Some(start + N + 1)))
+        Ok(Self { is_headed: headed.is_some(), ..Self::new(header, positions, extra, Some(start + N + 1)) })
     }
 
     fn new(header: Option<&Record>, positions: [usize; N], extra: Option<usize>, widest: Option<usize>) -> Self {
-        Self { header: header.cloned(), first_line: header.map_or(0, |header| header.line), positions, extra, widest }
+        let first_line = header.map_or(0, |header| header.line);
+        Self { header: header.cloned(), first_line, positions, is_headed: false, extra, widest }
     }
 
     fn configured(
@@ -119,21 +98,28 @@ impl<const N: usize> Columns<N> {
         self.header.as_ref().is_some_and(|header| header.fields().eq(record.fields()))
     }
 
+    /// The value of `data.columns` that picks the present columns.
+    pub fn setting(&self) -> String {
+        format!("[{}]", self.positions.map(|position| (position + 1).to_string()).join(","))
+    }
+
     pub fn pick<'a>(&self, record: &'a Record, roles: &[Role; N], delimiter: Delimiter) -> Result<Row<'a, N>, String> {
         let fields = self.positions.map(|position| record.field(position));
         let found = || {
-            format!("found {} {delimiter}-separated field{}", record.len(), if record.len() == 1 { "" } else { "s" })
+            let count = record.written();
+            format!("found {count} {delimiter}-separated field{}", if count == 1 { "" } else { "s" })
         };
         if self.widest.is_some_and(|widest| record.len() > widest) {
             return Err(format!(
-                "expected {} but {}; quote a name that holds the delimiter, or pick the columns with data.columns",
+                "expected {} but {}; quote a name that holds the delimiter, or pick the columns, as in --set 'data.columns={}'",
                 list(roles),
-                found()
+                found(),
+                self.setting()
             ));
         }
         if let Some(missing) = (0..N).find(|&i| fields[i].is_empty() && !roles[i].may_be_empty) {
             let role = roles[missing].name;
-            return Err(if self.positions[missing] < record.len() {
+            return Err(if self.positions[missing] < record.written() {
                 format!("the {role} is empty; fill it in or remove the row")
             } else {
                 format!(
@@ -144,7 +130,7 @@ impl<const N: usize> Columns<N> {
             });
         }
         let extra = self.extra.map(|position| record.field(position)).filter(|extra| !extra.is_empty());
-        Ok(Row { line: record.line, fields, positions: self.positions, extra })
+        Ok(Row { line: record.line, record, fields, positions: self.positions, extra })
     }
 }
 
@@ -158,13 +144,6 @@ pub(super) fn first_below_titles(preview: &[Record], delimiter: Delimiter, is_he
             || (delimiter == Delimiter::Space && above.len() != preview[at].len())
     };
     if preview[..at].iter().all(is_title) { preview[at].line } else { 0 }
-}
-
-fn known_positions<const N: usize>(record: &Record, roles: &[Role; N]) -> Option<[usize; N]> {
-    let headings: Vec<String> = record.fields().map(simplify).collect();
-    let positions: Vec<usize> = roles.iter().map(|role| role.position_in(&headings)).collect::<Option<_>>()?;
-    let distinct = (0..N).all(|i| !positions[..i].contains(&positions[i]));
-    distinct.then(|| std::array::from_fn(|i| positions[i]))
 }
 
 fn list(roles: &[Role]) -> String {

@@ -5,17 +5,20 @@
 
 mod columns;
 mod delimiter;
+mod header;
 mod records;
 
 use serde::{Deserialize, Serialize};
 
 pub use columns::{Column, Role};
 pub use delimiter::Delimiter;
+pub(crate) use header::{check_first_row, is_number, simplify};
 pub use records::Record;
 
 use crate::text::Source;
 use crate::{Error, Result};
 use columns::Columns;
+use header::Recurrence;
 use records::Records;
 
 /// What the user may say about a file. Whatever is left out is read from the file itself.
@@ -31,8 +34,24 @@ pub struct Format {
     pub extra_heading: Option<&'static str>,
 }
 
+impl Format {
+    /// Takes from `other` whatever is not set here.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            encoding: self.encoding.or(other.encoding),
+            delimiter: self.delimiter.or(other.delimiter),
+            header: self.header.or(other.header),
+            columns: self.columns.or(other.columns),
+            extra_heading: self.extra_heading.or(other.extra_heading),
+        }
+    }
+}
+
 pub struct Row<'a, const N: usize> {
     pub line: u64,
+    /// With the columns that no role claims.
+    pub record: &'a Record,
     pub fields: [&'a str; N],
     /// Where those are in the row, from 0.
     pub positions: [usize; N],
@@ -70,41 +89,123 @@ pub fn read<const N: usize>(
     source: &Source,
     format: &Format,
     roles: &[Role; N],
-    mut each: impl FnMut(Row<'_, N>) -> Result<(), String>,
+    each: impl FnMut(Row<'_, N>) -> Result<(), String>,
 ) -> Result<Reading> {
-    let mut records = Records::open(source, format, N)?;
-    let columns =
-        Columns::find(&records.preview(), format, roles).map_err(|problem| Error::in_file(source, problem))?;
-    let mut reading = Reading {
-        file: source.to_string(),
-        delimiter: records.delimiter(),
-        header: columns.header.as_ref().map(|header| header.fields().map(str::to_owned).collect()),
-        rows: 0,
-        skipped_lines: records.skip_to(columns.first_line),
-        first_rows: Vec::new(),
-    };
-    while let Some(record) = records.next_record()? {
-        if record.is_empty() || columns.is_header(record) {
-            continue;
-        }
-        if record.is_comment(N, reading.rows == 0) {
-            reading.skipped_lines += 1;
-            continue;
-        }
-        let at_line = |problem| Error::at_line(source, record.line, problem);
-        let row = columns.pick(record, roles, reading.delimiter).map_err(at_line)?;
-        if reading.first_rows.len() < 3 {
-            reading.first_rows.push(row.fields.map(str::to_owned).into());
-        }
-        reading.rows += 1;
-        each(row).map_err(at_line)?;
-    }
-    Ok(reading)
+    Reader::open(source, format, roles)?.read(|_| true, each)
 }
 
-/// What separates the fields of `source`, most of whose rows have at least `fewest`.
-pub fn delimiter(source: &Source, format: &Format, fewest: usize) -> Result<Delimiter> {
-    Ok(Records::open(source, format, fewest)?.delimiter())
+/// A file whose delimiter and columns are settled, for a caller that looks at its first rows before it reads on.
+pub(crate) struct Reader<'a, const N: usize> {
+    source: &'a Source,
+    format: &'a Format,
+    roles: &'a [Role; N],
+    records: Records<'a>,
+    columns: Columns<N>,
+}
+
+impl<'a, const N: usize> Reader<'a, N> {
+    pub fn open(source: &'a Source, format: &'a Format, roles: &'a [Role; N]) -> Result<Self> {
+        let records = Records::open(source, format, N)?;
+        let columns =
+            Columns::find(&records.preview(), format, roles).map_err(|problem| Error::in_file(source, problem))?;
+        Ok(Self { source, format, roles, records, columns })
+    }
+
+    pub fn header(&self) -> Option<&Record> {
+        self.columns.header.as_ref()
+    }
+
+    /// The heading of each role's column, if that is what gave it its role.
+    pub fn headings(&self) -> Option<[String; N]> {
+        let header = self.header().filter(|_| self.columns.is_headed)?;
+        Some(self.columns.positions.map(|position| simplify(header.field(position))))
+    }
+
+    /// Where each role is, from 0.
+    pub fn positions(&self) -> [usize; N] {
+        self.columns.positions
+    }
+
+    /// The value of `data.columns` that says the same.
+    pub fn columns_setting(&self) -> String {
+        self.columns.setting()
+    }
+
+    pub fn first_lines(&self) -> impl Iterator<Item = &str> {
+        self.records.first_lines()
+    }
+
+    /// The first rows from the header on, without comments.
+    pub fn first_rows(&self) -> Vec<Record> {
+        let mut rows = self.records.preview();
+        rows.retain(|row| row.line >= self.columns.first_line && !row.field(0).starts_with('#'));
+        rows
+    }
+
+    /// Like [`read`], passing over the rows that are not `wanted`.
+    pub fn read(
+        self,
+        mut wanted: impl FnMut(&Record) -> bool,
+        mut each: impl FnMut(Row<'_, N>) -> Result<(), String>,
+    ) -> Result<Reading> {
+        let Self { source, format, roles, mut records, columns } = self;
+        let mut reading = Reading {
+            file: source.to_string(),
+            delimiter: records.delimiter(),
+            header: columns.header.as_ref().map(|header| header.fields().map(str::to_owned).collect()),
+            rows: 0,
+            skipped_lines: records.skip_to(columns.first_line),
+            first_rows: Vec::new(),
+        };
+        let names_headings = format.columns.iter().flatten().any(|column| matches!(column, Column::Heading(_)));
+        let guessed_header = columns.header.as_ref().filter(|_| format.header.is_none() && !names_headings);
+        let mut recurrence =
+            guessed_header.map(|header| Recurrence::new(columns.positions.map(|position| header.field(position))));
+        while let Some(record) = records.next_record()? {
+            if record.is_empty() || columns.is_header(record) || !wanted(record) {
+                continue;
+            }
+            if record.is_comment(N, reading.rows == 0) {
+                reading.skipped_lines += 1;
+                continue;
+            }
+            let at_line = |problem| Error::at_line(source, record.line, problem);
+            let row = columns.pick(record, roles, reading.delimiter).map_err(at_line)?;
+            if reading.first_rows.len() < 3 {
+                reading.first_rows.push(row.fields.map(str::to_owned).into());
+            }
+            if let Some(recurrence) = &mut recurrence {
+                recurrence.see(&row.fields);
+            }
+            reading.rows += 1;
+            each(row).map_err(at_line)?;
+        }
+        if let Some(recurrence) = recurrence {
+            recurrence.check(reading.rows).map_err(|problem| Error::at_line(source, columns.first_line, problem))?;
+        }
+        Ok(reading)
+    }
+}
+
+/// Calls `each` on every row of a table that is not blank, its titles and its header included.
+pub(crate) fn cells(
+    source: &Source,
+    format: &Format,
+    mut each: impl FnMut(&Record) -> Result<()>,
+) -> Result<Delimiter> {
+    let mut records = Records::open(source, format, 2)?;
+    // Spaces never separate the cells of a table: a file with no delimiter has one column.
+    let is_spaced = format.delimiter.is_none() && records.delimiter() == Delimiter::Space;
+    let delimiter = if is_spaced { Delimiter::Comma } else { records.delimiter() };
+    records.cut_at(delimiter);
+    let mut at_top = true;
+    while let Some(record) = records.next_record()? {
+        if !record.is_empty() && !record.is_comment(0, at_top) {
+            at_top = false;
+            each(record)?;
+        }
+    }
+    Ok(delimiter)
 }
 
 /// Calls `each` on every row that is not blank or a comment, a header included. This is for files

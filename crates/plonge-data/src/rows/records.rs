@@ -17,27 +17,33 @@ const SAMPLE_BYTES: usize = 4 << 20;
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     pub line: u64,
+    /// The fields as they are written, end to end.
     text: String,
     ends: Vec<usize>,
-    written: usize,
+    /// How many there are up to the last that is not empty.
+    filled: usize,
 }
 
 impl Record {
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.filled
     }
 
     /// The number of fields with those at the end that are empty.
     pub fn written(&self) -> usize {
-        self.written
+        self.ends.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
+        self.filled == 0
     }
 
     /// Empty past the last field.
     pub fn field(&self, index: usize) -> &str {
+        self.untrimmed(index).trim()
+    }
+
+    pub fn untrimmed(&self, index: usize) -> &str {
         self.ends
             .get(index)
             .map_or("", |&end| &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
@@ -59,17 +65,14 @@ impl Record {
         self.line = line;
         self.text.clear();
         self.ends.clear();
+        self.filled = 0;
     }
 
     fn push(&mut self, field: &str) {
-        self.text.push_str(field.trim());
+        self.text.push_str(field);
         self.ends.push(self.text.len());
-    }
-
-    fn finish(&mut self) {
-        self.written = self.len();
-        while !self.is_empty() && self.field(self.len() - 1).is_empty() {
-            self.ends.pop();
+        if !field.trim_start().is_empty() {
+            self.filled = self.ends.len();
         }
     }
 }
@@ -119,7 +122,7 @@ impl Splitter {
             Delimiter::Bars => line.split("|||").take(MAX_FIELDS + 1).for_each(&mut push),
             other => line.split(char::from(other.byte())).take(MAX_FIELDS + 1).for_each(&mut push),
         }
-        record.finish();
+
         true
     }
 
@@ -128,8 +131,9 @@ impl Splitter {
         let (mut rest, mut output) = (line.as_bytes(), vec![0; line.len()]);
         loop {
             let earlier = self.open_field.take();
-            if earlier.is_none() {
-                rest = &rest[rest.iter().take_while(|&&byte| byte == b' ').count()..];
+            let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();
+            if earlier.is_none() && rest.get(spaces) == Some(&b'"') {
+                rest = &rest[spaces..];
             }
             let (result, read, written) = self.csv.read_field(rest, &mut output);
             let continued = earlier.is_some();
@@ -145,8 +149,7 @@ impl Splitter {
             }
             record.push(&String::from_utf8_lossy(&field));
             rest = &rest[read..];
-            if record_end || record.len() > MAX_FIELDS {
-                record.finish();
+            if record_end || record.written() > MAX_FIELDS {
                 return true;
             }
         }
@@ -196,8 +199,18 @@ impl<'a> Records<'a> {
         })
     }
 
+    /// Takes `delimiter` in place of the one that was found, before any record is read.
+    pub fn cut_at(&mut self, delimiter: Delimiter) {
+        self.splitter = Splitter::new(delimiter, self.splitter.quoted_columns);
+    }
+
     pub fn delimiter(&self) -> Delimiter {
         self.splitter.delimiter
+    }
+
+    /// The first lines as they are written, without blank ones and comments.
+    pub fn first_lines(&self) -> impl Iterator<Item = &str> {
+        self.sample.iter().map(|(_, line)| line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#'))
     }
 
     /// The first lines that are not empty, each cut alone so that a quote in a title hides nothing.
@@ -231,7 +244,7 @@ impl<'a> Records<'a> {
                 None if self.splitter.open_field.is_none() => return Ok(None),
                 None => false,
             };
-            if self.record.written.max(self.record.len()) > MAX_FIELDS {
+            if self.record.written() > MAX_FIELDS {
                 let problem = format!(
                     "the row has more than the limit of {MAX_FIELDS} fields; check the file's line ends, or set data.delimiter"
                 );

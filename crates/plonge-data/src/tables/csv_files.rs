@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::{Column, Notation, Table};
-use crate::rows::{self, Delimiter, Format, Record};
+use super::{Column, Notation, Sheet, Table, headings};
+use crate::rows::{self, Format, Record};
 use crate::text::Source;
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 
 /// What programs write for an empty cell. `NA` is not here, for it is also a name.
-const BLANKS: [&str; 6] = ["NULL", "null", "N/A", "n/a", "#N/A", "\\N"];
+pub(super) const BLANKS: [&str; 6] = ["NULL", "null", "N/A", "n/a", "#N/A", "\\N"];
 
 const TOTALS: [&str; 4] = ["total", "totals", "sum", "grand total"];
 /// How far down the header may be, below titles.
@@ -20,6 +20,16 @@ fn stem(source: &Source) -> (String, bool) {
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     (stem.into(), ["csv", "tsv", "tab", "psv"].contains(&extension.to_lowercase().as_str()))
+}
+
+/// The name of the table that `source` holds.
+pub fn table_name(source: &Source) -> String {
+    stem(source).0
+}
+
+/// Whether a file of this name is a table of the folder that holds it.
+pub fn is_table_file(path: &Path) -> bool {
+    stem(&path.into()).1
 }
 
 /// The files of the database at `path`.
@@ -37,13 +47,19 @@ pub fn sources(path: &Path) -> Result<Vec<Source>> {
 }
 
 impl Table {
-    fn headed(name: String, header: &Record) -> Result<Self, String> {
-        let heading =
-            |(i, heading): (usize, &str)| if heading.is_empty() { format!("column {}", i + 1) } else { heading.into() };
-        let headings: Vec<String> = header.fields().enumerate().map(heading).collect();
+    /// With no rows. `first` is its header, or if `is_header` is false, a row as wide as it.
+    fn headed(name: String, first: &Record, is_header: bool) -> Result<Self, String> {
+        let heading = |i: usize| match first.field(i) {
+            heading if is_header && !heading.is_empty() => heading.to_owned(),
+            _ => format!("column {}", i + 1),
+        };
+        let headings: Vec<String> = (0..if is_header { first.len() } else { first.written() }).map(heading).collect();
         let distinct: crate::Names = headings.iter().map(String::as_str).collect();
         if distinct.len() < headings.len() {
-            return Err("two columns have the same heading; rename one, or add a header if this row is data".into());
+            return Err(
+                "two columns have the same heading; rename one, or if this row is data use --set data.header=false"
+                    .into(),
+            );
         }
         Ok(Self { name, columns: distinct.iter().map(Column::new).collect(), primary_key: Vec::new(), reading: None })
     }
@@ -85,60 +101,73 @@ impl Table {
 
 /// The table is named after the file.
 pub fn read_table(source: &Source, format: &Format) -> Result<Table> {
-    let (name, _) = stem(source);
-    let (mut top, mut table) = (Vec::<Record>::new(), None::<Table>);
-    let begin = |top: &[Record]| -> Result<Table> {
-        let at = |record: &Record, problem| Error::at_line(source, record.line, problem);
+    read_rows(source, format, |_| {})
+}
+
+/// The table, and beside it the cells as they are written.
+pub fn read_sheet(source: &Source, format: &Format) -> Result<Sheet> {
+    let mut written: Vec<Column> = Vec::new();
+    let table = read_rows(source, format, |record| {
+        // Columns past the header are empty, and are cut off below.
+        written.resize_with(written.len().max(record.written()), || Column::new(""));
+        written.iter_mut().enumerate().for_each(|(i, column)| column.push_as_written(record.untrimmed(i)));
+    })?;
+    written.resize_with(table.columns.len(), || Column::new(""));
+    Ok(Sheet { table, written })
+}
+
+/// Builds a table from one record after another.
+struct Builder<'a, F> {
+    source: &'a Source,
+    has_header: bool,
+    /// The first records, until it is clear which is the header.
+    top: Vec<Record>,
+    started: Option<(Record, Table)>,
+    each_row: F,
+}
+
+impl<F: FnMut(&Record)> Builder<'_, F> {
+    fn add(&mut self, record: &Record) -> Result<()> {
+        let Some((header, table)) = &mut self.started else {
+            self.top.push(record.clone());
+            return if self.top.len() == HEADER_DEPTH { self.start() } else { Ok(()) };
+        };
+        // Files that were joined end to end repeat their header.
+        if self.has_header && header.len() > 1 && header.fields().eq(record.fields()) {
+            return Ok(());
+        }
+        table.add(record).map_err(|problem| Error::at_line(self.source, record.line, problem))?;
+        (self.each_row)(record);
+        Ok(())
+    }
+
+    fn start(&mut self) -> Result<()> {
+        let top = std::mem::take(&mut self.top);
         // A title has one field, and the header of a wider table has more.
-        let start = top
+        let titles = top
             .iter()
             .position(|record| record.len() > 1)
             .filter(|&start| start > 0 && top[start..].iter().all(|row| row.written() > 1));
-        let (header, rows) = top[start.unwrap_or(0)..]
-            .split_first()
-            .ok_or_else(|| Error::in_file(source, "is empty; a table needs a header"))?;
-        let mut table = Table::headed(name.clone(), header).map_err(|problem| at(header, problem))?;
-        rows.iter().try_for_each(|row| table.add(row).map_err(|problem| at(row, problem)))?;
-        Ok(table)
-    };
-    // Spaces never separate the cells of a table: a file with no delimiter has one column.
-    let delimiter = Some(rows::delimiter(source, format, 2)?)
-        .map(|found| if found == Delimiter::Space && format.delimiter.is_none() { Delimiter::Comma } else { found });
-    let mut failure = None;
-    let outcome = rows::records(
-        source,
-        &Format { delimiter, ..format.clone() },
-        0,
-        |_| false,
-        |record, _| {
-            if let Some(table) = &mut table {
-                return table.add(record);
-            }
-            top.push(record.clone());
-            if top.len() == HEADER_DEPTH {
-                table = Some(begin(&top).map_err(|error| failure.insert(error).to_string())?);
-            }
-            Ok(())
-        },
-    );
-    let delimiter = failure.map_or(outcome, Err)?;
-    let mut table = table.map_or_else(|| begin(&top), Ok)?;
-    let total = if table.drop_total() { ", and a row of totals that is left out" } else { "" };
-    Ok(Table { reading: Some(format!("read {source}: {} {delimiter}-separated rows{total}", table.rows())), ..table })
+        let records = &top[titles.unwrap_or(0)..];
+        let first = records.first().ok_or_else(|| Error::in_file(self.source, "is empty; a table needs a header"))?;
+        let table = Table::headed(table_name(self.source), first, self.has_header);
+        let table = table.map_err(|problem| Error::at_line(self.source, first.line, problem))?;
+        self.started = Some((first.clone(), table));
+        records[usize::from(self.has_header)..].iter().try_for_each(|record| self.add(record))
+    }
 }
 
-/// A cell that a spreadsheet would run as a formula gets an apostrophe before it.
-pub fn write_csv(path: &Path, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
-    let as_text = |cell: String| {
-        if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.replace(',', "").parse::<f64>().is_err() {
-            format!("'{cell}")
-        } else {
-            cell
-        }
-    };
-    files::write(path, |out| {
-        let mut out = csv::Writer::from_writer(out);
-        rows.into_iter().try_for_each(|row| out.write_record(row.into_iter().map(as_text)))?;
-        out.flush()
-    })
+fn read_rows(source: &Source, format: &Format, each_row: impl FnMut(&Record)) -> Result<Table> {
+    let mut builder =
+        Builder { source, has_header: format.header != Some(false), top: Vec::new(), started: None, each_row };
+    let delimiter = rows::cells(source, format, |record| builder.add(record))?;
+    if builder.started.is_none() {
+        builder.start()?;
+    }
+    let (header, mut table) = builder.started.expect("a table that has started has a header");
+    if format.header.is_none() {
+        headings::check(&table).map_err(|problem| Error::at_line(source, header.line, problem))?;
+    }
+    let total = if table.drop_total() { ", and a row of totals that is left out" } else { "" };
+    Ok(Table { reading: Some(format!("read {source}: {} {delimiter}-separated rows{total}", table.rows())), ..table })
 }

@@ -1,16 +1,8 @@
 //! Primary and foreign keys: inferred from names and values where none is declared, and then overridden.
 
+use super::key_names::subject;
 use super::{BLANK, ColumnId, Database, Link, Overrides, Table};
 use crate::{Error, Result, name_words};
-
-/// What the name of a key ends in.
-const ENDINGS: [&str; 7] = ["id", "key", "uuid", "code", "no", "number", "ref"];
-
-/// What a key's name says that it is of: "order" for `OrderID`, and nothing for `id`.
-fn subject(column: &str) -> Option<String> {
-    let name = name_words(column).concat();
-    ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).map(str::to_owned)
-}
 
 /// Whether `subject` is the table's name, or its singular, perhaps after a qualifier.
 fn is_about(subject: &str, table: &Table, exactly: bool) -> bool {

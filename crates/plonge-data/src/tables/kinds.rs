@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::key_names::ends_in_id;
 use super::{Column, Conventions, Database, Kind, Notation, Overrides};
 use crate::{Result, name_words};
 
@@ -24,7 +25,7 @@ const LABEL_WORDS: [&str; 14] = [
 ];
 
 /// These stand for a missing number or date.
-const NO_QUANTITY: [&str; 6] = ["NA", "NaN", "nan", "None", "-", "?"];
+pub(super) const NO_QUANTITY: [&str; 9] = ["NA", "NaN", "nan", "NAN", "NaT", "<NA>", "None", "-", "?"];
 
 /// A kind is judged on this many cells.
 const SAMPLE: usize = 2000;
@@ -42,12 +43,7 @@ fn infer(column: &mut Column, given: Option<Kind>, conventions: Conventions) -> 
     };
     let name = name_words(&column.name);
     let is_label = name.iter().any(|word| LABEL_WORDS.contains(&word.as_str()))
-        || name.last().is_some_and(|word| {
-            word.ends_with("id")
-                && !word.ends_with("paid")
-                && !word.ends_with("bid")
-                && share(&|value| value.parse::<u64>().is_ok()) > 0.95
-        })
+        || (ends_in_id(&column.name) && share(&|value| value.parse::<u64>().is_ok()) > 0.95)
         || values()
             .any(|value| value.len() > 1 && value.starts_with('0') && value.bytes().all(|byte| byte.is_ascii_digit()));
     let kind = given.unwrap_or(if column.kind == Kind::Ignored || column.values.is_empty() {
@@ -56,7 +52,7 @@ fn infer(column: &mut Column, given: Option<Kind>, conventions: Conventions) -> 
         Kind::Date
     } else if !is_label && share(&|value| notation.number(value).is_some()) > 0.95 {
         Kind::Number
-    } else if column.is_unique() && (is_label || column.name.to_lowercase().ends_with("id")) {
+    } else if column.is_unique() && (is_label || ends_in_id(&column.name)) {
         Kind::Key
     } else if !is_label
         && (column.values.len() > 30 || 2 * column.values.len() > column.cells.len())
@@ -78,7 +74,13 @@ fn infer(column: &mut Column, given: Option<Kind>, conventions: Conventions) -> 
     let unread = values().find(is_unread).map(|value| {
         format!("has cells such as {value:?} that are not quantities like the others, and count as blank")
     });
-    (column.kind, column.notation) = (if doubt.is_some() { Kind::Category } else { kind }, notation);
+    let has_marks = column.values.iter().any(|value| NO_QUANTITY.contains(&value));
+    let is_quantity = |value: &str| notation.number(value).or_else(|| notation.date(value)).is_some();
+    if has_marks && (matches!(kind, Kind::Number | Kind::Date) || share(&is_quantity) > 0.95) {
+        *column = column.filtered(|_, text| !NO_QUANTITY.contains(&text));
+    }
+    column.kind = if doubt.is_some() { Kind::Category } else { kind };
+    column.notation = notation;
     doubt.or(unread)
 }
 

@@ -1,9 +1,12 @@
 //! Relational databases, from SQLite or from CSV files, held column by column.
 
 mod csv_files;
+mod headings;
+mod key_names;
 mod keys;
 mod kinds;
 mod quantities;
+mod sheet;
 mod sqlite;
 
 use std::path::Path;
@@ -11,9 +14,10 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use csv_files::{read_table, sources, write_csv};
+pub use csv_files::{is_table_file, read_sheet, read_table, sources, table_name};
 pub use quantities::{Conventions, Notation};
-pub use sqlite::{Filled, copy_filled, is_sqlite};
+pub use sheet::{Sheet, write_sheet};
+pub use sqlite::{Filled, copy_filled, is_sqlite, read_sqlite_sheet};
 
 use crate::files::{self, damaged};
 use crate::rows::Format;
@@ -120,6 +124,10 @@ impl Column {
             .push(text.map(str::trim).filter(|text| !text.is_empty()).map_or(BLANK, |text| self.values.intern(text)));
     }
 
+    fn push_as_written(&mut self, text: &str) {
+        self.cells.push(if text.is_empty() { BLANK } else { self.values.intern(text) });
+    }
+
     pub fn text(&self, row: u32) -> Option<&str> {
         Some(self.cells[row as usize]).filter(|&value| value != BLANK).map(|value| self.values.name(value))
     }
@@ -160,6 +168,11 @@ impl Table {
         let part = |&column: &usize| self.columns[column].text(row).map(plain_key);
         Some(columns.iter().map(part).collect::<Option<Vec<_>>>()?.join("\u{1f}"))
     }
+}
+
+/// Whether `text` may stand for an empty cell, as `NULL` and `NaN` do.
+pub fn is_blank_mark(text: &str) -> bool {
+    csv_files::BLANKS.contains(&text) || kinds::NO_QUANTITY.contains(&text)
 }
 
 pub fn plain_key(text: &str) -> &str {

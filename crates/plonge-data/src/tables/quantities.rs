@@ -23,10 +23,14 @@ pub struct Notation {
 }
 
 impl Notation {
+    /// With a decimal point and the month first, and the other way.
+    pub(super) const BOTH: [Self; 2] =
+        [Self { decimal_comma: false, day_first: false }, Self { decimal_comma: true, day_first: true }];
+
     /// The notation that reads most of `values`, and for each kind, the doubt if another reads as many in another order.
     pub(super) fn of<'a>(values: impl Iterator<Item = &'a str>, given: Conventions) -> (Self, Vec<(Kind, String)>) {
         let values: Vec<&str> = values.take(20_000).collect();
-        let both = [false, true].map(|flag| Self { decimal_comma: flag, day_first: flag });
+        let both = Self::BOTH;
         let choose = |given: Option<bool>, read: fn(Self, &str) -> Option<f64>| {
             let [plain, other] =
                 both.map(|notation| values.iter().filter(|value| read(notation, value).is_some()).count());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BREAK, TokenFile, Tokeniser, folded};
+use super::{BREAK, Splitting, TokenFile, Tokeniser, folded, spacing};
 use crate::blocks::{self, Cut};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::text::Source;
@@ -55,10 +55,10 @@ struct Block {
 }
 
 impl Block {
-    fn new(text: &str, tokeniser: Tokeniser) -> Self {
+    fn new(text: &str, tokeniser: Tokeniser, is_segmented: bool) -> Self {
         let (mut words, mut tokens) = (Names::default(), Vec::with_capacity(text.len() / 4));
         for line in blocks::lines(text) {
-            tokeniser.cased_words(line, |word| tokens.push(words.intern(word)));
+            tokeniser.cased_words(line, is_segmented, |word| tokens.push(words.intern(word)));
             tokens.push(BREAK);
         }
         tokens.pop();
@@ -105,6 +105,9 @@ impl Spool {
 }
 
 impl Corpus {
+    /// The names that [`Corpus::save`] writes.
+    pub const FILES: [&str; 4] = [files::TOKENS, files::NAMES, files::SPLITS, files::SUMMARY];
+
     /// A line is a sentence. A folder stands for all its files.
     pub fn read(source: &Source, options: &TextOptions) -> Result<Self> {
         let (sources, temp) = (source.files()?, std::env::temp_dir());
@@ -117,10 +120,14 @@ impl Corpus {
             in_a_line: false,
         };
         for source in &sources {
-            let tokenise = |_, text: &str| Ok(Block::new(text, options.tokeniser));
+            let tokenise = |_, text: &str| {
+                let is_segmented = options.tokeniser.split == Splitting::Unicode
+                    && spacing::is_segmented(text).map_err(|problem| (0, problem))?;
+                Ok(Block::new(text, options.tokeniser, is_segmented))
+            };
             blocks::map(source, options.encoding.as_deref(), Cut::Words, tokenise, |block| spool.add(block))?;
             if spool.in_a_line {
-                spool.add(Block::new("\n", options.tokeniser))?;
+                spool.add(Block::new("\n", options.tokeniser, false))?;
             }
         }
         let Spool { file, words: mut all, mut counts, mut summary, .. } = spool;

@@ -3,6 +3,7 @@
 mod corpus;
 mod dictionary;
 mod sets;
+mod spacing;
 mod tokenise;
 mod tokens;
 mod vector_file;

@@ -36,9 +36,9 @@ fn number(field: &str) -> Option<f64> {
 }
 
 impl WordSet {
-    pub fn read(source: &Source, encoding: Option<String>) -> Result<Self> {
-        let (format, mut records) = (Format { encoding, ..Format::default() }, Vec::new());
-        let delimiter = rows::records(source, &format, 2, is_header, |record, _| {
+    pub fn read(source: &Source, format: &Format) -> Result<Self> {
+        let mut records = Vec::new();
+        let delimiter = rows::records(source, format, 2, is_header, |record, _| {
             records.push(record.clone());
             Ok(())
         })?;
@@ -46,6 +46,8 @@ impl WordSet {
         let at_line = |(line, problem): (u64, String)| Error::at_line(source, line, problem);
         if records.is_empty() {
             Err(Error::in_file(source, "is empty; give rated pairs of words, analogies, or a dictionary"))
+        } else if format.columns.is_some() {
+            Dictionary::read(source, format).map(Self::Translations)
         } else if most(&has_rating)
             || (names_columns(&records[0]) && most(&|record| record.len() > 2 && number(record.field(0)).is_some()))
         {
@@ -53,7 +55,7 @@ impl WordSet {
         } else if most(&|record| record.len() == 4) {
             analogies(&records).map(Self::Analogies).map_err(at_line)
         } else if delimiter != Delimiter::Space || most(&|record| record.len() == 2) {
-            Dictionary::read(source, &format).map(Self::Translations)
+            Dictionary::read(source, format).map(Self::Translations)
         } else {
             Err(Error::in_file(
                 source,

@@ -91,7 +91,7 @@ fn ratings_in_their_usual_forms() {
         ",word1,word2,similarity\n0,old,new,1.5\n1,cat,dog,7",
     ] {
         assert!(
-            matches!(WordSet::read(&source(text), None).unwrap(), WordSet::Similarity(pairs) if pairs == expected),
+            matches!(WordSet::read(&source(text), &Default::default()).unwrap(), WordSet::Similarity(pairs) if pairs == expected),
             "{text}"
         );
     }
@@ -102,7 +102,7 @@ proptest! {
     #[test]
     fn words_are_those_of_the_library(line in "[aB3é漢 .,'_:-]{0,40}") {
         let mut words = Vec::new();
-        Tokeniser { split: Splitting::Unicode, lowercase: false }.words(&line, |word| words.push(word.to_owned()));
+        Tokeniser { split: Splitting::Unicode, lowercase: false }.cased_words(&line, false, |word| words.push(word.to_owned()));
         prop_assert_eq!(words, line.unicode_words().collect::<Vec<_>>());
     }
 
@@ -111,7 +111,7 @@ proptest! {
         let (folder, names) = (tempfile::tempdir().unwrap(), names.iter().map(String::as_str).collect::<Names>());
         let (path, values) = (folder.path().join("vectors"), &values[..3 * names.len()]);
         for format in [export::Format::Tsv, export::Format::Word2Vec, export::Format::Word2VecBinary] {
-            export::write(&path, format, &names, values, 3).unwrap();
+            crate::files::write(&path, |out| export::write(out, format, &names, values, 3)).unwrap();
             let file = VectorFile::read(&Source::File(path.clone()), None).unwrap();
             prop_assert_eq!(file.words.iter().collect::<Vec<_>>(), names.iter().collect::<Vec<_>>());
             prop_assert_eq!(&file.values, values);

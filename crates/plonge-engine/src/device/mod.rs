@@ -50,6 +50,23 @@ pub struct Demand {
     pub operations_per_step: f64,
     /// The job loses accuracy in f32.
     pub wants_f64: bool,
+    /// The settings that make the job smaller, for a message. None where it is too late for that.
+    pub to_lower: Option<&'static str>,
+}
+
+impl Demand {
+    /// Refuses work that needs more than the memory of the machine, of the container, or under `ulimit`.
+    pub fn check_memory(&self) -> Result<()> {
+        if self.total_bytes > memory() {
+            let next = self.to_lower.map_or("use a larger machine".into(), |settings| format!("lower {settings}"));
+            return Err(Error::usage(format!(
+                "this needs about {} of memory and there is {}; {next}",
+                bytes(self.total_bytes),
+                bytes(memory())
+            )));
+        }
+        Ok(())
+    }
 }
 
 /// A device that is ready for use.
@@ -79,9 +96,9 @@ impl Compute {
                     demand,
                 )
             }
-            DeviceChoice::Flex => check_memory(demand.total_bytes).map(|()| Self::flex()),
+            DeviceChoice::Flex => demand.check_memory().map(|()| Self::flex()),
             DeviceChoice::Ndarray => {
-                check_memory(demand.total_bytes)?;
+                demand.check_memory()?;
                 #[allow(deprecated, reason = "ndarray is the reference backend")]
                 Ok(Self { device: Device::ndarray(), choice, description: "ndarray (CPU)".into() })
             }
@@ -111,14 +128,7 @@ pub(crate) fn buffer_limit(device: &Device) -> u64 {
     if is_cpu(device) { u64::MAX } else { adapter().map_or(u64::MAX, |gpu| gpu.buffer_limit) }
 }
 
-/// Refuses work that needs more than the memory of the machine, of the container, or under `ulimit`.
-pub fn check_memory(needed: u64) -> Result<()> {
-    if needed > memory() {
-        return Err(Error::usage(format!(
-            "this needs about {} of memory and there is {}; lower --dim, training.batch_size or sampling.negatives",
-            bytes(needed),
-            bytes(memory())
-        )));
-    }
-    Ok(())
+/// [`Demand::check_memory`], for work that no setting makes smaller.
+pub fn check_memory(total_bytes: u64) -> Result<()> {
+    Demand { total_bytes, ..Demand::default() }.check_memory()
 }

@@ -152,6 +152,13 @@ impl RankFigures {
         })
     }
 
+    /// Like [`RankFigures::of`], where an answer that is none of the `candidates` has an infinite rank. It is a miss
+    /// at any depth, and in the mean rank it comes after them all.
+    pub fn with_misses(ranks: impl IntoIterator<Item = f64> + Clone, candidates: usize) -> Option<Self> {
+        let bounded = Self::of(ranks.clone().into_iter().map(|rank| rank.min(candidates as f64 + 1.0)))?;
+        Some(Self { mean_rank: bounded.mean_rank, ..Self::of(ranks)? })
+    }
+
     /// The cells under [`RankFigures::HEADINGS`].
     pub fn cells(&self) -> [String; 6] {
         let share = |share: f64| format!("{share:.3}");

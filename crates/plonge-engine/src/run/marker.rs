@@ -1,6 +1,6 @@
-//! `run.json`: the format's version, and the checksums of a run's files and of its inputs.
+//! `run.json`: the format's version, the names of a run's files, and the checksums of those and of its inputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use plonge_data::checksum::Checksum;
@@ -10,11 +10,12 @@ use plonge_data::text::Source;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{CONFIG, DATA, METRICS, RESULTS, Run};
+use super::{CONFIG, DATA, METRICS, RESULTS, Run, migration};
+use crate::guard::Protected;
 use crate::settings::lasting_path;
 use crate::{Error, Result};
 
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 type Checksums = BTreeMap<String, Checksum>;
 
@@ -25,15 +26,23 @@ pub(super) struct Marker {
     inputs: Checksums,
     /// Empty until the data is saved.
     files: Checksums,
-}
-
-impl Default for Marker {
-    fn default() -> Self {
-        Self { format: FORMAT, inputs: Checksums::new(), files: Checksums::new() }
-    }
+    /// The files and inner runs that are the run's own, from before the first is written.
+    #[serde(default)]
+    written: BTreeSet<String>,
 }
 
 impl Marker {
+    pub fn new(written: &[&str]) -> Self {
+        let written = written.iter().map(|&name| name.to_owned()).collect();
+        Self { format: FORMAT, inputs: Checksums::new(), files: Checksums::new(), written }
+    }
+
+    /// A run may come from anyone, so a name that leads out of its folder is passed over.
+    pub fn owned(&self) -> impl Iterator<Item = &str> {
+        let names = self.written.iter().chain(self.files.keys()).map(String::as_str);
+        names.filter(|&name| Path::new(name).file_name().is_some_and(|last| last == name))
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
@@ -42,9 +51,12 @@ impl Marker {
         let path = folder.join(MARKER);
         match files::read_json::<Version>(&path)?.format {
             FORMAT => Ok(files::read_json(&path)?),
+            1 => {
+                Ok(Self { format: FORMAT, written: migration::written_in_format_1(folder), ..files::read_json(&path)? })
+            }
             0 => Err(files::damaged(&path, "there is no format 0").into()),
             newer => Err(Error::usage(format!(
-                "{} has run format {newer} and this plonge reads format {FORMAT}; upgrade plonge",
+                "{} has run format {newer} and this plonge reads up to format {FORMAT}; upgrade plonge",
                 folder.display()
             ))),
         }
@@ -84,7 +96,9 @@ impl Run {
     }
 
     fn record<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        for name in names.into_iter().filter(|name| self.path.join(name).exists()) {
+        for name in
+            names.into_iter().filter(|&name| self.marker.written.contains(name) && self.path.join(name).exists())
+        {
             self.marker.files.insert(name.into(), checksum(&self.path.join(name))?);
         }
         Ok(())
@@ -99,6 +113,8 @@ impl Run {
         // Two languages are split only once they have vectors.
         self.record(RESULTS.into_iter().chain([files::SPLITS]))?;
         self.marker.files.insert(METRICS.into(), Checksum::of_bytes(metrics));
+        // The tokens are about to be removed, and until then their checksum says whose they are.
+        self.marker.written.retain(|name| name == METRICS || (name != files::TOKENS && self.path.join(name).exists()));
         self.write_marker()
     }
 
@@ -112,6 +128,12 @@ impl Run {
         };
         self.marker.inputs = inputs.into_par_iter().filter_map(of_file).collect::<Result<_, _>>()?;
         if self.marker.inputs.is_empty() { Ok(()) } else { self.write_marker() }
+    }
+
+    /// The files that the run has read.
+    pub fn inputs(&self) -> Protected {
+        let inputs = self.marker.inputs.iter();
+        inputs.fold(Protected::default(), |all, (path, &checksum)| all.with_input(path.as_ref(), checksum))
     }
 
     /// An input that is gone is no fault, since the run has its own copy.

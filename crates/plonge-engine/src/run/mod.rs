@@ -2,6 +2,8 @@
 
 mod log;
 mod marker;
+mod migration;
+mod ownership;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -11,6 +13,7 @@ use plonge_data::tensor_file::TensorFile;
 use serde::Serialize;
 
 pub use marker::FORMAT;
+pub use ownership::{PAGE_TITLE_END, is_page};
 
 use crate::device::DeviceChoice;
 use crate::settings::Settings;
@@ -27,7 +30,7 @@ pub const CALIBRATION: &str = "calibration.json";
 /// The folders of the runs that a run may hold.
 pub const INNER_RUNS: [&str; 2] = ["first", "second"];
 
-const CONFIG: &str = "config.toml";
+pub(crate) const CONFIG: &str = "config.toml";
 const CHECKPOINT: &str = "checkpoint.safetensors";
 const WEIGHTS: &str = "weights.safetensors";
 const LOG: &str = "log.jsonl";
@@ -49,11 +52,6 @@ const DATA: [&str; 10] = [
 ];
 /// What stops changing when the run is finished.
 const RESULTS: [&str; 3] = [WEIGHTS, CALIBRATION, LOG];
-
-/// Every file that a run of any family may hold. Overwriting a run removes these and no others.
-fn own_files() -> impl Iterator<Item = &'static str> {
-    [METRICS].into_iter().chain(DATA).chain(RESULTS).chain([CHECKPOINT, PICTURE, HEAT_MAP, REPORT, COMPARISON])
-}
 
 #[derive(Debug)]
 pub struct Run {
@@ -78,50 +76,7 @@ impl Drop for Lock {
 impl Run {
     /// Whether `path` holds a run that can be opened or resumed.
     pub fn is_at(path: &Path) -> bool {
-        path.join(MARKER).exists() && path.join(CONFIG).exists()
-    }
-
-    /// Takes the folder for a new run. A run that is there stays whole until [`Run::begin`].
-    pub fn claim(path: &Path, overwrite: bool) -> Result<Self> {
-        let check = || {
-            let shown = path.display();
-            if Self::is_at(path) && !overwrite {
-                Err(Error::usage(format!(
-                    "{shown} already holds a run; continue it with `plonge resume {shown}`, choose another --out, or replace it with --overwrite"
-                )))
-            } else if !path.join(MARKER).exists()
-                && (path.is_file() || own_files().chain(INNER_RUNS).any(|name| path.join(name).exists()))
-            {
-                Err(Error::usage(format!(
-                    "{shown} is not a run, and writing one there would replace your files; choose another --out"
-                )))
-            } else {
-                Ok(())
-            }
-        };
-        check()?;
-        fs::create_dir_all(path).map_err(|cause| unwritable(path, cause))?;
-        let run = Self { path: path.to_owned(), marker: Marker::default(), lock: None, device: None }.locked()?;
-        check().map(|()| run)
-    }
-
-    /// Empties the run, and records what is asked of it. From here on it can be resumed.
-    pub fn begin(&mut self, settings: &Settings) -> Result<()> {
-        let inner = INNER_RUNS.map(|name| self.path.join(name)).into_iter().filter(|inner| inner.join(MARKER).exists());
-        for folder in std::iter::once(self.path.clone()).chain(inner) {
-            own_files().try_for_each(|name| remove(&folder.join(name)))?;
-        }
-        self.marker = Marker::default();
-        self.write_marker()?;
-        self.write_config(settings)
-    }
-
-    /// Removes a run that was begun on data that proved unusable.
-    pub(crate) fn abandon(self, keep_folder: bool) {
-        [CONFIG, MARKER, LOCK].iter().for_each(|name| _ = fs::remove_file(self.path.join(name)));
-        if !keep_folder {
-            fs::remove_dir(&self.path).ok();
-        }
+        files::is_run(path) && path.join(CONFIG).exists()
     }
 
     /// Opens a run for reading, and refuses one whose files have changed.
@@ -153,7 +108,7 @@ impl Run {
 
     fn locked(mut self) -> Result<Self> {
         let path = self.path.join(LOCK);
-        let file = File::options().create(true).append(true).open(&path).map_err(|cause| unwritable(&path, cause))?;
+        let file = open_lock(&path)?;
         // Some network file systems have no locks, and are still worth training on.
         if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
             return Err(Error::usage(format!(
@@ -212,7 +167,11 @@ impl Run {
         files::json_into(&mut text, metrics).map_err(|cause| unwritable(&path, cause))?;
         self.seal_results(&text)?;
         files::write(&path, |out| std::io::Write::write_all(out, &text))?;
-        remove(&self.path.join(files::TOKENS))
+        if self.marker.owned().any(|name| name == files::TOKENS) {
+            remove(&self.path.join(files::TOKENS))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn metrics<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
@@ -221,8 +180,16 @@ impl Run {
     }
 }
 
+/// Opens a file that is only ever locked. Windows locks none that is open for appending alone.
+pub fn open_lock(path: &Path) -> Result<File> {
+    File::options().create(true).read(true).append(true).open(path).map_err(|cause| unwritable(path, cause))
+}
+
 fn remove(path: &Path) -> Result<()> {
-    if path.exists() { fs::remove_file(path).map_err(|cause| unwritable(path, cause)) } else { Ok(()) }
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(unwritable(path, cause)),
+        _ => Ok(()),
+    }
 }
 
 fn unwritable(path: &Path, cause: std::io::Error) -> Error {

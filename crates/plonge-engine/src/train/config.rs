@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::idle::{self, Idle};
 use crate::settings::Settings;
 use crate::update::Method;
 
@@ -73,6 +74,14 @@ impl Training {
         settings.require("training.learning_rate", self.learning_rate > 0.0, "must be above 0")?;
         settings.require("training.max_step", self.max_step.is_none_or(|length| length > 0.0), "must be above 0")?;
         settings.require("training.checkpoint_seconds", self.checkpoint_seconds >= 0.0, "must not be negative")
+    }
+
+    /// The keys of this section that have no effect. `validates` is false if nothing is validated during training.
+    pub fn idle(&self, validates: bool) -> Vec<Idle> {
+        idle::when(&[
+            (self.optimiser != Method::Sgd, &["training.max_step"], "unless training.optimiser is \"sgd\""),
+            (!validates, &["training.patience", "training.validate_every"], "where training validates nothing"),
+        ])
     }
 
     /// The rate of the step that follows `steps` others. It never quite reaches zero.

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use plonge_data::graph::Labelled;
+use plonge_data::graph::{Graph, Labelled};
 use plonge_data::{Names, Seed};
+use plonge_engine::batch::Failures;
 use plonge_engine::report::{Grid, Report, Section};
+use plonge_engine::survey::look_alike_note;
 use plonge_engine::vectors::trained_id;
 use plonge_engine::{Error, Result};
 use rand::seq::SliceRandom;
@@ -41,6 +43,8 @@ pub struct Classification {
     /// At that constant.
     pub cross_validation: f64,
     pub protocol: &'static str,
+    #[serde(skip)]
+    look_alikes: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -49,6 +53,13 @@ pub struct Guess {
     pub label: String,
     /// The SVM's margin. Below 0, no label claims the entity.
     pub score: f32,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Reply {
+    Guess(Guess),
+    Failure { name: String, error: String },
 }
 
 struct Classifier<'a> {
@@ -93,7 +104,7 @@ impl<'a> Classifier<'a> {
 impl Study {
     /// Each entity once, grouped by label and otherwise in a random order.
     fn labels(&self, path: &Path) -> Result<Vec<Labelled>> {
-        let mut rows = self.graph.read_labels(&path.into(), self.options.encoding.clone())?;
+        let mut rows = self.graph.read_labels(&path.into(), &self.options.reading.format())?;
         let key = |row: &Labelled| row.entity.ok_or_else(|| row.name.clone());
         rows.sort_by_cached_key(key);
         if let Some([first, second]) =
@@ -164,35 +175,70 @@ impl Study {
             constant,
             cross_validation,
             protocol: PROTOCOL,
+            look_alikes: look_alike_note(&rows.iter().chain(&asked).map(|row| row.label.as_str()).collect()),
         })
+    }
+
+    fn find(&self, name: &str) -> Option<u32> {
+        let entities = &self.graph.entities;
+        entities.id(self.graph.summary.prefixes.meant(entities, name)).filter(|&id| self.trained[id as usize])
+    }
+
+    /// Like [`Study::find`], with an error that says why there is no vector.
+    fn id(&self, name: &str) -> Result<u32> {
+        let Graph { entities, summary, .. } = &self.graph;
+        trained_id("entity", entities, summary.trained_entities, summary.prefixes.meant(entities, name))?;
+        self.find(name).ok_or_else(|| Error::usage(format!("no walk reached {name:?}, so it has no vector")))
+    }
+
+    /// [`Study::label`] as the command prints it, where an unknown name fails its own row.
+    pub fn label_report(&self, train: &Path, names: Option<&[String]>) -> Result<Report> {
+        let known =
+            names.map(|names| names.iter().filter(|name| self.find(name).is_some()).cloned().collect::<Vec<_>>());
+        let mut failures = Failures::default();
+        let mut failure = |name: &String| {
+            let error =
+                self.find(name).is_none().then(|| failures.record("among the entities", name, || self.id(name)))?;
+            Some(Reply::Failure { name: name.clone(), error })
+        };
+        let failed: Vec<Option<Reply>> = names.unwrap_or_default().iter().map(&mut failure).collect();
+        failures.require_some(failed.len())?;
+
+        let (guesses, labels) = self.guesses(train, known.as_deref())?;
+        let mut guesses = guesses.into_iter().map(Reply::Guess);
+        let mut replies: Vec<Reply> =
+            failed.into_iter().filter_map(|failure| failure.or_else(|| guesses.next())).collect();
+        replies.extend(guesses);
+        let mut grid = Grid::new(["name", "label", "score"]);
+        for reply in &replies {
+            match reply {
+                Reply::Guess(Guess { name, label, score }) => grid.push(name, [label.clone(), format!("{score:.4}")]),
+                Reply::Failure { name, .. } => grid.push(name, [String::new(), String::new()]),
+            }
+        }
+        let sections = [Section::Records(grid)].into_iter().chain(look_alike_note(&labels).map(Section::Note));
+        Ok(failures.noted(Report::new(&replies, sections.collect()), "entities"))
     }
 
     /// Fits on all the labels of `train`, and labels the entities `names`, or else all the others.
     pub fn label(&self, train: &Path, names: Option<&[String]>) -> Result<Vec<Guess>> {
-        let ((examples, labels), graph) = (self.examples(&self.labels(train)?, train)?, &self.graph);
-        let id = |name: &String| {
-            let id = trained_id(
-                "entity",
-                &graph.entities,
-                graph.summary.trained_entities,
-                graph.summary.prefixes.meant(&graph.entities, name),
-            )?;
-            if self.trained[id as usize] {
-                Ok(id)
-            } else {
-                Err(Error::usage(format!("no walk reached {name:?}, so it has no vector")))
-            }
-        };
+        Ok(self.guesses(train, names)?.0)
+    }
+
+    /// With the labels that there are.
+    fn guesses(&self, train: &Path, names: Option<&[String]>) -> Result<(Vec<Guess>, Names)> {
+        let (examples, labels) = self.examples(&self.labels(train)?, train)?;
+        let graph = &self.graph;
         let mut is_open = self.trained.clone();
         examples.iter().for_each(|&(entity, _)| is_open[entity as usize] = false);
         let others = || Ok((0..is_open.len() as u32).filter(|&entity| is_open[entity as usize]).collect());
-        let asked: Vec<u32> = names.map_or_else(others, |names| names.iter().map(id).collect())?;
+        let asked: Vec<u32> = names.map_or_else(others, |names| names.iter().map(|name| self.id(name)).collect())?;
         let (classifier, ..) = Classifier::tuned(self, &examples, labels.len());
         let guess = |entity| {
             let (label, score) = classifier.guess(entity);
             Guess { name: graph.entities.name(entity).into(), label: labels.name(label).into(), score }
         };
-        Ok(asked.into_par_iter().map(guess).collect())
+        Ok((asked.into_par_iter().map(guess).collect(), labels))
     }
 }
 
@@ -214,15 +260,11 @@ impl Classification {
         let note = (self.training_unknown + self.unknown > 0).then_some(Section::Text(unknown));
         Report::new(
             &serde_json::json!({ "classification": self }),
-            [Section::Figures(grid)].into_iter().chain(note).collect(),
+            [Section::Figures(grid)]
+                .into_iter()
+                .chain(note)
+                .chain(self.look_alikes.clone().map(Section::Note))
+                .collect(),
         )
-    }
-}
-
-impl Guess {
-    pub fn report(guesses: &[Self]) -> Report {
-        let mut grid = Grid::new(["name", "label", "score"]);
-        guesses.iter().for_each(|guess| grid.push(&guess.name, [guess.label.clone(), format!("{:.4}", guess.score)]));
-        Report::new(&guesses, vec![Section::Records(grid)])
     }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use plonge_data::graph::{Graph, GraphOptions, GraphSource, Locals, Syntax, iri};
 use plonge_data::hierarchy::{Closure, Hierarchy, HierarchyOptions};
-use plonge_data::rows::Format;
-use plonge_data::{Lists, Names, Seed};
+
+use plonge_data::{FileOptions, Lists, Names, Seed};
 use plonge_engine::{Error, Result};
 use rand::seq::SliceRandom;
 
@@ -60,7 +60,7 @@ impl Study {
         };
         match &source.file {
             Some(path) => graph
-                .read_labels(&path.as_path().into(), self.options.encoding.clone())?
+                .read_labels(&path.as_path().into(), &self.options.reading.format())?
                 .iter()
                 .for_each(|row| add(row.entity, &row.label)),
             None if stated.is_empty() => {
@@ -94,7 +94,7 @@ impl Study {
     /// None if neither `source` nor the graph has a taxonomy.
     pub(super) fn reference(&self, source: &ClassSource, classes: &Names) -> Result<Option<Reference>> {
         let (nodes, edges) = match &source.taxonomy {
-            Some(path) => read_taxonomy(path, self.options.encoding.clone())?,
+            Some(path) => read_taxonomy(path, &self.options.reading)?,
             None => subclasses(&self.graph),
         };
         let (prefixes, [locals, own_locals]) = (&self.graph.summary.prefixes, [&nodes, classes].map(Locals::new));
@@ -127,10 +127,10 @@ fn subclasses(graph: &Graph) -> (Names, Lists) {
     (names, edges)
 }
 
-fn read_taxonomy(path: &Path, encoding: Option<String>) -> Result<(Names, Lists)> {
-    let format = Format { encoding, ..Format::default() };
-    if Syntax::of(&path.into(), format.encoding.as_deref())? != Syntax::Rows {
-        let options = GraphOptions { format, hold_out: Some(0.0), ..GraphOptions::default() };
+fn read_taxonomy(path: &Path, reading: &FileOptions) -> Result<(Names, Lists)> {
+    let format = reading.format();
+    if reading.syntax.map_or_else(|| Syntax::of(&path.into(), format.encoding.as_deref()), Ok)? != Syntax::Rows {
+        let options = GraphOptions { format, syntax: reading.syntax, hold_out: Some(0.0), ..GraphOptions::default() };
         return Ok(subclasses(&GraphSource::at(path)?.read(&options, Seed(0))?));
     }
     let hierarchy = Hierarchy::read(

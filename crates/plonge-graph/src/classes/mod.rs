@@ -10,6 +10,7 @@ mod taxonomy;
 
 use std::path::PathBuf;
 
+use plonge_data::FileOptions;
 use plonge_data::graph::Graph;
 use plonge_engine::vectors::{Neighbour, Vectors, trained_id};
 use plonge_engine::{Error, Result, rank};
@@ -37,8 +38,8 @@ pub struct StudyOptions {
     pub baseline: Option<Baseline>,
     /// Word vectors, for [`Baseline::Words`] and for the lexical distance between classes.
     pub words: Option<PathBuf>,
-    /// Of the files that are read, if it is not UTF-8.
-    pub encoding: Option<String>,
+    /// How to read the files that are given.
+    pub reading: FileOptions,
     /// Decides samples and folds.
     pub seed: u64,
 }
@@ -56,7 +57,7 @@ pub struct Study {
 impl Study {
     /// `vectors` are those of the graph's entities.
     pub fn new(graph: Graph, vectors: Vectors<'_>, options: StudyOptions) -> Result<Self> {
-        let words = options.words.as_ref().map(|path| WordSpace::open(path, None)).transpose()?;
+        let words = options.words.as_ref().map(WordSpace::open_utf8).transpose()?;
         let mut trained: Vec<bool> = (0..graph.entities.len()).map(|id| id < graph.summary.trained_entities).collect();
         let features = match (options.baseline, &words) {
             (None, _) => Features::of_vectors(&graph, vectors, &mut trained),

@@ -1,5 +1,6 @@
 //! How well a hyperplane tells the instances of two classes apart, over all pairs of classes.
 
+use plonge_data::Seed;
 use plonge_data::graph::{Graph, iri};
 use plonge_engine::report::{Drawing, Exhibit, Grid, Report, Section};
 use plonge_engine::vectors::Vectors;
@@ -15,6 +16,10 @@ use super::{ClassSource, Study};
 const FEWEST: usize = 10;
 const MOST: usize = 1000;
 const CONSTANT: f32 = 10.0;
+
+/// Of more pairs of classes than these, a random sample is fitted: by the command, and for a report.
+const MOST_PAIRS: usize = 50_000;
+const MOST_REPORTED_PAIRS: usize = 2000;
 
 const PROTOCOL: &str = "For each pair of classes, up to 1,000 instances of each that are not in the other; a pair that leaves \
     a class under 10 is skipped. A linear SVM (C = 10, vectors of length 1) is fitted on three quarters of each class and \
@@ -99,6 +104,12 @@ fn bands(pairs: &[Pair], starts: Option<&[f64]>, measure: impl Fn([u32; 2]) -> O
     measured.chunk_by(|a, b| start(a.0) == start(b.0)).map(band).collect()
 }
 
+/// The pairs of places are numbered [1, 0], [2, 0], [2, 1], [3, 0] and so on.
+fn nth_pair(number: usize) -> [usize; 2] {
+    let first = (8 * number + 1).isqrt().div_ceil(2);
+    [first, number - first * (first - 1) / 2]
+}
+
 impl Study {
     fn separate(&self, all: &Classes, classes: [u32; 2]) -> Option<Pair> {
         let drawn = [0, 1].map(|own| {
@@ -121,12 +132,25 @@ impl Study {
     }
 
     pub fn separability(&self, source: &ClassSource) -> Result<Separability> {
+        self.separability_of(source, MOST_PAIRS)
+    }
+
+    fn separability_of(&self, source: &ClassSource, most_pairs: usize) -> Result<Separability> {
         let classes = self.classes(source)?;
         let (reference, size) =
             (self.reference(source, &classes.names)?, |class: u32| classes.instances[class as usize].len());
         let large: Vec<u32> = (0..classes.names.len() as u32).filter(|&class| size(class) >= FEWEST).collect();
-        let all = large.par_iter().enumerate().flat_map(|(i, &a)| large[..i].par_iter().map(move |&b| [a, b]));
-        let pairs: Vec<Pair> = all.filter_map(|pair| self.separate(&classes, pair)).collect();
+        let count = large.len() * large.len().saturating_sub(1) / 2;
+        let mut random = Seed(self.options.seed).named("pairs of classes").random();
+        let mut drawn = rand::seq::index::sample(&mut random, count, count.min(most_pairs)).into_vec();
+        drawn.sort_unstable();
+        let separate = |&number: &usize| self.separate(&classes, nth_pair(number).map(|place| large[place]));
+        let pairs: Vec<Pair> = drawn.par_iter().filter_map(separate).collect();
+        let sampled = if count > most_pairs {
+            format!("; of {count} pairs of classes, {most_pairs} were drawn at random")
+        } else {
+            String::new()
+        };
         if pairs.is_empty() {
             return Err(Error::usage(format!(
                 "no two classes each have {FEWEST} instances of their own with a vector; give --classes others"
@@ -154,7 +178,7 @@ impl Study {
             by_lexical_distance: bands(&pairs, None, lexical),
             by_size: bands(&pairs, Some(&[10.0, 30.0, 100.0, 300.0, 1000.0]), harmonic_mean),
             protocol: PROTOCOL,
-            note: classes.note(),
+            note: classes.note() + &sampled,
         })
     }
 }
@@ -163,7 +187,7 @@ impl Study {
 pub(crate) fn exhibit(graph: &Graph, vectors: Vectors<'_>) -> Option<Exhibit> {
     graph.pairs_of("rdf:type").first()?;
     let found = Study::new(graph.clone(), vectors, Default::default())
-        .and_then(|study| study.separability(&Default::default()))
+        .and_then(|study| study.separability_of(&Default::default(), MOST_REPORTED_PAIRS))
         .ok()?;
     let bands = [("taxonomic distance", &found.by_taxonomic_distance), ("class size", &found.by_size)]
         .into_iter()
@@ -205,6 +229,11 @@ impl Separability {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_pair_has_one_number() {
+        assert!((0..40).flat_map(|a| (0..a).map(move |b| [a, b])).eq((0..780).map(nth_pair)));
+    }
 
     #[test]
     fn scores_of_a_worked_example() {

@@ -1,12 +1,12 @@
 //! A taxonomy read from the vectors: cluster typed entities, then find each class in the tree.
 
-use std::path::Path;
-
+use plonge_data::Lists;
 use plonge_data::export::escape;
 use plonge_data::graph::iri::{Prefixes, taxonomy_as_turtle};
 use plonge_data::hierarchy::Closure;
-use plonge_data::{Lists, files};
+
 use plonge_engine::device::check_memory;
+use plonge_engine::guard::Output;
 use plonge_engine::report::{Grid, Report, Section};
 use plonge_engine::{Error, Result, vectorised};
 use rayon::prelude::*;
@@ -253,17 +253,22 @@ impl Taxonomy {
             .map(|edge| edge.each_ref().map(String::as_str))
     }
 
-    /// As Turtle if `path` ends in `.ttl`, and else as tab-separated child and parent.
-    pub fn write(&self, mapping: Mapping, path: &Path) -> Result<()> {
-        Ok(files::write(path, |out| {
-            use std::io::Write;
-            if path.extension().is_some_and(|extension| extension == "ttl") {
+    /// Whether `out` is to be Turtle. Any ending but that and those of tab-separated rows is refused.
+    pub fn is_turtle(out: &Output) -> Result<bool> {
+        Ok(out.format(&[("tsv", false), ("tab", false), ("ttl", true)])?.unwrap_or(false))
+    }
+
+    /// As Turtle if `out` ends in `.ttl`, and else as tab-separated child and parent.
+    pub fn write(&self, mapping: Mapping, out: &Output) -> Result<()> {
+        let is_turtle = Self::is_turtle(out)?;
+        out.write(|out| {
+            if is_turtle {
                 return out.write_all(&taxonomy_as_turtle(self.edges(mapping), &self.prefixes)?);
             }
             writeln!(out, "child\tparent")?;
             self.edges(mapping)
                 .try_for_each(|[child, parent]| writeln!(out, "{}\t{}", escape(child, b'\t'), escape(parent, b'\t')))
-        })?)
+        })
     }
 
     /// The edges of `shown` are listed too.

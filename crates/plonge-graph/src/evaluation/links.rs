@@ -66,7 +66,17 @@ pub(super) struct Questions {
 }
 
 impl Questions {
+    /// Filtered by the facts of all splits.
     pub fn new(graph: &Graph, facts: &[Triple], side: Side) -> Self {
+        Self::filtered_by(graph.facts(), facts, side, graph.entities.len())
+    }
+
+    fn filtered_by<'a>(
+        known: impl Iterator<Item = &'a Triple>,
+        facts: &'a [Triple],
+        side: Side,
+        candidates: usize,
+    ) -> Self {
         let key = |fact: Triple| (side.anchor(fact), fact.relation);
         let mut list_of_key = HashMap::default();
         let list_of = |&fact: &Triple| {
@@ -75,7 +85,7 @@ impl Questions {
         };
         let list_of_fact = facts.iter().map(list_of).collect();
         let mut lists = vec![Vec::new(); list_of_key.len()];
-        for &fact in graph.facts().chain(facts) {
+        for &fact in known.chain(facts) {
             if let Some(&list) = list_of_key.get(&key(fact)) {
                 lists[list].push(side.answer(fact));
             }
@@ -84,7 +94,7 @@ impl Questions {
             list.sort_unstable();
             list.dedup();
         }
-        Self { facts: facts.to_vec(), side, candidates: graph.entities.len(), list_of_fact, lists }
+        Self { facts: facts.to_vec(), side, candidates, list_of_fact, lists }
     }
 
     fn both_sides(graph: &Graph, facts: &[Triple]) -> [Self; 2] {
@@ -137,18 +147,31 @@ fn ranks<M: TripleModel>(scorer: &Scorer<'_, M>, [tails, heads]: &[Questions; 2]
 }
 
 /// `facts`, or as many of them as can be ranked in a few seconds, and no more than `most`.
-pub(crate) fn affordable(graph: &Graph, facts: &[Triple], most: usize, seed: u64) -> Vec<Triple> {
-    let count = (MOST_SCORES / graph.entities.len()).max(FEWEST_FACTS).min(most);
+pub(crate) fn affordable(candidates: usize, facts: &[Triple], most: usize, seed: u64) -> Vec<Triple> {
+    let count = (MOST_SCORES / candidates).max(FEWEST_FACTS).min(most);
     let mut drawn: Vec<Triple> = facts.sample(&mut Seed(seed).named("validation").random(), count).copied().collect();
     drawn.sort_unstable();
     drawn
 }
 
+/// What early stopping goes by. Test facts neither filter it nor bring it candidates.
 pub(crate) struct Validation([Questions; 2]);
 
 impl Validation {
     pub fn new(graph: &Graph, seed: u64) -> Self {
-        Self(Questions::both_sides(graph, &affordable(graph, &graph.valid.facts, VALIDATION_FACTS, seed)))
+        // The names that only the test has lie among the other unseen ones, so those are numbered again.
+        let trained = graph.summary.trained_entities as u32;
+        let mut unseen = HashMap::<u32, u32>::default();
+        let mut renumbered = |entity: u32| {
+            let next = trained + unseen.len() as u32;
+            if entity < trained { entity } else { *unseen.entry(entity).or_insert(next) }
+        };
+        let in_own_ids = |fact: &Triple| Triple { head: renumbered(fact.head), tail: renumbered(fact.tail), ..*fact };
+        let valid: Vec<Triple> = graph.valid.facts.iter().map(in_own_ids).collect();
+        let candidates = trained as usize + unseen.len();
+        let asked = affordable(candidates, &valid, VALIDATION_FACTS, seed);
+        let of_side = |side| Questions::filtered_by(graph.train.iter().chain(&valid), &asked, side, candidates);
+        Self(rayon::join(|| of_side(Side::Tail), || of_side(Side::Head)).into())
     }
 
     pub fn mrr<M: TripleModel>(&self, scorer: &Scorer<'_, M>) -> Result<Option<f64>> {

@@ -3,8 +3,10 @@
 pub mod config;
 mod walks;
 
+use std::path::Path;
+
 use burn::tensor::Device;
-use plonge_data::graph::Graph;
+use plonge_data::graph::{Graph, GraphSource};
 use plonge_data::text::Source;
 use plonge_data::{Names, Seed};
 use plonge_engine::device::{Demand, DeviceChoice};
@@ -12,6 +14,7 @@ use plonge_engine::family::Merit;
 use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
 use plonge_engine::grow::Inheritance;
 use plonge_engine::host::matrix;
+use plonge_engine::idle::Idle;
 use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Exhibit, Report, Section};
 use plonge_engine::run::Run;
@@ -82,6 +85,14 @@ impl Pipeline for Rdf2VecRun {
 
     fn inputs(config: &Config) -> Result<Vec<Source>> {
         Ok([config.data.source()?.files(), files_at(&config.walks.starts)?].concat())
+    }
+
+    fn would_read(file: &Path) -> bool {
+        GraphSource::would_read(file)
+    }
+
+    fn idle(config: &Config, graph: Option<&Graph>) -> Vec<Idle> {
+        [config.data.idle(graph), config.recipe().idle()].concat()
     }
 
     fn read(config: &Config) -> Result<Graph> {

@@ -1,4 +1,4 @@
-//! Graded lexical entailment, as in HyperLex: does the is-a score follow people's ratings?
+//! Graded lexical entailment, as in HyperLex: does the paper's score follow people's ratings?
 
 use std::path::Path;
 
@@ -41,9 +41,8 @@ impl Entailment {
         nodes: &Names,
         ratings: &Path,
         senses: Option<&Path>,
-        encoding: Option<String>,
+        format: Format,
     ) -> Result<Self> {
-        let format = Format { encoding, ..Format::default() };
         let (words, senses) = match senses {
             Some(path) => read_senses(path, &format, nodes)?,
             None => {
@@ -66,7 +65,7 @@ impl Entailment {
             let pairs: Vec<[u32; 2]> =
                 senses_of(first).iter().flat_map(|&u| senses_of(second).iter().map(move |&v| [u, v])).collect();
             let closest = pairs.iter().zip(space.distances(&pairs)).min_by(|a, b| a.1.total_cmp(&b.1));
-            scored.extend(closest.map(|(&pair, distance)| (space.is_a(pair, distance), rating)));
+            scored.extend(closest.map(|(&pair, distance)| (space.entailment(pair, distance), rating)));
             Ok(())
         })?;
         let too_few = || {
@@ -81,14 +80,14 @@ impl Entailment {
             count: scored.len(),
             pairs: reading.rows - verb_pairs,
             verb_pairs,
-            protocol: "Spearman's correlation of the ratings with the is-a score of the closest pair of senses. Pairs with an unknown word are dropped.",
+            protocol: "Spearman's correlation of the ratings with the paper's score of the closest pair of senses. Pairs with an unknown word are dropped.",
         })
     }
 
     pub(crate) fn section(&self) -> Section {
         let mut grid = Grid::new(["graded entailment", "Spearman", "pairs scored", "out of", "verb pairs left out"]);
         grid.push(
-            "is-a score",
+            "the paper's score",
             [
                 format!("{:.3}", self.spearman),
                 self.count.to_string(),

@@ -9,12 +9,45 @@ const CELL: usize = 12;
 const LETTER: usize = 6;
 const GAP: usize = 28;
 
+/// A picture shows at most this many columns.
+const MOST_COLUMNS: usize = 40;
+
+type Squares = Vec<Vec<Vec<f32>>>;
+
+/// The first two places, which ask the question, and the others that get most attention.
+fn most_attended(labels: Vec<String>, layers: Squares) -> (Vec<String>, Squares) {
+    let side = labels.len();
+    let mut attention = vec![0.0; side];
+    for square in layers.iter().flatten() {
+        square.iter().enumerate().for_each(|(at, weight)| attention[at % side] += weight);
+    }
+    attention.iter_mut().take(2).for_each(|first| *first = f32::INFINITY);
+    let mut kept: Vec<usize> = (0..side).collect();
+    kept.sort_by(|&a, &b| attention[b].total_cmp(&attention[a]));
+    kept.truncate(MOST_COLUMNS);
+    kept.sort_unstable();
+    let cut = |square: &Vec<f32>| {
+        kept.iter().flat_map(|row| kept.iter().map(move |column| square[row * side + column])).collect()
+    };
+    (
+        kept.iter().map(|&place| labels[place].clone()).collect(),
+        layers.iter().map(|heads| heads.iter().map(cut).collect()).collect(),
+    )
+}
+
 /// `layers` holds, for each head, a square of how much each of `labels` attends to each.
-pub(super) fn draw(labels: &[String], layers: &[Vec<Vec<f32>>]) -> Result<String, std::fmt::Error> {
+pub(super) fn draw(labels: Vec<String>, layers: Squares) -> Result<String, std::fmt::Error> {
+    let all = labels.len();
+    let (labels, layers) = most_attended(labels, layers);
+    let selection = if labels.len() < all {
+        format!(" These are the {} of {all} that get most.", labels.len())
+    } else {
+        String::new()
+    };
     let (side, margin) =
         (CELL * labels.len(), 12 + LETTER * labels.iter().map(|label| label.chars().count()).max().unwrap_or(0));
     let (width, height) =
-        ((margin + layers[0].len() * (side + GAP)).max(640), margin + GAP + layers.len() * (side + GAP) + GAP);
+        ((margin + layers[0].len() * (side + GAP)).max(820), margin + GAP + layers.len() * (side + GAP) + GAP);
     let mut svg = String::new();
     writeln!(
         svg,
@@ -23,7 +56,7 @@ pub(super) fn draw(labels: &[String], layers: &[Vec<Vec<f32>>]) -> Result<String
     writeln!(svg, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
     writeln!(
         svg,
-        r#"<text x="8" y="16" font-size="12">Mean attention of each row's column to each other. Darkest is the largest weight of its panel.</text>"#
+        r#"<text x="8" y="16" font-size="12">Mean attention of each row's column to each other. Darkest is the largest weight of its panel.{selection}</text>"#
     )?;
     for (layer, heads) in layers.iter().enumerate() {
         let top = margin + GAP + layer * (side + GAP);

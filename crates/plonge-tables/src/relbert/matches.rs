@@ -69,15 +69,12 @@ fn tokens(channels: &[Channel], around: &Surroundings<'_>) -> Vec<Vec<u32>> {
 /// Ways to group the candidates, each with the group of every one: alone, and for codes also with
 /// those that differ only in the last character, and with those of the same length.
 fn groupings(world: &World) -> Vec<(&'static str, Vec<u32>)> {
-    let Problem { candidates, known_candidates, link, .. } = &world.problem;
+    let Problem { candidates, link, .. } = &world.problem;
     let by = |name, key: fn(&str) -> String| {
         let mut keys = Names::default();
         let groups: Vec<u32> = candidates.iter().map(|candidate| keys.intern(&key(candidate))).collect();
-        let known = groups[..*known_candidates].iter().max().map_or(0, |&last| last as usize + 1);
-        (link.is_none()
-            && are_codes(candidates.iter().take(*known_candidates))
-            && (2..*known_candidates).contains(&known))
-        .then_some((name, groups))
+        (link.is_none() && are_codes(candidates.iter()) && (2..candidates.len()).contains(&keys.len()))
+            .then_some((name, groups))
     };
     let stem = by("codes that begin like the candidate", |code| {
         code.char_indices().next_back().map_or("", |(last, _)| &code[..last]).into()
@@ -269,11 +266,11 @@ impl Matches {
     }
 
     /// Values that `index` has not seen share one chance of being the answer. The rows of a table each have their own.
-    pub fn offsets(world: &World, index: &Index, among: usize, candidates: &[u32]) -> Vec<f32> {
+    pub fn offsets(world: &World, index: &Index, candidates: &[u32]) -> Vec<f32> {
         let unseen = if world.problem.link.is_some() {
             1
         } else {
-            index.counts[..among].iter().filter(|&&count| count == 0.0).count().max(1)
+            index.counts.iter().filter(|&&count| count == 0.0).count().max(1)
         };
         candidates
             .iter()

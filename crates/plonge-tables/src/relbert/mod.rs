@@ -70,7 +70,7 @@ pub(crate) fn train(world: &World, config: &Config, site: Site<'_>) -> Result<(O
         model.values = started(&model.values, world, &layout, config, &stage)?;
     }
     let matching_rows =
-        (4 * FEATURES_AT_ONCE / (layout.matches.len() * world.problem.known_candidates.min(4096))).clamp(16, 128);
+        (4 * FEATURES_AT_ONCE / (layout.matches.len() * world.problem.candidates.len().min(4096))).clamp(16, 128);
     let matching =
         Training { epochs: 2 * FOLDS, batch_size: matching_rows, learning_rate: 0.15, warmup: 0.0, ..training.clone() };
     let stages = [
@@ -156,7 +156,7 @@ impl Fitted {
             (self.scorer(world), &mut Tape::off(), (0..world.problem.candidates.len() as u32).collect());
         let matches: Option<Vec<f32>> = self.index.as_ref().map(|index| {
             let blocks = rows.chunks((FEATURES_AT_ONCE / (self.layout.matches.len() * all.len())).max(1));
-            blocks.flat_map(|rows| values(scorer.matches(index, rows, (&all, all.len()), tape))).collect()
+            blocks.flat_map(|rows| values(scorer.matches(index, rows, &all, tape))).collect()
         });
         let encoder = match world.problem.link.filter(|_| self.is_join) {
             Some(link) => {
@@ -238,7 +238,7 @@ impl Fitted {
             }
             None => {
                 scorer.add_questions(&mut sums, &rows);
-                let context = world.scope.slots.iter().map(|&slot| world.scope.name(database, slot));
+                let context = world.scope.encoded.iter().map(|&slot| world.scope.name(database, slot));
                 [format!("[MASK] {}", database.name(world.problem.target()))].into_iter().chain(context).collect()
             }
         };
@@ -255,6 +255,6 @@ impl Fitted {
             .into_iter()
             .map(mean)
             .collect();
-        heat_map::draw(&labels, &layers).expect("a string takes any text")
+        heat_map::draw(labels, layers).expect("a string takes any text")
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Scorer<'a> {
         for &row in rows {
             sums.special(Special::Class);
             sums.cell(Slot { path: 0, column: self.world.problem.target() }, false, [Special::Mask as u32]);
-            sums.cells(&self.world.around(&self.world.scope, row), &self.world.scope.slots, false, None);
+            sums.cells(&self.world.around(&self.world.scope, row), &self.world.scope.encoded, false, None);
         }
     }
 
@@ -123,7 +123,7 @@ impl<'a> Scorer<'a> {
         [(&self.layout.own[link.child], link.child, &link.columns), (of_parent, link.parent, &link.keys)].map(
             |(scope, table, stating)| {
                 let states = |slot: &Slot| stating.iter().any(|&column| slot.column == ColumnId { table, column });
-                (scope, scope.slots.iter().copied().filter(|slot| !states(slot)).collect())
+                (scope, scope.encoded.iter().copied().filter(|slot| !states(slot)).collect())
             },
         )
     }
@@ -146,14 +146,8 @@ impl<'a> Scorer<'a> {
         self.model.next_row.of(self.encode(sums, pairs.len(), 0, tape), tape)
     }
 
-    /// `[rows, candidates]`, where `candidates` are some of the first `among`.
-    pub fn matches(
-        self,
-        indexes: &[Index],
-        rows: &[u32],
-        (candidates, among): (&[u32], usize),
-        tape: &mut Tape,
-    ) -> Tensor<2> {
+    /// `[rows, candidates]`.
+    pub fn matches(self, indexes: &[Index], rows: &[u32], candidates: &[u32], tape: &mut Tape) -> Tensor<2> {
         let (matches, weights) = (&self.layout.matches, tape.rows(&self.model.matches, Rows::All));
         let device = weights.device();
         let features = matrix(
@@ -162,6 +156,6 @@ impl<'a> Scorer<'a> {
             &device,
         );
         weights.matmul(features).reshape([rows.len(), candidates.len()])
-            + matrix(Matches::offsets(self.world, &indexes[0], among, candidates), [1, candidates.len()], &device)
+            + matrix(Matches::offsets(self.world, &indexes[0], candidates), [1, candidates.len()], &device)
     }
 }

@@ -129,7 +129,7 @@ impl RelBertTask<'_> {
         let slots = |table: usize| {
             let target =
                 world.problem.target.filter(|target| target.table == table).map(|column| Slot { path: 0, column });
-            self.layout.own[table].slots.iter().copied().chain(target).collect::<Vec<_>>()
+            self.layout.own[table].encoded.iter().copied().chain(target).collect::<Vec<_>>()
         };
         let sides: Vec<(usize, Vec<Slot>)> = [table]
             .into_iter()
@@ -246,7 +246,7 @@ impl Task for RelBertTask<'_> {
         let sum = match self.phase {
             Phase::Pretraining { on_pairs } => self.masked_cells(scorer, on_pairs, rows.len(), random, tape),
             Phase::Completion => {
-                let (rivals, mut sums) = (Rivals::new(problem.known_candidates, &answers(), random), scorer.sums());
+                let (rivals, mut sums) = (Rivals::new(problem.candidates.len(), &answers(), random), scorer.sums());
                 sums.hiding = Some((config.cell_dropout, seed.named("cells").random()));
                 let scores = scorer.masked_target(sums, rows, scorer.candidate_vectors(&rivals.ids, tape), tape);
                 let next_rows =
@@ -268,8 +268,8 @@ impl Task for RelBertTask<'_> {
                 problem.link.and_then(|link| self.next_rows(scorer, link, &linked, random, tape))
             }
             Phase::Matching => batch.index.as_ref().map(|index| {
-                let rivals = Rivals::new(problem.known_candidates, &answers(), random);
-                let scores = scorer.matches(index, rows, (&rivals.ids, problem.known_candidates), tape);
+                let rivals = Rivals::new(problem.candidates.len(), &answers(), random);
+                let scores = scorer.matches(index, rows, &rivals.ids, tape);
                 let prior = rows.len() as f64 / problem.train.len() as f64 / (2.0 * config.matching_scale.powi(2));
                 rivals.cross_entropy(scores, &answers()) + tape.rows(&model.matches, Rows::All).square().sum() * prior
             }),

@@ -2,18 +2,17 @@
 
 use std::path::Path;
 
-use plonge_data::export::Format;
-use plonge_data::words::WordSet;
+use plonge_data::words::{Dictionary, WordSet};
 use plonge_engine::family::{Exam, Question, Split, Trained, VectorSet, Wanted};
 use plonge_engine::report::{Report, Section};
-use plonge_engine::vectors::{Neighbour, Vectors};
+use plonge_engine::vectors::{Export, Vectors};
 use plonge_engine::{Error, Result};
 use serde_json::json;
 
 use super::translation::Translation;
 use super::{BilingualRun, Language, Method, pairs};
 use crate::WordSpace;
-use crate::commands::{answer_analogy, answer_file, exam_sets};
+use crate::commands::{Asker, exam_sets};
 use crate::evaluation::NamedSet;
 
 fn language(set: VectorSet) -> Result<Language> {
@@ -42,7 +41,18 @@ impl<M: Method> BilingualRun<M> {
 
 impl<M: Method> Trained for BilingualRun<M> {
     fn evaluate(&self, exam: &Exam) -> Result<Report> {
-        let sets = exam_sets(exam, &self.config.evaluation.sets)?;
+        let sets = exam_sets(exam, &self.config.evaluation.sets, &self.config.data.encoding);
+        let is_dictionary = |sets: &Vec<NamedSet>| matches!(sets[..], [NamedSet { set: WordSet::Translations(_), .. }]);
+        // A dictionary is read as the run's own was, and may not be readable in any other way.
+        let own = self.config.data.format();
+        let is_own_way = own.columns.is_some() || own.delimiter.is_some() || own.header.is_some();
+        if let Some(path) = exam.file.as_ref().filter(|path| path.is_file() && is_own_way)
+            && sets.as_ref().map_or(true, is_dictionary)
+        {
+            let dictionary = Dictionary::read(&path.as_path().into(), &exam.reading.format().or(own))?;
+            return self.examine_dictionary(&path.file_name().unwrap_or_default().to_string_lossy(), &dictionary.pairs);
+        }
+        let sets = sets?;
         if let [NamedSet { name, set: WordSet::Translations(dictionary) }] = &sets[..] {
             return self.examine_dictionary(name, &dictionary.pairs);
         }
@@ -62,24 +72,25 @@ impl<M: Method> Trained for BilingualRun<M> {
 
     fn answer(&self, question: &Question, wanted: &Wanted) -> Result<Report> {
         let from = language(VectorSet::of_language(wanted.second))?;
-        match question {
-            Question::Word(word)
-                if [from, from.other()].map(|side| self.own[side as usize].words.find(word).is_some())
-                    == [false, true] =>
-            {
-                let next =
-                    if wanted.second { "first language; leave out --second" } else { "second language; add --second" };
-                Err(Error::usage(format!("{word:?} is a word of the {next}")))
-            }
-            Question::Word(word) => Ok(Neighbour::report(&self.translate(from, &[word], wanted)?[0], "CSLS")),
-            Question::Analogy(words) => answer_analogy(self.space(from), words, wanted),
-            Question::File { path, encoding } => {
-                answer_file((path, encoding), self.space(from), wanted, |words| self.translate(from, words, wanted))
-            }
-            _ => Err(Error::usage(
-                "give --word for its translations, --analogy A B C, or --file; add --second to ask in the second language",
-            )),
+        if let Question::Word(word) = question
+            && [from, from.other()].map(|side| self.own[side as usize].words.knows(word)) == [false, true]
+        {
+            let next =
+                if wanted.second { "first language; leave out --second" } else { "second language; add --second" };
+            return Err(Error::usage(format!("{word:?} is a word of the {next}")));
         }
+        let asker = Asker {
+            // A single word is only looked up here, and projecting the whole language would take longer than its answer.
+            space: if matches!(question, Question::Word(_)) { &self.own[from as usize] } else { self.space(from) },
+            answering: &self.own[from.other() as usize],
+            about_words: |words: &[&str], wanted: &Wanted| self.translate(from, words, wanted),
+            measure: "CSLS",
+        };
+        asker.answer(question, wanted).unwrap_or_else(|| {
+            Err(Error::usage(
+                "give --word for its translations, --analogy A B C, or --file; add --second to ask in the second language",
+            ))
+        })
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
@@ -94,8 +105,9 @@ impl<M: Method> Trained for BilingualRun<M> {
         self.space(language(set)?).similar(VectorSet::Entities, name, top)
     }
 
-    fn project(&self, set: VectorSet, vectors: &Path, out: &Path, format: Format) -> Result<Report> {
-        let (projection, new) = (&self.shared.projections[language(set)? as usize], WordSpace::open(vectors, None)?);
+    fn project(&self, set: VectorSet, vectors: &Path, encoding: Option<&str>, export: &Export) -> Result<Report> {
+        let (projection, new) =
+            (&self.shared.projections[language(set)? as usize], WordSpace::open(vectors, encoding)?);
         let (found, expected) = (new.values.width(), projection.centre.len());
         if found != expected {
             let next = "give vectors from the same source, and add --second for the second language";
@@ -104,6 +116,6 @@ impl<M: Method> Trained for BilingualRun<M> {
                 vectors.display()
             )));
         }
-        projection.apply(&new).vectors().export(out, format)
+        projection.apply(&new).vectors().export(export)
     }
 }

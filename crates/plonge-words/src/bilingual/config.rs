@@ -1,9 +1,13 @@
 //! Everything that describes a run on two languages. The comments on the fields are the reference of keys.
 
+use std::path::Path;
+
 use plonge_data::MAX_DIM;
 use plonge_data::rows::{Column, Delimiter, Format};
+use plonge_data::text::Source;
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::idle::{self, Idle};
 use plonge_engine::settings::Settings;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -91,11 +95,13 @@ impl Default for Alignment {
     }
 }
 
-pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
+/// The settings of the two languages together, and those of the runs that turn text into vectors.
+fn split(settings: &Settings) -> Result<[Settings; 2]> {
     let mut settings = settings.clone();
-    // These flags can only be meant for the training of word vectors.
-    settings.rename("training.", "words.training.");
-    settings.rename("text.", "words.text.");
+    // These can only be meant for the training of word vectors.
+    for section in ["training.", "text.", "context.", "sampling.", "lsa."] {
+        settings.rename(section, &format!("words.{section}"));
+    }
     settings.require(
         "words.grow.from",
         settings.get::<String>("words.grow.from")?.is_none(),
@@ -105,6 +111,24 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
         settings.rename("device", "words.device");
     }
     let words = settings.take_section("words");
+    Ok([settings, words])
+}
+
+/// Whether the first lines of `path` each have two texts with a tab between them.
+fn has_two_columns(path: &str, encoding: Option<&str>) -> bool {
+    let source = Source::File(path.into());
+    let Some(mut lines) = Path::new(path).is_file().then(|| source.lines(encoding).ok()).flatten() else {
+        return false;
+    };
+    let mut tabs = Vec::new();
+    while let Ok(Some((..=20, line))) = lines.next_line() {
+        tabs.extend((!line.trim().is_empty()).then(|| line.matches('\t').count()));
+    }
+    !tabs.is_empty() && tabs.iter().all(|count| (1..=2).contains(count))
+}
+
+pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
+    let [settings, words] = split(settings)?;
     let defaults = Config {
         model: M::NAME.into(),
         dim: None,
@@ -130,6 +154,11 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
         !data.path.is_empty(),
         &format!("is missing; give --data {one}, or {}", sample::BOTH),
     )?;
+    let is_in_one_file = data.second.is_empty() || data.second == data.path;
+    if is_in_one_file && has_two_columns(&data.path, data.encoding.as_deref()) {
+        let problem = "seems to hold both languages, in two columns; split it at its tabs, as with `cut -f1 FILE > first.txt; cut -f2 FILE > second.txt`, and use --data first.txt --set data.second=second.txt";
+        return Err(plonge_data::Error::in_file(&data.path, problem).into());
+    }
     settings.require(
         "data.second",
         !data.second.is_empty(),
@@ -169,13 +198,42 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
 }
 
 impl Config {
+    pub(super) fn idle(&self) -> Vec<Idle> {
+        let has_dictionary = self.data.pairs.is_some();
+        idle::when(&[
+            (has_dictionary, &["alignment."], "with a dictionary in data.pairs"),
+            (!has_dictionary, &["data.delimiter", "data.header", "data.columns"], "without a dictionary in data.pairs"),
+            (self.dim.is_some(), &["cca.keep"], "where dim is set"),
+        ])
+    }
+
+    /// Refuses the idle keys of `words.*`. `has_text` says whether a language is given as text.
+    pub(super) fn refuse_idle_words(&self, settings: &Settings, has_text: bool) -> Result<()> {
+        let [_, words] = split(settings)?;
+        let resolve = |words: &Settings| {
+            let words = self.with_word_defaults(words.clone(), Language::First)?;
+            crate::config::resolve(words.get("model")?.unwrap_or(Kind::Skipgram), &words, None)
+        };
+        let trained = ["dim", "context.", "sampling.", "training.", "lsa.", "text.min_count", "text.max_words"];
+        let of_vectors = idle::when(&[
+            (!has_text, &trained, "where both languages are given as vectors"),
+            (!has_text && self.data.pairs.is_some(), &["text."], "where no text is read"),
+        ]);
+        idle::refuse(&words, &[of_vectors, resolve(&words)?.idle()].concat(), |words| Settings::of(&resolve(words)?))
+    }
+
+    /// How the files of `evaluation.sets` are read.
+    pub(super) fn sets_format(&self) -> Format {
+        Format { encoding: self.data.encoding.clone(), ..Format::default() }
+    }
+
     pub(super) fn path(&self, language: Language) -> &str {
         [&self.data.path, &self.data.second][language as usize]
     }
 
     /// The settings of the run that makes one language's vectors from its text.
     pub(super) fn word_settings(&self, language: Language) -> Result<Settings> {
-        self.with_word_defaults(Settings::default().with("", self.words.clone()), language)
+        Ok(self.with_word_defaults(Settings::default().with("", self.words.clone()), language)?.recorded())
     }
 
     fn with_word_defaults(&self, mut words: Settings, language: Language) -> Result<Settings> {

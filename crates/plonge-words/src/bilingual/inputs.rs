@@ -88,6 +88,8 @@ impl Inputs {
 }
 
 impl Dataset for Inputs {
+    const FILES: &[&str] = &[files::NAMES, files::OTHER_NAMES, files::VECTORS, files::PAIRS, files::SUMMARY];
+
     fn save(&self, folder: &Path) -> Result<()> {
         let mut entries = Vec::new();
         for (language, space) in Language::BOTH.into_iter().zip(&self.given) {

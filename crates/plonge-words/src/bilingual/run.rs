@@ -1,6 +1,7 @@
 //! Two languages with their shared space: fitting one, and opening it again.
 
 use std::marker::PhantomData;
+use std::path::Path;
 use std::time::Instant;
 
 use plonge_data::files;
@@ -10,9 +11,11 @@ use plonge_engine::Result;
 use plonge_engine::device::{Demand, DeviceChoice};
 use plonge_engine::family::Merit;
 use plonge_engine::family::Wanted;
+use plonge_engine::guard;
+use plonge_engine::idle::{self, Idle};
 use plonge_engine::pipeline::{Pipeline, files_at};
 use plonge_engine::report::{Report, Section};
-use plonge_engine::run::Run;
+use plonge_engine::run::{INNER_RUNS, Run};
 use plonge_engine::settings::Settings;
 use plonge_engine::survey::Survey;
 use plonge_engine::train::Site;
@@ -138,9 +141,26 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         files_at([&data.path, &data.second].into_iter().chain(&data.pairs).chain(&data.parallel))
     }
 
+    fn would_read(file: &Path) -> bool {
+        guard::is_shown(file)
+    }
+
+    fn outputs(_: &Config) -> Vec<&'static str> {
+        [&[files::SPLITS][..], &INNER_RUNS].concat()
+    }
+
+    fn idle(config: &Config, _: Option<&Inputs>) -> Vec<Idle> {
+        config.idle()
+    }
+
+    fn refuse_idle(settings: &Settings, config: &Config, inputs: &Inputs) -> Result<()> {
+        idle::refuse(settings, &config.idle(), |settings| Settings::of(&Self::configure(settings, None)?))?;
+        config.refuse_idle_words(settings, inputs.given.iter().any(Option::is_none))
+    }
+
     fn read(config: &Config) -> Result<Inputs> {
         // A fault in these should not wait until the training is over.
-        read_sets(&config.evaluation.sets, &config.data.encoding)?;
+        read_sets(&config.evaluation.sets, &config.sets_format())?;
         let inputs = Inputs::read(config)?;
         if let [Some(first), Some(second)] = &inputs.given {
             Splits::new(&inputs.pairs, [first, second], config.data.hold_out, config.seed)?;
@@ -182,7 +202,7 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         fitted.write(run)?;
 
         let (sets, baseline) =
-            (read_sets(&fitted.config.evaluation.sets, &fitted.config.data.encoding)?, fitted.baseline()?);
+            (read_sets(&fitted.config.evaluation.sets, &fitted.config.sets_format())?, fitted.baseline()?);
         let translation = |pairs| Translation::new(&fitted.shared, baseline.as_ref(), &fitted.own, pairs);
         let metrics = Metrics {
             model: M::NAME.into(),

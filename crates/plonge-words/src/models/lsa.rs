@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use plonge_data::Seed;
-use plonge_data::words::{BREAK, TokenFile};
+use plonge_data::words::{BREAK, Corpus, TokenFile};
+use plonge_engine::device::Demand;
 use plonge_engine::{Error, Result};
 use plonge_linear::{Matrix, Sparse};
 use rayon::prelude::*;
@@ -13,9 +14,51 @@ use crate::config::{Config, Lsa};
 /// Tokens that are counted in one go.
 const PIECE: usize = 1 << 20;
 
+/// An entry is in the matrix and in its transpose, and a row grows by doubling.
+const BYTES_PER_ENTRY: f64 = 20.0;
+
+fn contexts(counts: &[u64], lsa: &Lsa) -> Range<usize> {
+    lsa.skip_commonest..counts.partition_point(|&count| count >= lsa.min_context_count)
+}
+
+pub(crate) fn demand(corpus: &Corpus, config: &Config, lsa: &Lsa) -> Demand {
+    let dim = config.dim as f64;
+    let factors = 20.0 * (corpus.words.len() as f64 + 2.0 * dim) * dim;
+    let entries =
+        expected_entries(&corpus.counts, contexts(&corpus.counts, lsa), corpus.summary.lines, config.context.window);
+    Demand {
+        total_bytes: (factors + BYTES_PER_ENTRY * entries) as u64,
+        to_lower: Some("text.max_words, context.window or --dim"),
+        ..Demand::default()
+    }
+}
+
+/// How many pairs of a word and a context would occur if the tokens were in random order. Real text repeats its
+/// pairs more often, and so has somewhat fewer.
+pub(crate) fn expected_entries(counts: &[u64], contexts: Range<usize>, lines: usize, window: usize) -> f64 {
+    let tokens = counts.iter().sum::<u64>() as f64;
+    let line = tokens / lines.max(1) as f64;
+    let reach = (window as f64).min(line - 1.0).max(1.0);
+    let neighbours = (2.0 * reach - reach * (reach + 1.0) / line).max(1.0);
+    // Words whose counts are within a tenth of each other are taken together, as their number and their mean count.
+    let bands = |counts: &[u64]| -> Vec<[f64; 2]> {
+        let band = |count: &u64| (*count as f64).log(1.1) as i64;
+        let summed = |words: &[u64]| [words.len() as f64, words.iter().sum::<u64>() as f64 / words.len() as f64];
+        counts.chunk_by(|a, b| band(a) == band(b)).map(summed).collect()
+    };
+    let of_contexts = bands(counts.get(contexts).unwrap_or_default());
+    let of_band = |[words, count]: [f64; 2]| {
+        let met = of_contexts
+            .iter()
+            .map(|[others, other_count]| others * -(-neighbours * count * other_count / tokens).exp_m1());
+        words * met.sum::<f64>()
+    };
+    bands(counts).into_iter().map(of_band).sum()
+}
+
 /// `counts` are the words' own, commonest first.
 pub(crate) fn vectors(tokens: &TokenFile, counts: &[u64], config: &Config, lsa: &Lsa) -> Result<Matrix> {
-    let contexts = lsa.skip_commonest..counts.partition_point(|&count| count >= lsa.min_context_count);
+    let contexts = contexts(counts, lsa);
     if contexts.is_empty() {
         return Err(Error::usage("no word is left as a context; lower lsa.skip_commonest or lsa.min_context_count"));
     }

@@ -11,6 +11,7 @@ use plonge_data::{Random, Seed};
 use plonge_engine::Result;
 use plonge_engine::device::Demand;
 use plonge_engine::host::matrix;
+use plonge_engine::idle::{self, Idle};
 use plonge_engine::ops::{Pairing, Pattern, Reduction, dots, listed_dots, listed_sums, logistic_loss, reduce_rows};
 use plonge_engine::table::{Distinct, Init, Rows, Table};
 use plonge_engine::tape::Tape;
@@ -81,6 +82,13 @@ impl Recipe {
         }
     }
 
+    /// The keys that have no effect.
+    pub fn idle(&self) -> Vec<Idle> {
+        let takes_all = self.sampling.negatives == Negatives::All;
+        let own = idle::when(&[(takes_all, &["sampling.power"], "where sampling.negatives is \"all\"")]);
+        [own, self.training.idle(false)].concat()
+    }
+
     pub fn demand(&self, words: usize) -> Demand {
         let (words, dim, batch) = (words as f64, self.dim as f64, self.training.batch_size as f64);
         let (scores, scored_rows) = match self.sampling.negatives {
@@ -94,6 +102,7 @@ impl Recipe {
             largest_tensor_bytes: (4.0 * (gathered * dim).max(scores * scored_rows)) as u64,
             operations_per_step: 6.0 * scores * dim,
             wants_f64: false,
+            to_lower: Some("--dim, training.batch_size or sampling.negatives"),
         }
     }
 

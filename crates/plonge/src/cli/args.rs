@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueEnum};
-use plonge::{DeviceChoice, Split, VectorSet};
+use plonge::data::FileOptions;
+use plonge::{DeviceChoice, Settings, Split, VectorSet};
 
 use super::classes::{Classes, Features, Taxonomy};
 
@@ -83,6 +84,7 @@ pub enum Command {
         /// In the word2vec formats a space in a name is written %20 [default: by the ending .npy, .safetensors, .vec or .bin, else tsv]
         #[arg(long, value_enum)]
         format: Option<ExportFormat>,
+        /// The file to write; - is standard output
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
@@ -96,6 +98,7 @@ pub enum Command {
         /// Multiply every distance from the origin; 1 gives the true positions [default: 0.5]
         #[arg(long, value_name = "FACTOR")]
         zoom: Option<f64>,
+        /// The file to write; - is standard output
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
@@ -107,7 +110,7 @@ pub enum Command {
     Report {
         #[arg(required = true, value_name = "RUN")]
         runs: Vec<PathBuf>,
-        /// [default: report.html in the run, or comparison.html in the first]
+        /// The file to write; - is standard output [default: report.html in the run, or comparison.html in the first]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
@@ -143,6 +146,19 @@ pub enum Command {
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example: plonge completions bash > ~/.local/share/bash-completion/completions/plonge")]
     Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    /// Whether `--out -` sends a file to standard output, which then has room for nothing else.
+    pub fn fills_standard_output(&self) -> bool {
+        let is_standard = |out: &PathBuf| out.as_os_str() == "-";
+        match self {
+            Self::Export { out, .. } | Self::Draw { out, .. } => is_standard(out),
+            Self::Report { out, .. } => out.iter().any(is_standard),
+            Self::Taxonomy(taxonomy) => taxonomy.out.iter().any(is_standard),
+            _ => false,
+        }
+    }
 }
 
 /// A config file, and flags that override it.
@@ -203,9 +219,8 @@ pub struct Eval {
     /// Also list the figures of each relation
     #[arg(long)]
     pub by_relation: bool,
-    /// The encoding of the files, if it is not UTF-8
-    #[arg(long, value_name = "LABEL")]
-    pub encoding: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
     #[arg(long, value_enum, default_value = "flex")]
     pub device: DeviceChoice,
 }
@@ -242,7 +257,7 @@ pub struct Predict {
     /// For a graph: learn from an entity and its label on each row, and label the others, or those of --file or --node
     #[arg(long, value_name = "FILE", conflicts_with_all = ["head", "relation", "tail", "parent", "word", "analogy", "candidates"])]
     pub labels: Option<PathBuf>,
-    /// For a database: write the filled table as CSV, or with any other ending a filled copy of the SQLite file
+    /// For a database: write the filled table as .csv or .tsv, or a filled copy of the SQLite file; - is standard output
     #[arg(long, value_name = "FILE", conflicts_with = "labels")]
     pub out: Option<PathBuf>,
     /// Answer only with the names in this file, one on each line
@@ -260,9 +275,8 @@ pub struct Predict {
     /// Leave out what was trained on, as is the default in a graph
     #[arg(long, conflicts_with = "include_known")]
     pub exclude_known: bool,
-    /// The encoding of the files, if it is not UTF-8
-    #[arg(long, value_name = "LABEL")]
-    pub encoding: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
     #[arg(long, value_enum, default_value = "flex")]
     pub device: DeviceChoice,
 }
@@ -280,6 +294,26 @@ pub struct VectorSource {
     /// Take the vectors of a database's rows, not of its values
     #[arg(long, conflicts_with_all = ["relations", "second"])]
     rows: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+/// How to read the files that a command is given.
+#[derive(clap::Args)]
+pub struct Reading {
+    /// The encoding of the files, if it is not UTF-8
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<String>,
+    /// A key of [data] that says how to read the files, as in --set data.delimiter=comma
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Reading {
+    pub fn options(&self) -> plonge::Result<FileOptions> {
+        let settings = self.encoding.iter().fold(Settings::default(), |all, label| all.with("data.encoding", &**label));
+        self.set.iter().try_fold(settings, |all, assignment| all.with_assignment(assignment))?.file_options()
+    }
 }
 
 impl VectorSource {
@@ -301,18 +335,6 @@ pub enum ExportFormat {
     Word2vecBin,
     Npy,
     Safetensors,
-}
-
-impl ExportFormat {
-    pub fn by_ending(path: &std::path::Path) -> Self {
-        match path.extension().and_then(|ending| ending.to_str()) {
-            Some("npy") => Self::Npy,
-            Some("safetensors") => Self::Safetensors,
-            Some("vec") => Self::Word2vec,
-            Some("bin") => Self::Word2vecBin,
-            _ => Self::Tsv,
-        }
-    }
 }
 
 impl From<ExportFormat> for plonge::data::export::Format {

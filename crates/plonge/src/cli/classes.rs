@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use plonge::Report;
+use plonge::data::FileOptions;
+use plonge::graph::classes::Taxonomy as Extracted;
 use plonge::graph::classes::{Baseline, ClassSource, Mapping, Study, StudyOptions, TaxonomyOptions};
 
-use super::args::at_least_one;
+use super::args::{Reading, at_least_one};
 
 /// What stands for a graph's entities.
 #[derive(clap::Args)]
@@ -19,8 +21,8 @@ pub struct Features {
 }
 
 impl Features {
-    pub fn study(self, run: &Path, encoding: Option<String>, seed: u64) -> plonge::Result<Study> {
-        plonge::study(run, StudyOptions { baseline: self.baseline, words: self.words, encoding, seed })
+    pub fn study(self, run: &Path, reading: FileOptions, seed: u64) -> plonge::Result<Study> {
+        plonge::study(run, StudyOptions { baseline: self.baseline, words: self.words, reading, seed })
     }
 }
 
@@ -41,15 +43,14 @@ pub struct Classes {
     /// Decides which instances are drawn
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The encoding of the files, if it is not UTF-8
-    #[arg(long, value_name = "LABEL")]
-    encoding: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 impl Classes {
     fn open(self) -> plonge::Result<(Study, ClassSource)> {
         let source = ClassSource { file: self.classes, relation: self.type_relation, taxonomy: self.reference };
-        Ok((self.features.study(&self.run, self.encoding, self.seed)?, source))
+        Ok((self.features.study(&self.run, self.reading.options()?, self.seed)?, source))
     }
 
     pub fn separability(self) -> plonge::Result<Report> {
@@ -67,7 +68,7 @@ pub struct Taxonomy {
     mapping: Mapping,
     /// Write child and parent pairs, or Turtle if the name ends in .ttl; may be repeated
     #[arg(long, value_name = "FILE")]
-    out: Vec<PathBuf>,
+    pub out: Vec<PathBuf>,
     /// Leave out smaller classes
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = at_least_one())]
     min_instances: usize,
@@ -79,10 +80,15 @@ pub struct Taxonomy {
 impl Taxonomy {
     pub fn extract(self) -> plonge::Result<Report> {
         let Self { classes, mapping, out, min_instances, per_class } = self;
+        let inputs =
+            [Some(&classes.run), classes.classes.as_ref(), classes.reference.as_ref(), classes.features.words.as_ref()];
+        let out =
+            out.iter().map(|path| plonge::output(path, inputs.iter().flatten())).collect::<plonge::Result<Vec<_>>>()?;
+        out.iter().try_for_each(|out| Extracted::is_turtle(out).map(drop))?;
         let (study, source) = classes.open()?;
         let taxonomy = study
             .taxonomy(&source, TaxonomyOptions { min_instances, per_class: per_class.unwrap_or(min_instances) })?;
-        out.iter().try_for_each(|path| taxonomy.write(mapping, path))?;
+        out.iter().try_for_each(|out| taxonomy.write(mapping, out))?;
         Ok(taxonomy.report(out.is_empty().then_some(mapping)))
     }
 }

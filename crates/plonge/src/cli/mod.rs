@@ -11,14 +11,17 @@ use plonge::data::text::Source;
 use plonge::engine::report::Section;
 use plonge::engine::settings::lasting_path;
 use plonge::engine::vectors::Neighbour;
-use plonge::graph::classes::{Guess, StudyOptions};
+use plonge::graph::classes::StudyOptions;
 use plonge::sweep::Sweep;
-use plonge::{Destination, DeviceChoice, Exam, Observer, Picture, Question, Report, Run, Settings, Wanted};
+use plonge::{
+    Destination, DeviceChoice, Exam, Export, Observer, Output, Picture, Protected, Question, Report, Run, Settings,
+    Wanted,
+};
 
 pub use args::Args;
 pub use print::printable;
 
-use args::{Command, Eval, ExportFormat, Job, MAX_THREADS, Predict};
+use args::{Command, Eval, Job, MAX_THREADS, Predict};
 use progress::Terminal;
 
 pub fn run(Args { command, json, mut threads }: Args) -> anyhow::Result<()> {
@@ -34,7 +37,13 @@ pub fn run(Args { command, json, mut threads }: Args) -> anyhow::Result<()> {
     threads = threads.or(settings.take("threads")?);
     // Inside the pool, this thread takes shards itself and does not sleep between steps.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(8 << 20).build()?;
+    let is_output_taken = command.fills_standard_output();
     let report = pool.install(|| execute(command, settings))?;
+    // Whether `predict` writes a file depends on its model, and its report then says so.
+    if is_output_taken || report.json["file"] == "-" {
+        print::notes(&report);
+        return Ok(());
+    }
     Ok(print::report(&report, json)?)
 }
 
@@ -94,38 +103,46 @@ fn execute(command: Command, mut settings: Settings) -> plonge::Result<Report> {
             Ok(document(&String::from_utf8_lossy(&script)))
         }
         Command::Check(_) => plonge::family(&settings)?.check(&settings),
-        Command::Eval(Eval { run, labels: Some(labels), test_labels, features, encoding, .. }) => {
-            Ok(features.study(&run, encoding, 0)?.classify(&labels, test_labels.as_deref())?.report())
+        Command::Eval(Eval { run, labels: Some(labels), test_labels, features, reading, .. }) => {
+            Ok(features.study(&run, reading.options()?, 0)?.classify(&labels, test_labels.as_deref())?.report())
         }
         Command::Eval(Eval { features, .. }) if features.baseline.is_some() => {
             Err(plonge::Error::usage("--baseline needs --labels"))
         }
         Command::Separability(classes) => classes.separability(),
         Command::Taxonomy(taxonomy) => taxonomy.extract(),
-        Command::Eval(Eval { run, split, file, negatives, senses, by_relation, encoding, device, .. }) => {
-            plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, senses, encoding, by_relation })
+        Command::Eval(Eval { run, split, file, negatives, senses, by_relation, reading, device, .. }) => {
+            let reading = reading.options()?;
+            plonge::open(run, device)?.evaluate(&Exam { split, file, negatives, senses, reading, by_relation })
         }
         Command::Draw { run, centre, zoom, out } => {
-            plonge::data::files::write_text(
-                &out,
-                &plonge::open(run, DeviceChoice::Flex)?.draw(&Picture { centre, zoom })?,
-            )?;
-            Ok(written(&out))
+            let out = plonge::output(out, [&run])?;
+            out.require_ending(&["svg"])?;
+            out.write_text(&plonge::open(run, DeviceChoice::Flex)?.draw(&Picture { centre, zoom })?)?;
+            Ok(written(out.path()))
         }
         Command::Predict(flags) => predict(flags),
         Command::Similar { source, name, top, features } if features.baseline.is_some() => {
             source.set().require_main("the baselines are of entities")?;
-            Ok(Neighbour::report(&features.study(&source.run, None, 0)?.nearest(&name, top)?, "similarity"))
+            let study = features.study(&source.run, source.reading.options()?, 0)?;
+            Ok(Neighbour::report(&study.nearest(&name, top)?, "similarity"))
         }
         Command::Similar { source, name, top, .. } => {
-            plonge::open(&source.run, DeviceChoice::Flex)?.similar(source.set(), &name, top)
+            let encoding = source.reading.options()?.encoding;
+            plonge::open_encoded(&source.run, DeviceChoice::Flex, encoding.as_deref())?.similar(
+                source.set(),
+                &name,
+                top,
+            )
         }
         Command::Export { source, apply_to, format, out } => {
-            let (trained, format) =
-                (plonge::open(&source.run, DeviceChoice::Flex)?, format.unwrap_or(ExportFormat::by_ending(&out)));
+            let out = plonge::output(out, apply_to.iter().chain([&source.run]))?;
+            let export = Export::new(out, format.map(Into::into))?;
+            let encoding = source.reading.options()?.encoding;
+            let trained = plonge::open_encoded(&source.run, DeviceChoice::Flex, encoding.as_deref())?;
             match apply_to {
-                Some(vectors) => trained.project(source.set(), &vectors, &out, format.into()),
-                None => trained.vectors(source.set())?.export(&out, format.into()),
+                Some(vectors) => trained.project(source.set(), &vectors, encoding.as_deref(), &export),
+                None => trained.vectors(source.set())?.export(&export),
             }
         }
     }
@@ -141,6 +158,7 @@ fn document(text: &str) -> Report {
 }
 
 fn init(settings: &Settings, out: Option<PathBuf>) -> plonge::Result<Report> {
+    let out = out.filter(|out| out.as_os_str() != "-");
     if let Some(out) = out.as_ref().filter(|out| out.exists()) {
         return Err(plonge::Error::usage(format!("{} is there already; choose another --out", out.display())));
     }
@@ -148,44 +166,52 @@ fn init(settings: &Settings, out: Option<PathBuf>) -> plonge::Result<Report> {
         out.as_ref().and_then(|out| out.parent()).is_none_or(|folder| folder.as_os_str().is_empty() || folder == ".");
     let text = plonge::commented_config(settings, |path| if is_here { path.into() } else { lasting_path(path) })?;
     let Some(out) = out else { return Ok(document(&text)) };
-    Ok(plonge::data::files::write_text(&out, &text).map(|()| written(&out))?)
+    let out = Output::new(out, Protected::default())?;
+    out.require_ending(&["toml"])?;
+    out.write_text(&text).map(|()| written(out.path()))
 }
 
 fn predict(flags: Predict) -> plonge::Result<Report> {
-    if let Some(labels) = flags.labels {
-        let listed = flags.file.map(|path| Source::File(path).names(flags.encoding.as_deref())).transpose()?;
-        let study = plonge::study(flags.run, StudyOptions { encoding: flags.encoding, ..StudyOptions::default() })?;
-        return Ok(Guess::report(&study.label(&labels, listed.or(flags.child.map(|node| vec![node])).as_deref())?));
+    let reading = flags.reading.options()?;
+    let names = |path: &PathBuf| Source::File(path.clone()).names(reading.encoding.as_deref());
+    if let Some(labels) = &flags.labels {
+        let listed = flags.file.as_ref().map(names).transpose()?.or(flags.child.map(|node| vec![node]));
+        let study = plonge::study(flags.run, StudyOptions { reading, ..StudyOptions::default() })?;
+        return study.label_report(labels, listed.as_deref());
     }
-    let candidates = flags.candidates.map(|path| Source::File(path).names(flags.encoding.as_deref())).transpose()?;
-    let is_edge = flags.child.is_some() || flags.parent.is_some();
-    // A hierarchy is usually trained whole, so leaving out what is known would leave no true answer.
-    let include_known = flags.include_known || (is_edge && !flags.exclude_known);
-    let question = match (flags.file, flags.word, flags.analogy.and_then(|words| words.try_into().ok())) {
-        (Some(path), ..) => Question::File { path, encoding: flags.encoding },
-        (_, Some(word), _) => Question::Word(word),
-        (.., Some(words)) => Question::Analogy(words),
-        _ if is_edge => Question::Edge { child: flags.child, parent: flags.parent },
-        _ => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
+    // The encoding is that of the questions and the candidates, and that of a file of vectors only if it is alone.
+    let trained = match flags.file.is_some() || flags.candidates.is_some() {
+        true => plonge::open(&flags.run, flags.device)?,
+        false => plonge::open_encoded(&flags.run, flags.device, reading.encoding.as_deref())?,
     };
-    let trained = plonge::open(flags.run, flags.device)?;
     if flags.reasons.is_some() && !trained.gives_reasons() {
         return Err(plonge::Error::usage("--reasons is for a model of triples; leave it out"));
     }
-    if flags.out.is_some() && !trained.writes_answers() {
+    // Other answers go to standard output in any case.
+    let out = flags.out.filter(|out| trained.writes_answers() || out.as_os_str() != "-");
+    if out.is_some() && !trained.writes_answers() {
         return Err(plonge::Error::usage("--out is for a database; send other answers to a file with >"));
     }
-    trained.answer(
-        &question,
-        &Wanted {
-            top: flags.top,
-            include_known,
-            candidates,
-            second: flags.second,
-            reasons: flags.reasons.unwrap_or(0),
-            out: flags.out,
-        },
-    )
+    let inputs = [Some(&flags.run), flags.file.as_ref(), flags.candidates.as_ref()];
+    let wanted = Wanted {
+        top: flags.top,
+        include_known: flags.include_known,
+        exclude_known: flags.exclude_known,
+        candidates: flags.candidates.as_ref().map(names).transpose()?,
+        second: flags.second,
+        reasons: flags.reasons.unwrap_or(0),
+        out: out.map(|out| plonge::output(out, inputs.iter().flatten())).transpose()?,
+    };
+    let question = match (flags.file, flags.word, flags.analogy.and_then(|words| words.try_into().ok())) {
+        (Some(path), ..) => Question::File { path, reading },
+        (_, Some(word), _) => Question::Word(word),
+        (.., Some(words)) => Question::Analogy(words),
+        _ if flags.child.is_some() || flags.parent.is_some() => {
+            Question::Edge { child: flags.child, parent: flags.parent }
+        }
+        _ => Question::Triple { head: flags.head, relation: flags.relation, tail: flags.tail },
+    };
+    trained.answer(&question, &wanted)
 }
 
 /// `runs/DATA-MODEL`, with a number after it if that is taken.

@@ -10,14 +10,16 @@ pub fn report(report: &Report, json: bool) -> io::Result<()> {
     if json {
         // JSON must escape only the control characters below a space, but the others drive terminals too.
         let text = serde_json::to_string_pretty(&report.json)?;
-        for piece in text.split_inclusive(|c: char| c.is_control() && c != '\n') {
-            match piece.char_indices().next_back().filter(|&(_, last)| last.is_control()) {
+        for piece in text.split_inclusive(|c: char| is_control(c) && c != '\n') {
+            match piece.char_indices().next_back().filter(|&(_, last)| is_control(last)) {
                 Some((at, last)) => write!(out, "{}\\u{:04x}", &piece[..at], last as u32)?,
                 None => out.write_all(piece.as_bytes())?,
             }
         }
         writeln!(out)?;
-        return out.flush();
+        out.flush()?;
+        notes(report);
+        return Ok(());
     }
     for (i, section) in report.sections.iter().enumerate() {
         match section {
@@ -35,11 +37,25 @@ pub fn report(report: &Report, json: bool) -> io::Result<()> {
     out.flush()
 }
 
+/// Only what is said beside the results.
+pub fn notes(report: &Report) {
+    for section in &report.sections {
+        if let Section::Note(note) = section {
+            writeln!(io::stderr(), "{}", printable(note)).ok();
+        }
+    }
+}
+
+/// With the characters that break a line, or that change the direction of the rest of it.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `text` with its control characters spelled out, so that a name cannot drive the terminal.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_control(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }

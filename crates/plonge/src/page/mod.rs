@@ -7,13 +7,15 @@ mod map;
 use std::path::{Path, PathBuf};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use plonge_data::files;
+
 use plonge_engine::report::{Drawing, Grid, Section};
-use plonge_engine::run::{COMPARISON, REPORT};
+use plonge_engine::run::{COMPARISON, PAGE_TITLE_END, REPORT, is_page};
 use plonge_engine::train::EpochReport;
 use serde_json::Value;
 
-use crate::{DeviceChoice, Error, Report, Result, Run, Settings, family_of};
+use crate::{DeviceChoice, Error, Protected, Report, Result, Run, Settings, family_of};
+
+const ENDINGS: [&str; 2] = ["html", "htm"];
 
 /// The page may load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
@@ -43,10 +45,16 @@ pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
     if (1..all.len()).any(|i| all[..i].iter().any(|other| other.name == all[i].name)) {
         all.iter_mut().for_each(|own| own.name = own.run.path().display().to_string());
     }
-    let (file, title, body) = match &all[..] {
-        [] => return Err(Error::usage("give a run to report on")),
-        [only] => (REPORT, only.name.clone(), of_one(only)?),
-        _ => (COMPARISON, format!("{} runs compared", all.len()), of_several(&all)?),
+    let first = all.first().ok_or_else(|| Error::usage("give a run to report on"))?.run.path();
+    let own_name = if all.len() == 1 { REPORT } else { COMPARISON };
+    if out.is_none() {
+        Protected::default().claim(first, &[own_name], |name| is_page(&first.join(name)))?;
+    }
+    let out = crate::output(out.map_or_else(|| first.join(own_name), Path::to_owned), runs)?;
+    out.require_ending(&ENDINGS)?;
+    let (title, body) = match &all[..] {
+        [only] => (only.name.clone(), of_one(only)?),
+        _ => (format!("{} runs compared", all.len()), of_several(&all)?),
     };
     let page = html! {
         (DOCTYPE)
@@ -56,15 +64,14 @@ pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
-                title { (title) " · plonge" }
+                title { (title) (PAGE_TITLE_END) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body { h1 { (title) } (body) }
         }
     };
-    let path = out.map_or_else(|| all[0].run.path().join(file), Path::to_owned);
-    files::write_text(&path, &page.into_string())?;
-    Ok(path)
+    out.write_text(&page.into_string())?;
+    Ok(out.path().to_owned())
 }
 
 fn of_one(summary @ Summary { run, settings, .. }: &Summary) -> Result<Markup> {

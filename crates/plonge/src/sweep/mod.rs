@@ -3,6 +3,7 @@
 mod space;
 mod stopping;
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,15 +11,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use plonge_data::files;
 use plonge_engine::family::Merit;
 use plonge_engine::report::{Grid, Section};
+use plonge_engine::run::open_lock;
 use plonge_engine::train::{EpochReport, Progress};
 use serde::Serialize;
 
-use crate::{Error, Observer, Report, Result, Run, Settings, family, family_of};
+use crate::{Error, Observer, Protected, Report, Result, Run, Settings, family, family_of};
 use space::Space;
 use stopping::Field;
 
 const PLAN: &str = "sweep.toml";
+/// The first line of a plan, which tells it from a config of the user's.
+const PLAN_HEADING: &str = "# The plan of the sweep in this folder. plonge writes this file.\n";
 const BEST: &str = "best.toml";
+const LOCK: &str = ".lock";
 const TABLE: &str = "trials.json";
 /// In the folder of a trial whose loss stopped being finite.
 const DIVERGED: &str = "diverged";
@@ -55,6 +60,11 @@ pub struct Results {
 pub struct Sweep {
     base: Settings,
     space: Space,
+    /// For each trial, the keys that have no effect in it though they have in another.
+    skipped: Vec<Vec<String>>,
+    /// Its settings as a config file.
+    plan: String,
+    protected: Protected,
     folder: PathBuf,
 }
 
@@ -66,40 +76,77 @@ struct Record {
     diverged: bool,
 }
 
+fn trial_name(number: usize) -> String {
+    format!("trial-{number}")
+}
+
 fn planned_epochs(run: &Run) -> Result<usize> {
     Ok(run.settings()?.get("training.epochs")?.unwrap_or(0))
 }
 
 impl Sweep {
-    /// Checks the settings of every trial, and begins the sweep in `folder` or takes it up again.
+    /// Checks the settings of every trial, for a sweep in `folder`. It writes nothing.
     pub fn new(settings: &Settings, folder: impl AsRef<Path>) -> Result<Self> {
         let mut base = settings.clone();
-        let sweep = Self { space: Space::take(&mut base)?, base, folder: folder.as_ref().to_owned() };
-        for settings in (1..=sweep.trials()).map(|number| sweep.settings(number)) {
-            family(&settings)?.validate(&settings)?;
+        let space = Space::take(&mut base)?;
+        let protected = Protected::default().with_files(settings.config_files()).with_files(settings.paths());
+        let folder = folder.as_ref().to_owned();
+        let mut sweep = Self { base, space, skipped: Vec::new(), plan: settings.to_lasting_toml(), protected, folder };
+        let mut idle = Vec::new();
+        for trial in (1..=sweep.trials()).map(|number| sweep.settings(number)) {
+            let own = family(&trial)?.idle(&trial)?;
+            let reason = |key: &str| Some((key.to_owned(), own.iter().find(|idle| idle.covers(key))?.reason));
+            idle.push(trial.given_keys().filter_map(reason).collect::<BTreeMap<_, _>>());
         }
-        let (plan, path) = (settings.to_lasting_toml(), sweep.folder.join(PLAN));
-        let _alone = sweep.lock()?;
-        let problem = match fs::read_to_string(&path) {
-            Ok(earlier) if earlier == plan => return Ok(sweep),
-            Ok(_) if sweep.has_begun() => "holds a sweep with other settings",
-            Err(_) if [BEST, TABLE].iter().any(|name| sweep.folder.join(name).exists()) => {
-                "is no sweep, and has files that one would replace"
-            }
-            _ => return Ok(files::write_text(&path, &plan).map(|()| sweep)?),
-        };
-        Err(Error::usage(format!("{} {problem}; choose another --out", sweep.folder.display())))
+        let is_always_idle = |key: &String| idle.iter().all(|keys| keys.contains_key(key));
+        if let Some(key) = sweep.space.keys.iter().find(|key| is_always_idle(key)) {
+            return Err(
+                settings.refuse(&format!("sweep.space.{key}"), format!("has no effect {}; leave it out", idle[0][key]))
+            );
+        }
+        sweep.skipped =
+            idle.iter().map(|keys| keys.keys().filter(|key| !is_always_idle(key)).cloned().collect()).collect();
+        Ok(sweep)
     }
 
-    fn has_begun(&self) -> bool {
-        fs::read_dir(&self.folder).into_iter().flatten().flatten().any(|entry| Run::is_at(&entry.path()))
+    /// Refuses a folder that holds another sweep, or files of the user's that this one would replace. True if the plan
+    /// is there already.
+    fn check_folder(&self) -> Result<bool> {
+        let earlier = fs::read_to_string(self.folder.join(PLAN)).unwrap_or_default();
+        let is_planned = earlier.strip_prefix(PLAN_HEADING).unwrap_or(&earlier) == self.plan;
+        let has_begun = (1..=self.trials()).any(|number| self.path(number).exists());
+        // The plans of the first release have no heading.
+        let is_sweep = earlier.starts_with(PLAN_HEADING) || (is_planned && has_begun);
+        if !is_planned && is_sweep && has_begun {
+            return Err(Error::usage(format!(
+                "{} holds a sweep with other settings; choose another --out",
+                self.folder.display()
+            )));
+        }
+        let trials: Vec<String> = (1..=self.trials()).map(trial_name).collect();
+        let results = [BEST, TABLE].into_iter().chain(trials.iter().map(String::as_str));
+        let wanted: Vec<&str> = results.chain((!is_planned).then_some(PLAN)).collect();
+        self.protected.claim(&self.folder, &wanted, |_| is_sweep).map(|()| is_planned)
+    }
+
+    /// Begins the sweep in its folder, or takes it up again.
+    fn begin(&self) -> Result<()> {
+        // Other processes may be beginning the same sweep, and what they write is seen whole only under the lock.
+        if !self.folder.join(LOCK).exists() {
+            self.check_folder()
+                .or_else(|error| if self.folder.join(LOCK).exists() { Ok(false) } else { Err(error) })?;
+        }
+        let _alone = self.lock()?;
+        if !self.check_folder()? {
+            files::write_text(&self.folder.join(PLAN), &format!("{PLAN_HEADING}{}", self.plan))?;
+        }
+        Ok(())
     }
 
     /// Waits for the other processes that write the sweep's own files.
     fn lock(&self) -> Result<File> {
-        let open = || File::options().create(true).append(true).open(self.folder.join(".lock"));
-        let file = fs::create_dir_all(&self.folder).and_then(|()| open());
-        Ok(file.inspect(|file| _ = file.lock()).map_err(|cause| plonge_data::Error::unwritable(&self.folder, cause))?)
+        fs::create_dir_all(&self.folder).map_err(|cause| plonge_data::Error::unwritable(&self.folder, cause))?;
+        open_lock(&self.folder.join(LOCK)).inspect(|file| _ = file.lock())
     }
 
     pub fn trials(&self) -> usize {
@@ -111,11 +158,12 @@ impl Sweep {
     }
 
     fn settings(&self, number: usize) -> Settings {
-        self.base.clone().with("", self.values(number))
+        let is_skipped = |key: &str| self.skipped.get(number - 1).is_some_and(|keys| keys.iter().any(|own| own == key));
+        self.base.clone().with("", self.values(number)).without(is_skipped)
     }
 
     fn path(&self, number: usize) -> PathBuf {
-        self.folder.join(format!("trial-{number}"))
+        self.folder.join(trial_name(number))
     }
 
     fn record(&self, number: usize) -> Result<Option<Record>> {
@@ -178,6 +226,7 @@ impl Sweep {
 
     /// Runs each trial that is not over, and writes the table and the best config.
     pub fn run(&self, observer: &dyn Observer) -> Result<Results> {
+        self.begin()?;
         let mut field = Field::default();
         let settled = (1..=self.trials()).map(|number| self.complete(number, &mut field, observer));
         let (trials, merits): (Vec<Trial>, Vec<Option<Merit>>) = settled.collect::<Result<_>>()?;
@@ -203,6 +252,7 @@ impl Sweep {
         if !(1..=self.trials()).contains(&number) {
             return Err(Error::usage(format!("--trial must be from 1 to {}", self.trials())));
         }
+        self.begin()?;
         let mut field = Field::default();
         // A trial that another process is just beginning or saving counts as not over.
         if !(1..number).all(|earlier| matches!(self.settle(earlier, &mut field), Ok(Some(_)))) {

@@ -75,6 +75,10 @@ impl Space {
             is_comparable,
             "would judge each trial on other data; set one share",
         )?;
+        if let Some(key) = keys.iter().find(|key| ["seed", "words.seed"].contains(&key.as_str())) {
+            let problem = "would choose the luckiest start or the easiest split, which no new data shares; leave it out, and train best.toml with several seeds to see their spread";
+            return Err(whole.refuse(&format!("sweep.space.{key}"), problem));
+        }
         whole.within("sweep.trials", count.unwrap_or(1), 1..=MAX_TRIALS)?;
 
         let lists: Option<Vec<&[Value]>> = choices
