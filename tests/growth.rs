@@ -5,7 +5,7 @@ use crate::harness::{Folder, exported, figure, names, public_path};
 /// Trains on `old`, grows on `new` with and without `--freeze`, and compares the exports.
 fn assert_grows(folder: &Folder, flags: &str, newcomer: &str) {
     folder.run(&format!("train {flags} --data old --device ndarray --out before --overwrite"));
-    let vectors = |run: &str| exported(&folder.run(&format!("export {run} --out /dev/stdout")));
+    let vectors = |run: &str| exported(&folder.run(&format!("export {run} --out -")));
     folder.run("train --from before --freeze --data new --device ndarray --out frozen --overwrite");
     folder.run("train --from before --data new --device ndarray --out free --overwrite");
     let [before, frozen, free] = ["before", "frozen", "free"].map(vectors);

@@ -131,7 +131,7 @@ impl Folder {
     }
 
     /// Runs the shell command that the refusal of `line` gives between backticks, on `file`.
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     #[track_caller]
     pub fn runs_advised_command(&self, line: &str, cause: &str, file: &str) {
         let message = String::from_utf8(self.exits(line, 2).stderr).unwrap();

@@ -26,7 +26,7 @@ fn triples() -> String {
 }
 
 fn readers() -> Vec<Reader> {
-    const EXPORT: &str = "export run --out /dev/stdout";
+    const EXPORT: &str = "export run --out -";
     const GRAPH: &[&str] = &[
         "train --model distmult --data input --dim 2 --epochs 1 --device ndarray --out run --overwrite --set data.ENCODING",
         EXPORT,
@@ -295,7 +295,7 @@ fn vectors_and_dictionaries_of_other_tools() {
     let folder = prepared();
     let export = |text: &str| {
         folder.write("other.vec", text);
-        folder.run("export other.vec --out /dev/stdout")
+        folder.run("export other.vec --out -")
     };
     let clean = export(&vectors());
     assert_eq!(export(&format!("10 3\n{}", vectors())), clean);

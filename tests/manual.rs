@@ -12,19 +12,80 @@ fn page(name: &str) -> String {
     fs::read_to_string(repository().join(name)).unwrap()
 }
 
-/// `.ci/run` runs the lines that begin with `cargo`.
+/// `.ci/run` runs the tests and installs, as the README's other lines do.
 #[test]
-fn every_command_in_the_readme_runs() {
+fn every_command_in_the_readme_runs_and_its_first_answer_is_right() {
     let (folder, readme) = (Folder::new(), page("README.md"));
     folder.write("configs/quickstart.toml", page("configs/quickstart.toml"));
     folder.write("facts.tsv", "head\trelation\ttail\nAda\tknows\tBen\nBen\tknows\tCy\n");
     let blocks = readme.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
-    let lines: Vec<&str> =
-        blocks.flat_map(str::lines).filter(|line| !line.is_empty() && !line.starts_with("cargo ")).collect();
-    assert!(lines.len() > 8);
-    for line in lines {
-        folder.run(line.split(" #").next().unwrap().strip_prefix("plonge ").unwrap());
+    let lines: Vec<&str> = blocks.flat_map(str::lines).collect();
+    assert_eq!(lines[..2], ["cargo run --release -- train configs/quickstart.toml", "cargo test --release"]);
+    folder.run(lines[0].strip_prefix("cargo run --release -- ").unwrap());
+    let printed: Vec<String> = lines[2..]
+        .iter()
+        .map(|line| folder.run(line.split(" #").next().unwrap().strip_prefix("plonge ").unwrap()))
+        .collect();
+    assert!(printed.len() > 8 && lines[2].ends_with("# Portugal"));
+    let best: Vec<&str> = printed[0].lines().nth(1).unwrap().split('\t').collect();
+    assert_eq!([best[0], best[2]], ["Portugal", "no"], "it is right, and was not trained on");
+
+    let (_, note) = folder.with_notes("predict runs/world-complex --head Lyon --relation city_in");
+    assert!(note.contains("left out without --include-known: France"), "{note}");
+}
+
+/// The README, the changelog and the pages of the manual, by their paths in the repository.
+fn pages() -> Vec<String> {
+    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
+    let docs = docs.map(|name| format!("docs/{}", name.to_str().unwrap())).filter(|name| name.ends_with(".md"));
+    docs.chain(["README.md".into(), "CHANGELOG.md".into()]).collect()
+}
+
+/// As GitHub makes them.
+fn anchors(text: &str) -> Vec<String> {
+    let prose = text.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#').trim());
+    let is_kept = |c: &char| c.is_alphanumeric() || "-_".contains(*c);
+    headings.map(|heading| heading.to_lowercase().replace(' ', "-").chars().filter(is_kept).collect()).collect()
+}
+
+/// What is wrong with the links, paths and placeholders of `text`, which is the page `name`.
+fn faults(name: &str, text: &str) -> Vec<String> {
+    let mut faults = Vec::new();
+    let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+    let pictures = text.split("src=\"").skip(1).map(|rest| rest.split('"').next().unwrap());
+    for link in links.chain(pictures).filter(|link| !link.starts_with("https://")) {
+        let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+        let path = repository().join(name).with_file_name(file);
+        let target = if file.is_empty() { Ok(text.to_owned()) } else { fs::read_to_string(path) };
+        if !target.is_ok_and(|target| anchor.is_empty() || anchors(&target).iter().any(|own| own == anchor)) {
+            faults.push(format!("the link {link}"));
+        }
     }
+    let words = text
+        .split(|c: char| c.is_whitespace() || "`()[],;\"'".contains(c))
+        .map(|word| word.trim_end_matches(['.', ':']));
+    for word in words {
+        let is_path = ["configs/", "crates/", "docs/", "fuzz/", "scripts/", "tests/", ".ci/"]
+            .iter()
+            .any(|top| word.starts_with(top));
+        if is_path && !repository().join(word.split('#').next().unwrap()).exists() {
+            faults.push(format!("the path {word}"));
+        }
+        if word.contains("@@") || ["TODO", "TBD", "FIXME", "XXX"].contains(&word) {
+            faults.push(format!("the placeholder {word}"));
+        }
+    }
+    faults
+}
+
+#[test]
+fn every_link_anchor_and_path_of_the_manual_is_there() {
+    for name in pages() {
+        assert_eq!(faults(&name, &page(&name)), [""; 0], "in {name}");
+    }
+    let broken = "[a](gone.md), [b](graphs.md#gone), [c](#gone), `configs/gone/`, @@BEST, [d](graphs.md#models)";
+    assert_eq!(faults("docs/new.md", broken).len(), 5);
 }
 
 #[test]
