@@ -23,8 +23,18 @@ fn every_model_beats_the_baseline_by_default_and_with_its_classic_recipe() {
 #[test]
 #[ignore = "needs the public data sets"]
 fn complex_reaches_published_quality() {
+    assert_quality(&[("umls", 0.94), ("kinship", 0.86), ("codex-s", 0.45)]);
+}
+
+#[test]
+#[ignore = "needs the public data sets"]
+fn long_complex_reaches_published_quality() {
+    assert_quality(&[("wn18rr", 0.46), ("fb15k-237", 0.34)]);
+}
+
+fn assert_quality(least: &[(&str, f64)]) {
     let folder = Folder::new();
-    for (data, mrr) in [("umls", 0.94), ("kinship", 0.86), ("codex-s", 0.45), ("wn18rr", 0.46), ("fb15k-237", 0.34)] {
+    for &(data, mrr) in least {
         let metrics = folder.json(&format!("train --model complex --data {}", public_data(&format!("kg/{data}"))));
         assert!(figure(&metrics, "test.mrr") >= mrr, "{data}: {}", metrics["test"]["mrr"]);
         if data == "codex-s" {

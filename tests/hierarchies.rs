@@ -1,5 +1,6 @@
 //! Hierarchies and networks, from a file to answers and the picture.
 
+use plonge::data::Seed;
 use plonge::hierarchy::{HierarchyRun, models::Poincare};
 use plonge::{Pipeline, Wanted};
 
@@ -208,7 +209,7 @@ fn the_defaults_serve_shallow_forests_and_deep_trees() {
 
 #[test]
 #[ignore = "needs the public data sets"]
-fn the_nouns_beat_the_paper() {
+fn long_the_nouns_beat_the_paper_and_know_their_parents() {
     let (folder, data) = (Folder::new(), |name: &str| public_data(&format!("hierarchy/{name}")));
     let metrics = folder
         .json(&format!("train --model poincare --data {} --dim 10 --out run", data("wordnet-nouns/direct.tsv.gz")));
@@ -222,6 +223,29 @@ fn the_nouns_beat_the_paper() {
         data("wordnet-nouns/senses.tsv.gz")
     ));
     assert!(figure(&found, "entailment.count") == 2163.0 && figure(&found, "entailment.spearman") >= 0.52, "{found}");
+    assert_parents_win(&folder);
+}
+
+/// For 99% of the nodes of `run`, the deepest parent scores above a random node that is no ancestor, and above each child of
+/// the root that is none.
+fn assert_parents_win(folder: &Folder) {
+    let run = HierarchyRun::<Poincare>::open(folder.path("run")).unwrap();
+    let (nodes, above) = (&run.data.nodes, &run.data.train);
+    let tops: Vec<u32> = above.owners().filter(|&node| above.of(node).len() == 1).collect();
+    let mut wins = Vec::new();
+    for node in above.owners() {
+        let Some(&parent) = above.of(node).iter().max_by_key(|&&ancestor| above.of(ancestor).len()) else { continue };
+        let is_false = |&other: &u32| other != node && !above.contains(node, other);
+        let drawn = (0..).map(|i| (Seed(node.into()).at(i).0 % nodes.len() as u64) as u32).find(is_false);
+        let others = tops.iter().copied().filter(is_false).chain(drawn);
+        let pairs: Vec<_> =
+            [parent].into_iter().chain(others).map(|other| [nodes.name(node), nodes.name(other)]).collect();
+        let links = run.is_a(&pairs).unwrap();
+        wins.push(links[1..].iter().all(|link| link.score < links[0].score));
+    }
+    let share = wins.iter().filter(|&&wins| wins).count() as f64 / wins.len() as f64;
+    println!("the parent wins for {:.2}% of {} nodes", 100.0 * share, wins.len());
+    assert!(share >= 0.99, "{share}");
 }
 
 #[test]
@@ -229,7 +253,9 @@ fn the_nouns_beat_the_paper() {
 fn both_cpu_backends_train_the_mammals() {
     let (folder, data) = (Folder::new(), public_data("hierarchy/wordnet-mammals/direct.tsv"));
     for device in ["ndarray", "cpu"] {
-        let metrics = folder.json(&format!("train --model poincare --data {data} --dim 5 --device {device}"));
+        let metrics = folder
+            .json(&format!("train --model poincare --data {data} --dim 5 --device {device} --out run --overwrite"));
+        assert_parents_win(&folder);
         assert!(
             figure(&metrics, "reconstruction.map") >= 0.97 && figure(&metrics, "reconstruction.mean_rank") <= 1.2,
             "{metrics}"

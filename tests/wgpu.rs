@@ -35,8 +35,22 @@ fn assert_same_losses(model: &str, [gpu, cpu]: &[Value; 2]) {
 }
 
 #[test]
+#[ignore = "needs a graphics adapter"]
+fn one_model_of_each_family() {
+    let relbert = "training.batch_size=128 relbert.layers=1 relbert.word2vec_epochs=0 relbert.pretraining_steps=0 relbert.matching_steps=0";
+    for (model, data, own) in [
+        ("complex", "sample:world", "training.batch_size=2048 sampling.negatives=16"),
+        ("poincare", "sample:animals", "embedding.precision=f32 training.batch_size=128"),
+        ("skipgram", "sample:english", "training.batch_size=16384"),
+        ("relbert-a", "sample:library", relbert),
+    ] {
+        assert_same_losses(model, &on_both(model, data, &format!("dim=8 training.epochs=2 training.shards=1 {own}")));
+    }
+}
+
+#[test]
 #[ignore = "needs a graphics adapter and the public data sets"]
-fn models_of_triples() {
+fn long_models_of_triples() {
     for model in ["rescal", "distmult", "complex", "transe", "transh", "transd"] {
         let [gpu, cpu] = on_both(model, public_path("kg/kinship"), "dim=32 training.epochs=4 training.batch_size=1024");
         assert!(figure(&gpu, "test.mrr") > figure(&gpu, "test.baseline.mrr"), "{model} learnt nothing");
@@ -51,7 +65,7 @@ fn models_of_triples() {
 
 #[test]
 #[ignore = "needs a graphics adapter and the public data sets"]
-fn the_mammals() {
+fn long_the_mammals() {
     for model in ["poincare", "translational"] {
         let assignments = "dim=5 training.epochs=10 embedding.precision=f32 training.shards=1";
         let both = on_both(model, public_path("hierarchy/wordnet-mammals/direct.tsv"), assignments);
@@ -62,7 +76,7 @@ fn the_mammals() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn models_of_words() {
+fn long_models_of_words() {
     for model in ["skipgram", "cbow", "rnn"] {
         assert_same_losses(model, &on_both(model, "sample:english", "dim=16 training.epochs=2 training.shards=1"));
     }
@@ -70,7 +84,7 @@ fn models_of_words() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn models_of_tables() {
+fn long_models_of_tables() {
     let common = "dim=16 training.epochs=2 training.shards=1";
     let small = "training.batch_size=128 relbert.layers=1 relbert.word2vec_epochs=1 relbert.pretraining_steps=2 relbert.matching_steps=20";
     for (model, own) in [("table2vec", ""), ("embdi", ""), ("relbert-a", small), ("relbert-j", small)] {
