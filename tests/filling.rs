@@ -129,6 +129,9 @@ fn a_filled_table_keeps_the_text_of_every_other_cell() {
             .run("predict run --file new.csv --top 1 --out -")
             .starts_with("note,kind,grade,grade_confidence\n N/A,k1,1,")
     );
+    folder.write("new.csv", ",note,kind\n0,1\" pipe,k1\n");
+    assert_eq!(folder.json("predict run --file new.csv --top 1 --out new.tsv")["count"], 1);
+    assert!(folder.text("new.tsv").starts_with("\tnote\tkind\tgrade\tgrade_confidence\n0\t1\" pipe\tk1\t1\t"));
     folder.fails("predict run --file new.csv --out new.csv", 2, "is an input");
 
     // To values that the columns already have, in a training row and in every row that may be held out.
@@ -165,6 +168,9 @@ fn a_filled_database_differs_only_in_its_blanks_and_its_source_gains_no_file() {
     folder.run(&format!("{TRAIN} --data 'my data?/in.db' --set data.target=t.y"));
     folder.run("predict run --out filled.db");
     assert!(folder.run("predict run --top 1 --out -").contains("\n1, a1 ,k1,2.0,\n"));
+    folder.fails("predict run --out 'my data?/in.db-wal'", 2, "is an input");
+    folder.write("open.db-wal", "");
+    folder.fails("predict run --out open.db", 2, "is open in another program");
     assert!(before.len() == 1 && folder.snapshot("my data?") == before);
     let copy = Connection::open(folder.path("filled.db")).unwrap();
     let count =

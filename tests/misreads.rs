@@ -126,6 +126,47 @@ fn a_table_without_a_header_is_refused() {
 }
 
 #[test]
+fn blanks_in_the_last_column_do_not_make_a_decimal_comma_the_delimiter() {
+    let folder =
+        with_input("id;price;kind\n".to_owned() + &lines(9, |i| format!("{i};{i},5;{}", ["red", "blue", ""][i % 3])));
+    assert_eq!(folder.json(TABLE)["columns"][1]["kind"], "number");
+}
+
+#[test]
+fn files_from_r_pandas_and_other_tools_are_read_as_they_are_meant() {
+    let numbered = |header: &str, row: &dyn Fn(usize) -> String| format!("{header}\n") + &lines(4, row);
+    for text in [
+        numbered("\"head\"\t\"relation\"\t\"tail\"", &|i| {
+            format!("\"{}\"\t\"p {i}\"\t\"knows\"\t\"p {}\"", i + 1, i + 1)
+        }),
+        numbered("\"V1\" \"V2\" \"V3\"", &|i| format!("\"{}\" \"p {i}\" \"knows\" \"p {}\"", i + 1, i + 1)),
+        numbered(",0,1,2", &|i| format!("{i},p {i},knows,p {}", i + 1)),
+        numbered("| head | relation | tail |\n|---|:---|---|", &|i| format!("| p {i} | knows | p {} |", i + 1)),
+    ] {
+        let found = with_input(&text).json(GRAPH);
+        assert_eq!(
+            (counts(&found, FACTS), &found["files"][0]["first_rows"][0][0]),
+            ([5, 1, 4], &"p 0".into()),
+            "{text}"
+        );
+    }
+    let forest = "\"child\",\"parent\"\n\"a\",NA\n\"b\",NA\n\"c\",\"a\"\n\"d\",\"b\"\n";
+    assert_eq!(counts(&with_input(forest).json(EDGES), HIERARCHY), [4, 2, 2]);
+    assert_eq!(counts(&with_input("% asym unweighted\n2 1\n3 1\n").json(EDGES), HIERARCHY), [3, 2, 1]);
+    for text in [
+        lines(3, |i| format!("{} 1 {{'weight': 1.0, 'k': 2}}", i + 2)),
+        lines(3, |i| format!("{}\t|\t1\t|\tgenus\t|", i + 2)),
+    ] {
+        assert_eq!(counts(&with_input(text).follows_advice(EDGES, "data.columns")[0], HIERARCHY), [4, 3, 1]);
+    }
+    let lands = "\"id\",\"land\"\n".to_owned() + &lines(9, |i| format!("{i},{}", ["\"NA\"", "\"FR\"", "NA"][i % 3]));
+    assert_eq!(
+        counts(&with_input(lands).json(&format!("{TABLE} --set data.target=land")), ["candidates", "blanks"]),
+        [2, 3]
+    );
+}
+
+#[test]
 fn a_mark_for_no_parent_is_no_node() {
     let staff = |top: &str, ending: &str| {
         format!("id,boss\n1,{top}\n") + &lines(5, |i| format!("{},{}{ending}", i + 2, i / 2 + 1))
@@ -194,9 +235,15 @@ fn the_advised_conversions_give_files_that_are_read() {
     folder.runs_advised_command(EDGES, "OBO", "input");
     assert_eq!(counts(&folder.json(converted), HIERARCHY), [2, 1, 1]);
 
-    let folder = with_input("Food\nFood > Fruit, dried\nFood > Fruit, dried > Other\nTools\nTools > Other\n");
-    folder.runs_advised_command(EDGES, "lists paths", "input");
-    assert_eq!(counts(&folder.json(converted), HIERARCHY), [5, 3, 2]);
+    for paths in [
+        "Food\nFood > Fruit, dried\nFood > Fruit, dried > Other\nTools\nTools > Other\n",
+        "7 - Food > Fruit, dried > Other\r\n8 - Tools > Other\r\n",
+        "id,path\n7,\"Food > Fruit, dried > Other\"\n8,Tools > Other\n",
+    ] {
+        let folder = with_input(paths);
+        folder.runs_advised_command(EDGES, "lists paths", "input");
+        assert_eq!(counts(&folder.json(converted), HIERARCHY), [5, 3, 2], "{paths}");
+    }
 
     let folder = with_input(lines(8, |i| format!("the w{} runs\tle m{} court", i % 2, i % 2)));
     folder.runs_advised_command("check --model cca --data input", "both languages", "input");

@@ -112,6 +112,8 @@ fn a_file_is_evaluated_as_the_run_read_its_data() {
     let trained = folder.json(&format!("train --model complex --data data --dim 4 --epochs 3 {reading} --out run"));
     let again = folder.json("eval run --file data/test.txt");
     assert!(["test.mrr", "test.count"].iter().all(|key| figure(&again, key) == figure(&trained, key)));
+    folder.write("bare.txt", folder.text("data/test.txt").split_once('\n').unwrap().1);
+    assert_eq!(figure(&folder.json("eval run --file bare.txt"), "test.count"), figure(&trained, "test.count"));
 }
 
 #[test]

@@ -110,6 +110,8 @@ fn out_is_never_an_input_or_a_file_of_a_run() {
     fs::rename(folder.path("facts.tsv"), folder.path("moved.tsv")).unwrap();
     folder.fails("export run --out moved.tsv", 2, "is an input");
 
+    folder.write("new.npy.names.txt", "mine");
+    folder.fails("export run --out new.npy", 2, "would replace your files");
     folder.write("old.tsv", "anything");
     folder.write("old.tsv.partial", "mine");
     folder.run("export run --out old.tsv");
@@ -175,6 +177,11 @@ fn a_sweep_leaves_the_users_config_alone() {
     folder.fails("sweep out/sweep.toml --out out", 2, "sweep.toml was not written by plonge");
     folder.fails("sweep other.toml --out out --trial 1", 2, "sweep.toml was not written by plonge");
     assert!(folder.snapshot("out").into_values().eq([config.as_bytes()]) && !folder.path("new").exists());
+
+    folder.run("sweep other.toml --out done");
+    folder.write("done/best.toml", "# edited\n");
+    folder.run("sweep other.toml --out done");
+    assert_eq!(folder.text("done/best.toml"), "# edited\n");
 
     folder.run(&format!("{TRAIN} --out mine/trial-1"));
     folder.fails("sweep other.toml --out mine", 2, "trial-1 was not written by plonge");

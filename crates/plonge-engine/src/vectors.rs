@@ -21,10 +21,13 @@ pub struct Vectors<'a> {
 }
 
 /// The format that each ending names.
-const ENDINGS: [(&str, Format); 6] = [
+const ENDINGS: [(&str, Format); 9] = [
     ("tsv", Format::Tsv),
     ("tab", Format::Tsv),
+    ("txt", Format::Tsv),
+    ("txt", Format::Word2Vec),
     ("vec", Format::Word2Vec),
+    ("w2v", Format::Word2Vec),
     ("bin", Format::Word2VecBinary),
     ("npy", Format::Npy),
     ("safetensors", Format::Safetensors),
@@ -132,6 +135,13 @@ impl Vectors<'_> {
 
     pub fn export(&self, Export { out, format, names }: &Export) -> Result<Report> {
         let (count, dim) = (self.count, self.values.dims()[1]);
+        let mut listed = Vec::new();
+        if let Some(names) = names {
+            export::write_names(&mut listed, self.names, count).expect("memory takes any bytes");
+            // Nobody named this file, so it is replaced only as the other half of an earlier export.
+            let is_ours = out.path().exists() || std::fs::read(names.path()).is_ok_and(|old| old == listed);
+            names.require_free(is_ours)?;
+        }
         with_real!(self.values, T => {
             let values = Host::<T>::of(self.values.clone());
             out.write(|mut out| export::write(&mut out, *format, self.names, &values[..count * dim], dim))?;
@@ -139,7 +149,7 @@ impl Vectors<'_> {
         let file = out.path().to_string_lossy();
         let mut note = format!("wrote {count} vectors of {dim} numbers to {file}");
         if let Some(names) = names {
-            names.write(|mut out| export::write_names(&mut out, self.names, count))?;
+            names.write(|out| out.write_all(&listed))?;
             note += &format!(", and their names to {}", names.path().display());
         }
         Ok(Report::new(&serde_json::json!({ "file": file, "count": count, "dim": dim }), vec![Section::Note(note)]))

@@ -55,6 +55,10 @@ pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
     if summary.looks_reversed() {
         survey.notes.push("the edges look reversed, with far more roots than leaves; if parents come first, use --set 'data.columns=[2,1]'".into());
     }
+    let is_root = |name: &&str| data.nodes.id(name).is_some_and(|node| all.of(node).is_empty());
+    survey.notes.extend(["NA", "None"].into_iter().find(is_root).map(|name| {
+        format!("{name:?} is read as the name of a root; if it means that there is no parent, leave those cells empty")
+    }));
     let doubt = |[child, parent]: &[String; 2]| {
         format!(
             "{child:?} -> {parent:?} looks reversed: {parent:?} has no other edge, and {child:?} has another parent"

@@ -48,10 +48,12 @@ pub(crate) enum Filling {
     Sqlite,
 }
 
-const ENDINGS: [(&str, Filling); 7] = [
+const ENDINGS: [(&str, Filling); 9] = [
     ("csv", Filling::Sheet(b',')),
     ("tsv", Filling::Sheet(b'\t')),
     ("tab", Filling::Sheet(b'\t')),
+    ("txt", Filling::Sheet(b'\t')),
+    ("psv", Filling::Sheet(b'|')),
     ("sqlite", Filling::Sqlite),
     ("sqlite3", Filling::Sqlite),
     ("db", Filling::Sqlite),
@@ -109,10 +111,9 @@ impl<M> TablesRun<M> {
             out.format(&ENDINGS)?.unwrap_or(if out.is_standard() { Filling::Sheet(b',') } else { Filling::Sqlite });
         let source = self.original();
         if filling == Filling::Sqlite && (has_new_rows || !is_sqlite(source.path())) {
-            return Err(Error::usage(format!(
-                "only the blanks of a SQLite file can go into a copy of it, and {} must still be there; end --out in .csv",
-                source.path().display()
-            )));
+            return Err(Error::usage(
+                "only the blanks of a SQLite file that is still in its place can go into a copy of it; end --out in .csv",
+            ));
         }
         Ok(filling)
     }
@@ -134,13 +135,13 @@ impl<M> TablesRun<M> {
             candidates: answers.iter().map(|answer| (answer.name.as_str(), answer.confidence)).collect(),
         });
         let (filled, target): (Vec<_>, _) = (filled.collect(), self.world.problem.target().column);
-        out.make(|path| Ok(copy_filled(source.path(), &sheet.table, target, &filled, path)?))
+        out.make_database(|path| Ok(copy_filled(source.path(), &sheet.table, target, &filled, path)?))
     }
 
     fn write_sheet(&self, sheet: &Sheet, completions: &[Completion], delimiter: u8, out: &Output) -> Result<()> {
         let problem = &self.world.problem;
         let name = &problem.database[problem.target()].name;
-        let mut header: Vec<String> = sheet.table.columns.iter().map(|column| column.name.clone()).collect();
+        let mut header: Vec<String> = sheet.written.iter().map(|column| column.name.clone()).collect();
         let target = sheet.table.column(name).unwrap_or_else(|| {
             header.push(name.clone());
             header.len() - 1
@@ -151,14 +152,17 @@ impl<M> TablesRun<M> {
         header.extend((2..=top).flat_map(|rank| [format!("{name}_{rank}"), format!("{name}_{rank}_confidence")]));
 
         // A new row may have a target of its own, which stays.
-        let is_blank = |cell: &str| cell.is_empty() || (is_blank_mark(cell) && problem.candidates.id(cell).is_none());
+        let is_blank = |row: u32| {
+            let cell = sheet.table.columns.get(target).and_then(|column| column.text(row - 1));
+            cell.is_none_or(|cell| is_blank_mark(cell) && problem.candidates.id(cell).is_none())
+        };
         let full_width = header.len();
         let mut completions = completions.iter().peekable();
         let rows = sheet.written_rows().zip(1..).map(|(written, row)| {
             let mut cells: Vec<String> = written.into_iter().map(str::to_owned).collect();
             cells.resize(width, String::new());
             if let Some(completion) = completions.next_if(|completion| completion.row == row)
-                && is_blank(cells[target].trim())
+                && is_blank(row)
             {
                 for Candidate { name, confidence } in &completion.answers {
                     cells.extend([name.clone(), format!("{confidence:.4}")]);

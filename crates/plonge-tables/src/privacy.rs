@@ -31,6 +31,24 @@ pub(crate) fn same_values(database: &Database, column: ColumnId) -> Vec<ColumnId
     group
 }
 
+/// A note on each column that stays though it has the name and some values of one that is ignored.
+fn copies_of_ignored(database: &Database, is_linked: &[bool]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for ignored in database.columns().filter(|&id| database[id].kind == Kind::Ignored) {
+        let masked = same_values(database, ignored);
+        let namesake =
+            |table: usize| Some(ColumnId { table, column: database.tables[table].column(&database[ignored].name)? });
+        let is_copy = |id: &ColumnId| {
+            let stays = is_linked[id.table] && database[*id].kind != Kind::Ignored && !masked.contains(id);
+            stays && database[*id].values.iter().any(|value| database[ignored].values.id(value).is_some())
+        };
+        notes.extend((0..database.tables.len()).filter_map(namesake).filter(is_copy).map(|id| {
+            format!("{} stays in the run, and has values of the ignored {}", database.name(id), database.name(ignored))
+        }));
+    }
+    notes
+}
+
 pub(crate) fn with_cells(column: &Column, cells: impl Iterator<Item = Option<String>>) -> Column {
     let mut new = Column { kind: column.kind, ..Column::new(&column.name) };
     cells.for_each(|text| new.push(text.as_deref()));
@@ -50,10 +68,12 @@ impl Problem {
         self.database.notes = self.shareable_notes();
 
         let database = &mut self.database;
+        let copies = copies_of_ignored(database, &is_linked);
+        database.notes.extend(copies);
         for (table, _) in database.tables.iter_mut().zip(is_linked).filter(|&(_, is_linked)| !is_linked) {
             if table.rows() > 0 {
                 database.notes.push(format!(
-                    "no foreign key leads from the target's table to {}, so its {} rows are left out; schema.links can add one",
+                    "no foreign key leads from the target's table to {}, so its {} rows are left out; schema.links can add one, from a column that is not in data.ignore",
                     table.name,
                     table.rows()
                 ));

@@ -76,7 +76,9 @@ impl World {
     pub fn with_rows(&self, new: &Table) -> Result<Self> {
         let (mut world, target) = (self.clone(), self.problem.target());
         let table = &mut world.problem.database.tables[target.table];
-        if let Some(stray) = new.columns.iter().find(|column| table.column(&column.name).is_none()) {
+        // pandas and R write their row numbers first, under an empty heading.
+        let mut given = new.columns.iter().skip_while(|column| column.name == "column 1");
+        if let Some(stray) = given.find(|column| table.column(&column.name).is_none()) {
             let unknown = plonge_data::Error::unknown(
                 "column",
                 &stray.name,

@@ -11,7 +11,7 @@ use super::split::{Draft, Facts};
 use super::{Graph, GraphSource, HeldOut, Summary, Syntax, Triple, delimited, openke};
 use crate::rows::{Format, Role};
 use crate::text::Source;
-use crate::{Error, Result, Seed};
+use crate::{Error, Names, Result, Seed};
 
 pub const ROLES: [Role; 3] = [
     Role {
@@ -186,6 +186,19 @@ pub fn read_labelled(path: &Path, options: &GraphOptions, graph: &mut Graph) -> 
     let mut reader = Reader::new(options, Statements::default(), openke::folder_of(path))?;
     reader.summary.rdf_files.clone_from(&graph.summary.rdf_files);
     let Facts { triples, negatives, .. } = reader.read(&path.into(), Purpose::Evaluation)?;
+
+    // The run's own data may have had a header that this file lacks.
+    let is_fact = |row: &Vec<String>| {
+        let known = |names: &Names| row.iter().filter(|name| names.id(name).is_some()).count();
+        known(&graph.relations) >= 1 && known(&graph.entities) >= 2
+    };
+    if options.format.header == Some(true)
+        && path.is_file()
+        && reader.summary.files.iter().flat_map(|file| &file.header).any(is_fact)
+    {
+        let format = Format { header: Some(false), ..options.format.clone() };
+        return read_labelled(path, &GraphOptions { format, ..options.clone() }, graph);
+    }
 
     let Statements { entities, relations, .. } = &reader.all;
     let prefixes = &graph.summary.prefixes;

@@ -48,9 +48,16 @@ impl Edges {
         if format.columns.is_none() && are_paths(reader.first_lines(), &reader.first_rows()) {
             return Err(Error::in_file(
                 source,
-                r#"lists paths such as A > B > C; save each path with its parent, as with `sed -n 's/^\(.*\) > .*/&\t\1/p' FILE > edges.tsv`"#,
+                r#"lists paths such as A > B > C; save each path with its parent, as with `awk -F ' > ' '{gsub(/^[0-9]+( - |,|\t)|["\r]/, ""); p = $1; for (i = 2; i <= NF; i++) {print p " > " $i "\t" p; p = p " > " $i}}' FILE > edges.tsv`"#,
             ));
         }
+        if format.columns.is_none() && reader.first_lines().next().is_some_and(|line| line.contains("\t|\t")) {
+            return Err(Error::in_file(
+                source,
+                "has a bar between tabs, as NCBI's nodes.dmp does; use --set 'data.columns=[1,3]'",
+            ));
+        }
+        let header = reader.header().cloned();
         let is_end = |heading: &String| ENDS.iter().any(|end| heading.starts_with(end));
         let names_parents = reader.headings().is_some_and(|headings| !headings.iter().any(is_end));
         let order = Order { positions: reader.positions(), names_parents };
@@ -65,7 +72,9 @@ impl Edges {
                     "a third column holds {extra:?}; a row has one child and its parent. If columns {child} and {parent} are those, use --set 'data.columns=[{child},{parent}]'; or quote a name that holds the delimiter"
                 ));
             }
+            let is_missing = header.as_ref().is_some_and(|header| row.record.is_missing_in_r(row.positions[1], header));
             match row.fields {
+                [root, _] if is_missing => pairs.push([root, "<NA>"].map(|name| names.intern(name))),
                 [root, ""] => without_parent.push((row.line, root.to_owned())),
                 edge => pairs.push(edge.map(|name| names.intern(name))),
             }
@@ -125,7 +134,7 @@ impl Edges {
                 pairs.push([kept.intern(names.name(child)), kept.intern(parent)]);
             }
         }
-        self.file.first_rows.retain(|row| names.id(&row[1]).is_none_or(|parent| !marks.contains(&parent)));
+        self.file.first_rows.retain(|row| names.id(&row[1]).is_some_and(|parent| !marks.contains(&parent)));
         self.lone_nodes = tops.iter().filter(|name| kept.id(name).is_none()).count();
         (self.names, self.pairs) = (kept, pairs);
     }

@@ -95,7 +95,7 @@ impl<const N: usize> Columns<N> {
 
     /// True also where files were joined and the header comes again.
     pub fn is_header(&self, record: &Record) -> bool {
-        self.header.as_ref().is_some_and(|header| header.fields().eq(record.fields()))
+        self.header.as_ref().is_some_and(|header| header.line == record.line || header.fields().eq(record.fields()))
     }
 
     /// The value of `data.columns` that picks the present columns.

@@ -51,12 +51,20 @@ impl Delimiter {
 
     fn count_fields(self, line: &str) -> usize {
         let delimiter = char::from(self.byte());
-        let line = line.trim_end().trim_end_matches(delimiter);
+
         if self.is_csv() {
             1 + line.split('"').step_by(2).map(|unquoted| unquoted.matches(delimiter).count()).sum::<usize>()
         } else {
             line.split(delimiter).count()
         }
+    }
+
+    /// The most `lines` that have the same number of fields, `wanted` or more, and whether that number is `wanted`.
+    fn agreement<'a>(self, lines: impl Iterator<Item = &'a str>, wanted: usize) -> (usize, bool) {
+        let mut counts: Vec<usize> =
+            lines.map(|line| self.count_fields(line)).filter(|&count| count >= wanted).collect();
+        counts.sort_unstable();
+        counts.chunk_by(|a, b| a == b).map(|run| (run.len(), run[0] == wanted)).max().unwrap_or_default()
     }
 
     /// The delimiter that cuts most `lines` into the same number of fields, `wanted` or more.
@@ -73,16 +81,24 @@ impl Delimiter {
         {
             return Ok(Self::Bars);
         }
+        // NetworkX ends each edge with its attributes, and their commas separate no fields.
+        let has_attributes =
+            |line: &&str| line.ends_with('}') && line.splitn(3, ' ').nth(2).is_some_and(|rest| rest.starts_with('{'));
+        if !lines.is_empty() && lines.iter().all(has_attributes) {
+            return Ok(Self::Space);
+        }
         let mut fits = Vec::new();
         for delimiter in [Self::Tab, Self::Comma, Self::Semicolon, Self::Pipe] {
             if 2 * lines.iter().filter(|line| line.as_bytes().contains(&delimiter.byte())).count() < lines.len() {
                 continue;
             }
-            let mut counts: Vec<usize> = lines.iter().map(|line| delimiter.count_fields(line)).collect();
-            counts.retain(|&count| count >= wanted);
-            counts.sort_unstable();
-            let agreeing =
-                counts.chunk_by(|a, b| a == b).map(|run| (run.len(), run[0] == wanted)).max().unwrap_or_default();
+            // Delimiters at the end of a line may be padding, or may stand before empty cells.
+            let unpadded = lines.iter().map(|line| line.trim_end().trim_end_matches(char::from(delimiter.byte())));
+            let (mut rows, is_wanted) = delimiter.agreement(unpadded, wanted);
+            if rows > 0 {
+                rows = rows.max(delimiter.agreement(lines.iter().copied(), wanted).0);
+            }
+            let agreeing = (rows, is_wanted);
             // Names often hold commas and hardly ever tabs, so a tab that fits at all wins.
             fits.push(((delimiter == Self::Tab && agreeing.0 > 0, agreeing), delimiter));
         }

@@ -51,6 +51,27 @@ fn claims<const N: usize>(record: &Record, roles: &[Role; N]) -> Option<[Option<
     (0..N).all(|i| claims[i].is_none() || !claims[..i].contains(&claims[i])).then_some(claims)
 }
 
+/// Whether the first fields are row numbers, as pandas and R write them.
+fn are_numbered<'a>(rows: impl Iterator<Item = &'a Record>) -> bool {
+    let numbers: Option<Vec<u64>> = rows.map(|row| row.field(0).parse().ok()).collect();
+    numbers.is_some_and(|numbers| !numbers.is_empty() && numbers.is_sorted_by(|a, b| a < b))
+}
+
+/// R's `write.table` gives its row numbers no heading at all. This gives them an empty one.
+/// `is_quoted` says that the file begins with a quote, as R's does by default.
+pub(super) fn head_row_numbers(preview: &mut [Record], is_quoted: bool) {
+    let [first, rows @ ..] = preview else { return };
+    let is_name = |number: &str| rows.iter().any(|row| row.fields().skip(1).any(|field| field == number));
+    if rows.iter().all(|row| row.written() == first.written() + 1)
+        && first.written() > 1
+        && !first.fields().any(is_number)
+        && are_numbered(rows.iter())
+        && (is_quoted || (rows.len() > 2 && !rows.iter().any(|row| is_name(row.field(0)))))
+    {
+        *first = first.shifted();
+    }
+}
+
 /// `preview` holds the first rows of a file.
 pub(super) fn find<'a, const N: usize>(
     preview: &'a [Record],
@@ -89,6 +110,9 @@ pub(super) fn find<'a, const N: usize>(
     let positions = all_but_one_known(record, roles);
     let is_above_numbers =
         |&column: &usize| !is_number(record.field(column)) && below(record).all(|row| is_number(row.field(column)));
+    if record.field(0).is_empty() && are_numbered(below(record)) {
+        return Some(Header { record, positions });
+    }
     let stands_out = positions.is_some() || (0..record.len()).filter(is_above_numbers).count() >= 2;
     let is_evident = stands_out && below(record).count() >= 3 && recurring(record).next().is_none();
     (is_declared || is_evident).then_some(Header { record, positions })

@@ -106,8 +106,14 @@ pub(crate) struct Reader<'a, const N: usize> {
 impl<'a, const N: usize> Reader<'a, N> {
     pub fn open(source: &'a Source, format: &'a Format, roles: &'a [Role; N]) -> Result<Self> {
         let records = Records::open(source, format, N)?;
-        let columns =
-            Columns::find(&records.preview(), format, roles).map_err(|problem| Error::in_file(source, problem))?;
+        let mut preview = records.preview();
+        if format.header != Some(false) {
+            header::head_row_numbers(
+                &mut preview,
+                records.first_lines().next().is_some_and(|line| line.starts_with('"')),
+            );
+        }
+        let columns = Columns::find(&preview, format, roles).map_err(|problem| Error::in_file(source, problem))?;
         Ok(Self { source, format, roles, records, columns })
     }
 

@@ -22,6 +22,8 @@ pub struct Record {
     ends: Vec<usize>,
     /// How many there are up to the last that is not empty.
     filled: usize,
+    /// The fields of a CSV file that are in quotes.
+    quoted: Vec<usize>,
 }
 
 impl Record {
@@ -58,7 +60,27 @@ impl Record {
     pub(super) fn is_comment(&self, wanted: usize, at_top: bool) -> bool {
         let first = self.field(0);
         (first.starts_with('#') && self.len() < wanted)
-            || (at_top && (first == "#" || first.starts_with("# ") || first == "sep="))
+            || (at_top
+                && (["#", "%", "sep="].contains(&first)
+                    || ["# ", "% ", "%%"].iter().any(|mark| first.starts_with(mark))))
+            || (at_top && self.is_rule())
+    }
+
+    /// Such as `----,-----` under a header, as Markdown and the clients of databases write it.
+    pub(crate) fn is_rule(&self) -> bool {
+        self.fields().any(|field| field.contains("---")) && self.text.chars().all(|c| "-+: ".contains(c))
+    }
+
+    /// R quotes every heading and every text, so under such a `header` a bare `NA` is its missing value.
+    pub(crate) fn is_missing_in_r(&self, index: usize, header: &Self) -> bool {
+        self.field(index) == "NA" && header.quoted.len() == header.written() && !self.quoted.contains(&index)
+    }
+
+    /// The same with an empty field before the others.
+    pub(super) fn shifted(&self) -> Self {
+        let mut shifted = Self { line: self.line, ..Self::default() };
+        [""].into_iter().chain(self.fields()).for_each(|field| shifted.push(field));
+        shifted
     }
 
     fn start(&mut self, line: u64) {
@@ -66,6 +88,7 @@ impl Record {
         self.text.clear();
         self.ends.clear();
         self.filled = 0;
+        self.quoted.clear();
     }
 
     fn push(&mut self, field: &str) {
@@ -80,6 +103,20 @@ impl Record {
 fn inside_quotes(field: &str) -> Option<&str> {
     let inside = field.trim().strip_prefix('"')?.strip_suffix('"')?;
     (!inside.replace("\"\"", "").contains('"')).then_some(inside)
+}
+
+/// Cuts at white space, except within quotes that stand around a whole field.
+fn spaced_fields(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_ascii_start();
+        let is_space = |c: char| c.is_ascii_whitespace();
+        let inside = rest.strip_prefix('"').filter(|inside| !inside.starts_with(is_space));
+        let closed = inside.and_then(|inside| inside.find('"')).map(|quote| quote + 2);
+        let closed = closed.filter(|&end| end == rest.len() || rest[end..].starts_with(is_space));
+        let field;
+        (field, rest) = rest.split_at(closed.or_else(|| rest.find(is_space)).unwrap_or(rest.len()));
+        (!field.is_empty()).then_some(field)
+    })
 }
 
 /// Cuts one line after another, remembering a quoted field that is still open.
@@ -112,12 +149,16 @@ impl Splitter {
         if self.delimiter.is_csv() && (self.open_field.is_some() || (has_quote && !line.starts_with("# "))) {
             return self.feed_csv(line, record);
         }
+        let is_spaced = self.delimiter == Delimiter::Space;
         let mut push = |field: &str| match has_quote.then(|| inside_quotes(field)).flatten() {
             // Otherwise quotes belong to the name, as in the album "Heroes".
-            Some(inside) if self.quoted_columns || inside.contains('"') => record.push(&inside.replace("\"\"", "\"")),
+            Some(inside) if self.quoted_columns || inside.contains('"') || (is_spaced && inside.contains(' ')) => {
+                record.push(&inside.replace("\"\"", "\""))
+            }
             _ => record.push(field),
         };
         match self.delimiter {
+            Delimiter::Space if has_quote => spaced_fields(line).take(MAX_FIELDS + 1).for_each(&mut push),
             Delimiter::Space => line.split_ascii_whitespace().take(MAX_FIELDS + 1).for_each(&mut push),
             Delimiter::Bars => line.split("|||").take(MAX_FIELDS + 1).for_each(&mut push),
             other => line.split(char::from(other.byte())).take(MAX_FIELDS + 1).for_each(&mut push),
@@ -134,6 +175,7 @@ impl Splitter {
             let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();
             if earlier.is_none() && rest.get(spaces) == Some(&b'"') {
                 rest = &rest[spaces..];
+                record.quoted.push(record.written());
             }
             let (result, read, written) = self.csv.read_field(rest, &mut output);
             let continued = earlier.is_some();
@@ -185,8 +227,13 @@ impl<'a> Records<'a> {
             Some(delimiter) => delimiter,
             None => Delimiter::detect(&texts, wanted).map_err(|problem| Error::in_file(source, problem))?,
         };
-        let rows: Vec<Vec<&str>> =
-            texts.iter().map(|line| line.split(char::from(delimiter.byte())).take(wanted).collect()).collect();
+        let rows: Vec<Vec<&str>> = texts
+            .iter()
+            .map(|line| match delimiter {
+                Delimiter::Space => spaced_fields(line).take(wanted).collect(),
+                other => line.split(char::from(other.byte())).take(wanted).collect(),
+            })
+            .collect();
         let full_rows = || rows.iter().filter(|row| row.len() >= wanted);
         let quoted_columns =
             full_rows().all(|row| row[..wanted].iter().filter(|field| inside_quotes(field).is_some()).count() > 1);

@@ -85,7 +85,7 @@ impl Table {
         is_total
     }
 
-    fn add(&mut self, record: &Record) -> Result<(), String> {
+    fn add(&mut self, record: &Record, header: &Record) -> Result<(), String> {
         let (found, expected) = (record.written(), self.columns.len());
         if record.len() > expected || found < expected {
             return Err(format!(
@@ -93,7 +93,9 @@ impl Table {
             ));
         }
         for (i, column) in self.columns.iter_mut().enumerate() {
-            column.push(Some(record.field(i)).filter(|text| !BLANKS.contains(text)));
+            column.push(
+                Some(record.field(i)).filter(|text| !BLANKS.contains(text) && !record.is_missing_in_r(i, header)),
+            );
         }
         Ok(())
     }
@@ -101,18 +103,21 @@ impl Table {
 
 /// The table is named after the file.
 pub fn read_table(source: &Source, format: &Format) -> Result<Table> {
-    read_rows(source, format, |_| {})
+    read_rows(source, format, |_| {}).map(|(_, table)| table)
 }
 
 /// The table, and beside it the cells as they are written.
 pub fn read_sheet(source: &Source, format: &Format) -> Result<Sheet> {
     let mut written: Vec<Column> = Vec::new();
-    let table = read_rows(source, format, |record| {
+    let (header, table) = read_rows(source, format, |record| {
         // Columns past the header are empty, and are cut off below.
         written.resize_with(written.len().max(record.written()), || Column::new(""));
         written.iter_mut().enumerate().for_each(|(i, column)| column.push_as_written(record.untrimmed(i)));
     })?;
     written.resize_with(table.columns.len(), || Column::new(""));
+    for (i, (column, read)) in written.iter_mut().zip(&table.columns).enumerate() {
+        column.name = if format.header == Some(false) { &read.name } else { header.untrimmed(i) }.into();
+    }
     Ok(Sheet { table, written })
 }
 
@@ -133,10 +138,11 @@ impl<F: FnMut(&Record)> Builder<'_, F> {
             return if self.top.len() == HEADER_DEPTH { self.start() } else { Ok(()) };
         };
         // Files that were joined end to end repeat their header.
-        if self.has_header && header.len() > 1 && header.fields().eq(record.fields()) {
+        let is_repeated = header.len() > 1 && header.fields().eq(record.fields());
+        if self.has_header && (is_repeated || (table.rows() == 0 && record.is_rule())) {
             return Ok(());
         }
-        table.add(record).map_err(|problem| Error::at_line(self.source, record.line, problem))?;
+        table.add(record, header).map_err(|problem| Error::at_line(self.source, record.line, problem))?;
         (self.each_row)(record);
         Ok(())
     }
@@ -157,7 +163,8 @@ impl<F: FnMut(&Record)> Builder<'_, F> {
     }
 }
 
-fn read_rows(source: &Source, format: &Format, each_row: impl FnMut(&Record)) -> Result<Table> {
+/// The first record, and the table.
+fn read_rows(source: &Source, format: &Format, each_row: impl FnMut(&Record)) -> Result<(Record, Table)> {
     let mut builder =
         Builder { source, has_header: format.header != Some(false), top: Vec::new(), started: None, each_row };
     let delimiter = rows::cells(source, format, |record| builder.add(record))?;
@@ -169,5 +176,6 @@ fn read_rows(source: &Source, format: &Format, each_row: impl FnMut(&Record)) ->
         headings::check(&table).map_err(|problem| Error::at_line(source, header.line, problem))?;
     }
     let total = if table.drop_total() { ", and a row of totals that is left out" } else { "" };
-    Ok(Table { reading: Some(format!("read {source}: {} {delimiter}-separated rows{total}", table.rows())), ..table })
+    table.reading = Some(format!("read {source}: {} {delimiter}-separated rows{total}", table.rows()));
+    Ok((header, table))
 }

@@ -38,7 +38,10 @@ pub fn write_sheet(
     delimiter: u8,
     rows: impl IntoIterator<Item = Vec<impl AsRef<str>>>,
 ) -> io::Result<()> {
-    let mut out = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
+    // In TSV a quote is a part of the text, so cells are quoted here, and only where nothing else would do.
+    let is_tsv = delimiter == b'\t';
+    let style = if is_tsv { csv::QuoteStyle::Never } else { csv::QuoteStyle::Necessary };
+    let mut out = csv::WriterBuilder::new().delimiter(delimiter).quote_style(style).from_writer(out);
     // The crate's own conversion would hide a closed pipe.
     let plain = |error: csv::Error| match error.into_kind() {
         csv::ErrorKind::Io(cause) => cause,
@@ -46,7 +49,10 @@ pub fn write_sheet(
     };
     for row in rows {
         for cell in row.iter().map(AsRef::as_ref) {
-            let text: Cow<'_, str> = if is_formula(cell) { format!("'{cell}").into() } else { cell.into() };
+            let mut text: Cow<'_, str> = if is_formula(cell) { format!("'{cell}").into() } else { cell.into() };
+            if is_tsv && (text.starts_with('"') || text.contains(['\t', '\n', '\r'])) {
+                text = format!("\"{}\"", text.replace('"', "\"\"")).into();
+            }
             out.write_field(text.as_bytes()).map_err(plain)?;
         }
         out.write_record(None::<&[u8]>).map_err(plain)?;

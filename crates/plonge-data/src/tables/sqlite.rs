@@ -92,7 +92,10 @@ pub fn read_sqlite_sheet(path: &Path, name: &str) -> Result<Sheet> {
         written[column].push_as_written(&if is_whole_real { text + ".0" } else { text });
     };
     let table = open(path).and_then(|connection| read_table(&connection, name, keep));
-    Ok(Sheet { table: table.map_err(|cause| Error::unreadable(path, cause))?, written })
+    let table = table.map_err(|cause| Error::unreadable(path, cause))?;
+    written.resize_with(table.columns.len(), || Column::new(""));
+    written.iter_mut().zip(&table.columns).for_each(|(column, read)| column.name.clone_from(&read.name));
+    Ok(Sheet { table, written })
 }
 
 fn text_of(cell: ValueRef<'_>) -> Cow<'_, str> {

@@ -14,6 +14,11 @@ pub use output::Output;
 use crate::settings::Settings;
 use crate::{Error, Result};
 
+const NOT_OURS: &str = "was not written by plonge here, and going on would replace your files";
+
+/// The files beside a SQLite file that hold its latest changes.
+const SQLITE_LOGS: [&str; 2] = ["-wal", "-journal"];
+
 /// Whether a model would read a new file, given its path inside the folder of the data.
 pub type WouldRead = fn(&Path) -> bool;
 
@@ -97,7 +102,9 @@ impl Protected {
 
     /// Refuses to replace or delete an input.
     pub(crate) fn check(&self, path: &Path) -> Result<()> {
-        if self.is_input(path) {
+        let text = path.to_string_lossy();
+        let database = SQLITE_LOGS.iter().chain(&["-shm"]).find_map(|suffix| text.strip_suffix(suffix));
+        if self.is_input(path) || database.is_some_and(|database| self.is_input(database.as_ref())) {
             return Err(refusal(path, "is an input, and so part of the data, which is never changed"));
         }
         Ok(())
@@ -114,7 +121,7 @@ impl Protected {
             let partial = files::with_suffix(&path, files::PARTIAL);
             let taken = [fs::symlink_metadata(&path).is_ok().then_some(&path), partial.is_file().then_some(&partial)];
             if let Some(taken) = taken.into_iter().flatten().find(|_| !owned(name)) {
-                return Err(refusal(taken, "was not written by plonge here, and going on would replace your files"));
+                return Err(refusal(taken, NOT_OURS));
             }
             self.check(&path)?;
             if self.reader_of(&path).is_some_and(is_data_folder) {

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use plonge_data::files;
 
-use super::{Protected, refusal, resolved};
+use super::{NOT_OURS, Protected, SQLITE_LOGS, refusal, resolved};
 use crate::run::Run;
 use crate::{Error, Result};
 
 pub(super) const STANDARD_OUTPUT: &str = "-";
 
-/// Endings that promise a format. Any other, such as `.txt` or `.out`, promises nothing.
+/// Endings that promise a format. Any other, such as `.out`, promises nothing.
 const FORMATS: &str = "arrow avro bin bz2 csv db db3 docx dot duckdb feather gexf gif gml graphml gz h5 hdf5 htm html \
     ipc joblib jpeg jpg json jsonl jsonld kv mat md n3 ndjson npy npz nq nt obo ods onnx orc owl parquet pdf pickle pkl \
-    png pq pt pth rdf rds safetensors sql sqlite sqlite3 svg tab tar tgz toml trig tsv ttl vec webp xls xlsm xlsx xml xz \
+    png pq psv pt pth rdf rds safetensors sql sqlite sqlite3 svg tab tar tgz toml trig tsv ttl txt vec w2v webp xls xlsm xlsx xml xz \
     yaml yml zip zst";
 
 /// A destination that is no input and no file of a run. Any other file there is replaced, whole or not at all.
@@ -58,6 +58,11 @@ impl Output {
         Self::new(files::with_suffix(&self.path, suffix), self.protected.clone())
     }
 
+    /// For a file that the user did not name: refuses one that is there, unless it is known to be plonge's.
+    pub fn require_free(&self, is_ours: bool) -> Result<()> {
+        if is_ours || fs::symlink_metadata(&self.path).is_err() { Ok(()) } else { Err(refusal(&self.path, NOT_OURS)) }
+    }
+
     /// The format that the ending names among those `offered`, or None if it names none at all. Another is refused.
     pub fn format<T: Copy>(&self, offered: &[(&str, T)]) -> Result<Option<T>> {
         let ending = self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -67,7 +72,8 @@ impl Output {
         if !FORMATS.split(' ').any(|known| known == ending) {
             return Ok(None);
         }
-        let endings: Vec<String> = offered.iter().map(|(ending, _)| format!(".{ending}")).collect();
+        let mut endings: Vec<String> = offered.iter().map(|(ending, _)| format!(".{ending}")).collect();
+        endings.dedup();
         Err(Error::usage(format!(
             "{}: the ending .{ending} names a format that is not written here; end --out in {}",
             self.path.display(),
@@ -75,9 +81,9 @@ impl Output {
         )))
     }
 
-    /// Like [`Output::format`], where there is one format, which has these `endings`.
+    /// Like [`Output::format`], where there is one format of text, which has these `endings`.
     pub fn require_ending(&self, endings: &[&str]) -> Result<()> {
-        self.format(&endings.iter().map(|&ending| (ending, ())).collect::<Vec<_>>()).map(drop)
+        self.format(&endings.iter().chain(&["txt"]).map(|&ending| (ending, ())).collect::<Vec<_>>()).map(drop)
     }
 
     pub fn write_text(&self, text: &str) -> Result<()> {
@@ -102,8 +108,17 @@ impl Output {
         })?)
     }
 
-    /// For a writer that needs a new file of its own, as SQLite does.
-    pub fn make(&self, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    /// `fill` makes a new SQLite file at the path that it is given.
+    pub fn make_database(&self, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        // SQLite would apply the old file's log to the new one.
+        if let Some(log) =
+            SQLITE_LOGS.iter().map(|suffix| files::with_suffix(&self.path, suffix)).find(|log| log.exists())
+        {
+            return Err(refusal(
+                &self.path,
+                &format!("is open in another program, or was left unfinished with {}", log.display()),
+            ));
+        }
         let beside = self.path.parent().filter(|_| !self.is_standard() && (self.path.is_file() || !self.path.exists()));
         let folder = tempfile::tempdir_in(beside.map_or_else(std::env::temp_dir, |folder| folder.join(".")));
         let folder = folder.map_err(|cause| self.unwritable(cause.kind().into()))?;

@@ -255,7 +255,7 @@ impl Taxonomy {
 
     /// Whether `out` is to be Turtle. Any ending but that and those of tab-separated rows is refused.
     pub fn is_turtle(out: &Output) -> Result<bool> {
-        Ok(out.format(&[("tsv", false), ("tab", false), ("ttl", true)])?.unwrap_or(false))
+        Ok(out.format(&[("tsv", false), ("tab", false), ("txt", false), ("ttl", true)])?.unwrap_or(false))
     }
 
     /// As Turtle if `out` ends in `.ttl`, and else as tab-separated child and parent.

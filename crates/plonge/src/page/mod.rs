@@ -13,7 +13,7 @@ use plonge_engine::run::{COMPARISON, PAGE_TITLE_END, REPORT, is_page};
 use plonge_engine::train::EpochReport;
 use serde_json::Value;
 
-use crate::{DeviceChoice, Error, Protected, Report, Result, Run, Settings, family_of};
+use crate::{DeviceChoice, Error, Report, Result, Run, Settings, family_of};
 
 const ENDINGS: [&str; 2] = ["html", "htm"];
 
@@ -47,10 +47,9 @@ pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
     }
     let first = all.first().ok_or_else(|| Error::usage("give a run to report on"))?.run.path();
     let own_name = if all.len() == 1 { REPORT } else { COMPARISON };
-    if out.is_none() {
-        Protected::default().claim(first, &[own_name], |name| is_page(&first.join(name)))?;
-    }
+    let is_named = out.is_some();
     let out = crate::output(out.map_or_else(|| first.join(own_name), Path::to_owned), runs)?;
+    out.require_free(is_named || is_page(out.path()))?;
     out.require_ending(&ENDINGS)?;
     let (title, body) = match &all[..] {
         [only] => (only.name.clone(), of_one(only)?),

@@ -237,7 +237,10 @@ impl Sweep {
         let _alone = self.lock()?;
         files::write_json(&self.folder.join(TABLE), &results)?;
         if let Some(number) = results.best {
-            files::write_text(&self.folder.join(BEST), &self.settings(number).to_lasting_toml())?;
+            // A sweep has one outcome, so a config that is there is either this one or the user's edit of it.
+            if !self.folder.join(BEST).exists() {
+                files::write_text(&self.folder.join(BEST), &self.settings(number).to_lasting_toml())?;
+            }
             observer.note(&format!(
                 "the best config is {}, and its run {}",
                 self.folder.join(BEST).display(),
