@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use plonge::{DeviceChoice, Question, VectorSet, Wanted};
+use plonge::{DeviceChoice, Query, VectorSet, Wanted};
 use plonge_data::checksum::Checksum;
 use plonge_data::tensor_file;
 
@@ -51,17 +51,13 @@ fn ask(folder: &Path) -> plonge::Result<()> {
     let name = |set| trained.vectors(set).ok().and_then(|vectors| vectors.names.iter().next().map(str::to_owned));
     let first = name(VectorSet::Entities).unwrap_or_default();
     drop(trained.similar(VectorSet::Entities, &first, 3));
-    for question in [
-        Question::Triple {
-            head: name(VectorSet::Relations).and(Some(first.clone())),
-            relation: name(VectorSet::Relations),
-            tail: None,
-        },
-        Question::Edge { child: Some(first.clone()), parent: None },
-        Question::Word(first),
-    ] {
-        drop(trained.answer(&question, &Wanted { reasons: 1, ..Wanted::top(3) }));
-    }
+    let queries = [
+        Query::Tails { head: first.clone(), relation: name(VectorSet::Relations).unwrap_or_default() },
+        Query::Ancestors { child: first.clone() },
+        Query::Translate { word: first, from: Default::default() },
+        Query::Blanks,
+    ];
+    drop(trained.ask(&queries, &Wanted { reasons: 1, ..Wanted::top(3) }));
     Ok(())
 }
 

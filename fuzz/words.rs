@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use plonge_data::text::Source;
-use plonge_data::words::{Corpus, Dictionary, Splitting, TextOptions, Tokeniser, VectorFile, WordSet};
+use plonge_data::words::{CorpusBuilder, Dictionary, Splitting, TextOptions, Tokeniser, VectorFile, WordSet};
 
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 
@@ -22,9 +22,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         3 => drop(WordSet::read(&source, &Default::default())),
         _ => {
             let tokeniser = Tokeniser { split: Splitting::Unicode, lowercase: true };
-            let options =
-                TextOptions { tokeniser, encoding: None, min_count: None, max_words: None, kept: Default::default() };
-            drop(Corpus::read(&source, &options).map(|corpus| corpus.lines().count()));
+            let corpus =
+                CorpusBuilder::read(&source, tokeniser, None).and_then(|text| text.build(&TextOptions::default()));
+            drop(corpus.map(|corpus| corpus.lines().count()));
         }
     }
 });

@@ -35,7 +35,8 @@ fn a_graph_grows_and_is_never_tested_on_what_it_learnt() {
             ["is2"]
         );
     }
-    let [before, after] = ["before", "free"].map(|run| plonge::data::graph::Graph::load(&folder.path(run)).unwrap());
+    let [before, after] = ["before", "free"]
+        .map(|run| plonge::data::graph::Graph::load(&plonge::data::Store::folder(folder.path(run))).unwrap());
     let learnt: Vec<_> = before.train.iter().map(|fact| fact.names(&before.entities, &before.relations)).collect();
     let mut held_out =
         after.valid.facts.iter().chain(&after.test.facts).map(|fact| fact.names(&after.entities, &after.relations));
@@ -70,7 +71,8 @@ fn growing_keeps_what_was_excluded_and_what_was_labelled_false() {
     let train = "train --data rows --set data.extra_column=label --epochs 1 --device ndarray";
     folder.run(&format!("{train} --model complex --dim 4 --set 'data.exclude=[\"likes\"]' --out before"));
     folder.run(&format!("{train} --from before --out after"));
-    let [before, after] = ["before", "after"].map(|run| plonge::data::graph::Graph::load(&folder.path(run)).unwrap());
+    let [before, after] = ["before", "after"]
+        .map(|run| plonge::data::graph::Graph::load(&plonge::data::Store::folder(folder.path(run))).unwrap());
     assert!(after.relations.iter().eq(["is", "visits"]) && !after.test.negatives.is_empty());
     assert_eq!([after.valid, after.test], [before.valid, before.test]);
 

@@ -1,7 +1,8 @@
 //! Hierarchies and networks, from a file to answers and the picture.
 
 use plonge::data::Seed;
-use plonge::hierarchy::{HierarchyRun, models::Poincare};
+use plonge::hierarchy::HierarchyRun;
+use plonge::hierarchy::models::Poincare;
 use plonge::{Pipeline, Wanted};
 
 use crate::harness::{Folder, exported, figure, names, public_data, repository};

@@ -6,7 +6,7 @@ use plonge::data::export::{self, Format};
 use plonge::data::tables::{read_table, write_sheet};
 use plonge::data::tensor_file::TensorFile;
 use plonge::data::words::VectorFile;
-use plonge::data::{Names, files};
+use plonge::data::{Names, Store, files};
 use plonge::{Pipeline, Settings};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,7 +21,7 @@ fn name() -> impl Strategy<Value = String> {
 }
 
 fn rows(folder: &Folder, name: &str, width: usize) -> BTreeSet<Vec<u32>> {
-    let file = TensorFile::open(&folder.path("run/splits.safetensors")).unwrap();
+    let file = TensorFile::open(&Store::folder(folder.path("run")), "splits.safetensors").unwrap();
     let mut values = vec![0; file.shape(name).unwrap()[0] * width];
     file.read_into::<u32>(name, &mut values, width).unwrap();
     values.chunks(width).map(<[u32]>::to_vec).collect()
@@ -42,17 +42,18 @@ proptest! {
     fn every_format_reads_back_any_names(all in prop::collection::btree_set(name(), 1..8), bits in prop::collection::vec(prop::num::f32::NORMAL, 24)) {
         let (folder, names) = (Folder::new(), all.iter().map(String::as_str).collect::<Names>());
         let (path, values) = (folder.path("file"), &bits[..3 * all.len()]);
+        let store = Store::folder(folder.path(""));
         for format in [Format::Tsv, Format::Word2Vec, Format::Word2VecBinary] {
             files::write(&path, |out| export::write(out, format, &names, values, 3)).unwrap();
             let read = VectorFile::read(&path.as_path().into(), None).unwrap();
             prop_assert!(read.words.iter().eq(names.iter()) && read.values == values, "{:?}: {:?}", format, read.words.iter().collect::<Vec<_>>());
         }
         files::write(&path, |out| export::write(out, Format::Safetensors, &names, values, 3)).unwrap();
-        prop_assert_eq!(TensorFile::open(&path).unwrap().read::<f32, [f32; 3]>("vectors").unwrap().concat(), values);
+        prop_assert_eq!(TensorFile::open(&store, "file").unwrap().read::<f32, [f32; 3]>("vectors").unwrap().concat(), values);
         files::write(&folder.path("file.names.txt"), |out| export::write_names(out, &names, names.len())).unwrap();
         prop_assert!(folder.text("file.names.txt").split_terminator('\n').map(|line| export::unescape(line, b'\t')).eq(names.iter()));
-        names.save(&path).unwrap();
-        prop_assert!(Names::load(&path).unwrap().iter().eq(names.iter()));
+        store.write_json("file", &names).unwrap();
+        prop_assert!(store.read_json::<Names>("file").unwrap().iter().eq(names.iter()));
         let settings = Settings::default().with("data.exclude", Vec::from_iter(all.iter().cloned()));
         files::write_text(&path, &settings.to_lasting_toml()).unwrap();
         prop_assert_eq!(Settings::from_file(&path).unwrap().to_table(), settings.to_table());

@@ -57,7 +57,7 @@ fn the_classic_configs_set_nothing_without_effect() {
     for entry in std::fs::read_dir(repository().join("configs/classic")).unwrap() {
         let settings = plonge::Settings::from_file(&entry.unwrap().path()).unwrap();
         if settings.get::<String>("data.path").unwrap().unwrap().starts_with("sample:") {
-            plonge::family(&settings).unwrap().check(&settings).unwrap();
+            plonge::family(&settings).unwrap().check(&settings, plonge::Data::AtPath).unwrap();
         }
     }
 }

@@ -15,7 +15,7 @@ fn on_both(model: &str, data: impl AsRef<Path>, assignments: &str) -> [Value; 2]
     ["wgpu", "ndarray"].map(|device| {
         let (folder, settings) = (Folder::new(), Settings::new(model, &data).with("device", device));
         let settings = assignments.split_whitespace().try_fold(settings, Settings::with_assignment).unwrap();
-        let mut metrics = plonge::train(&settings, &folder.path("run"), &()).unwrap().json;
+        let mut metrics = serde_json::json!(plonge::train(&settings, &folder.path("run"), &()).unwrap());
         assert!(metrics["device"].as_str().unwrap().starts_with(device));
         let losses = folder
             .text("run/log.jsonl")

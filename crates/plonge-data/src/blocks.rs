@@ -4,8 +4,9 @@ use std::io::Read;
 
 use rayon::prelude::*;
 
+use crate::error::{HAS_NUL, NOT_TEXT};
 use crate::limits::MAX_LINE_BYTES;
-use crate::text::{HAS_NUL, NOT_TEXT, Source};
+use crate::text::Source;
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 1 << 19;

@@ -23,7 +23,7 @@ impl Checksum {
         File::open(path).and_then(Self::of_reader).map_err(|cause| Error::unreadable(path, cause))
     }
 
-    pub(crate) fn of_reader(reader: impl Read) -> io::Result<Self> {
+    pub fn of_reader(reader: impl Read) -> io::Result<Self> {
         let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 17, reader), crc32fast::Hasher::new());
         while let length @ 1.. = reader.fill_buf()?.len() {
             hasher.update(reader.buffer());

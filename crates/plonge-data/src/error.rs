@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use crate::text::{HAS_NUL, NOT_TEXT};
+pub(crate) const NOT_TEXT: &str =
+    "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252";
+pub(crate) const HAS_NUL: &str = "this holds a NUL byte, so it is not text; if it is UTF-16 with no byte order mark, use --set data.encoding=utf-16le";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -65,7 +65,7 @@ pub fn write<T: Number>(
             array.extend(values.iter().copied())?;
             array.finish()
         }
-        Format::Safetensors => out.write_all(&tensor_file::to_bytes(vec![Entry::new("vectors", values, dim)])?),
+        Format::Safetensors => out.write_all(&tensor_file::to_bytes(vec![Entry::new("vectors", values, dim)], None)?),
     }
 }
 
@@ -144,11 +144,18 @@ pub fn unescape(mut text: &str, separator: u8) -> String {
     name
 }
 
+/// `text` as the contents of an SVG or HTML element.
+pub fn markup_text(text: &str) -> String {
+    let is_illegal = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_illegal, "\u{fffd}")
+}
+
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+
+    use super::*;
 
     #[test]
     fn ordinary_names_are_left_alone() {

@@ -11,38 +11,8 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
 
-/// The file that makes a folder a run.
-pub const MARKER: &str = "run.json";
-/// What a run folder calls the names, the splits, and what reading found.
-pub const NAMES: &str = "entities.json";
-pub const RELATION_NAMES: &str = "relations.json";
-pub const SPLITS: &str = "splits.safetensors";
-pub const SUMMARY: &str = "data.json";
-
-/// A corpus as ids, kept until the training is over.
-pub const TOKENS: &str = "tokens.bin";
-
-/// The words of a second language, or the names in what a graph has set aside.
-pub const OTHER_NAMES: &str = "others.json";
-
-/// The facts or edges that the runs before a grown one trained on, and that it does not.
-pub const FORMER: &str = "former.json";
-
-/// For two languages: the vectors that were given, and the pairs of words.
-pub const VECTORS: &str = "vectors.safetensors";
-pub const PAIRS: &str = "pairs.tsv";
-
 /// What is added to the name of a file while it is being written.
 pub const PARTIAL: &str = ".partial";
-
-/// Whether `folder` has a marker that plonge wrote, of any format. Other programs call their files `run.json` too.
-pub fn is_run(folder: &Path) -> bool {
-    let marker = folder.join(MARKER);
-    let is_own = |marker: serde_json::Value| {
-        marker["format"].is_u64() && marker["inputs"].is_object() && marker["files"].is_object()
-    };
-    marker.is_file() && read_json(&marker).is_ok_and(is_own)
-}
 
 /// `path` with `suffix` added to its file name.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -1,4 +1,4 @@
-//! Names, readers, writers and splits. Nothing here knows about tensors or models.
+//! Names, builders, readers, writers and splits. Nothing here knows about tensors or models.
 
 mod blocks;
 pub mod checksum;
@@ -8,12 +8,16 @@ pub mod files;
 mod foreign;
 pub mod graph;
 pub mod hierarchy;
+pub mod layout;
 pub mod limits;
 mod lists;
 mod names;
 mod options;
+mod parts;
 pub mod rows;
 mod seed;
+mod spelling;
+pub mod store;
 pub mod tables;
 pub mod tensor_file;
 pub mod text;
@@ -22,6 +26,9 @@ pub mod words;
 pub use error::{Error, Result};
 pub use limits::MAX_DIM;
 pub use lists::Lists;
-pub use names::{Names, name_words, nearest};
+pub use names::{Exact, Names, Spelling};
 pub use options::FileOptions;
+pub use parts::{Split, VectorSet};
 pub use seed::{Random, Seed};
+pub use spelling::{name_words, nearest};
+pub use store::Store;

@@ -1,13 +1,12 @@
 //! The two-way map between names and dense ids.
 
 use std::hash::BuildHasher;
-use std::path::Path;
 
 use hashbrown::HashTable;
 use rayon::slice::ParallelSliceMut;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 
 /// Distinct names, numbered from 0 in order of insertion. A name is opaque text.
 #[derive(Clone, Debug, Default)]
@@ -83,15 +82,6 @@ impl Names {
             Some([seen.insert(plain, name)?, name])
         })
     }
-
-    /// Writes a JSON array, which holds any name.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        files::write_json(path, self)
-    }
-
-    pub fn load(path: &Path) -> Result<Self> {
-        files::read_json(path)
-    }
 }
 
 impl serde::Serialize for Names {
@@ -117,39 +107,24 @@ impl<'a> FromIterator<&'a str> for Names {
     }
 }
 
-/// The lower-case words of a name that is `written_so` or `WrittenSo`.
-pub fn name_words(name: &str) -> Vec<String> {
-    let (mut spaced, mut before) = (String::new(), ' ');
-    for c in name.chars() {
-        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
-        spaced.extend(c.to_lowercase());
-        before = c;
-    }
-    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+/// Which of a list of names a person means.
+pub trait Spelling: Sync {
+    fn find(&self, names: &Names, name: &str) -> Option<u32>;
 }
 
-/// Up to three of `known` that `name` may be a misspelling or a part of, closest first.
-pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    // Edit distance is quadratic, and the start of a very long name is enough to recognise it.
-    let fold = |name: &str| name.chars().take(200).flat_map(char::to_lowercase).collect::<String>();
-    let wanted = fold(name);
-    let mut scored: Vec<(f64, &str)> = known
-        .into_iter()
-        .map(|candidate| {
-            let folded = fold(candidate);
-            let bonus = if !wanted.is_empty() && folded.contains(&wanted) { 0.4 } else { 0.0 };
-            let edits = strsim::osa_distance(&wanted, &folded) as f64;
-            (1.0 - edits / wanted.chars().count().max(folded.chars().count()).max(1) as f64 + bonus, candidate)
-        })
-        .filter(|(similarity, _)| *similarity >= 0.3)
-        .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.iter().take(3).map(|(_, name)| (*name).to_owned()).collect()
+/// The name as it is written, apart from the spaces around it.
+pub struct Exact;
+
+impl Spelling for Exact {
+    fn find(&self, names: &Names, name: &str) -> Option<u32> {
+        names.id(name.trim())
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::nearest;
 
     #[test]
     fn a_misspelling_gets_the_name_that_was_meant() {

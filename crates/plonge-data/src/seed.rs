@@ -29,8 +29,9 @@ impl Seed {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use std::collections::HashSet;
+
+    use super::*;
 
     #[test]
     fn nearby_seeds_steps_and_shards_never_share_a_stream() {

@@ -6,13 +6,15 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use safetensors::tensor::{Metadata, TensorInfo, TensorView};
 use safetensors::{Dtype, SafeTensorError};
 
 use crate::checksum::Checksum;
 use crate::files::{self, damaged};
-use crate::{Error, Result};
+use crate::store::Seekable;
+use crate::{Error, Result, Store};
 
 /// One key only: the library writes several in an arbitrary order, and equal runs must give equal bytes.
 const NOTE_KEY: &str = "plonge";
@@ -52,11 +54,20 @@ impl<'a> Entry<'a> {
     }
 }
 
-pub fn write(path: &Path, entries: Vec<Entry<'_>>, note: Option<String>) -> Result<()> {
-    let note = [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.end - DIGITS.start) + note.as_deref().unwrap_or_default())];
+/// The metadata, with room for the checksum.
+fn unstamped(note: Option<String>) -> std::collections::HashMap<String, String> {
+    [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.len()) + note.as_deref().unwrap_or_default())].into()
+}
+
+pub fn write(store: &Store, name: &str, entries: Vec<Entry<'_>>, note: Option<String>) -> Result<()> {
+    let path = &store.path_of(name);
+    if store.is_in_memory() {
+        return store.write_bytes(name, to_bytes(entries, note).map_err(|cause| Error::unwritable(path, cause))?);
+    }
+
     files::replace(path, |partial| {
         let entries = entries.into_iter().map(|Entry(name, view)| (name, view));
-        safetensors::serialize_to_file(entries, Some(note.into()), partial).map_err(|error| match error {
+        safetensors::serialize_to_file(entries, Some(unstamped(note)), partial).map_err(|error| match error {
             SafeTensorError::IoError(cause) => cause,
             other => io::Error::other(other),
         })?;
@@ -66,10 +77,9 @@ pub fn write(path: &Path, entries: Vec<Entry<'_>>, note: Option<String>) -> Resu
 }
 
 /// A whole file, for a destination in which one cannot go back to write the checksum.
-pub(crate) fn to_bytes(entries: Vec<Entry<'_>>) -> io::Result<Vec<u8>> {
-    let note = [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.len()))];
+pub(crate) fn to_bytes(entries: Vec<Entry<'_>>, note: Option<String>) -> io::Result<Vec<u8>> {
     let entries = entries.into_iter().map(|Entry(name, view)| (name, view));
-    let mut bytes = safetensors::serialize(entries, Some(note.into())).map_err(io::Error::other)?;
+    let mut bytes = safetensors::serialize(entries, Some(unstamped(note))).map_err(io::Error::other)?;
     let checksum = Checksum::of_bytes(&bytes[DIGITS.end..]);
     bytes[DIGITS].copy_from_slice(checksum.to_string().as_bytes());
     Ok(bytes)
@@ -85,12 +95,11 @@ pub fn stamp(path: &Path) -> io::Result<()> {
 }
 
 /// The checksum that a file claims, which [`TensorFile::open`] verifies.
-pub fn claimed_checksum(path: &Path) -> Result<Checksum> {
-    let mut file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
-    read_claim(&mut file).map_err(|cause| damaged(path, cause))
+pub fn claimed_checksum(store: &Store, name: &str) -> Result<Checksum> {
+    read_claim(&mut *store.open(name)?).map_err(|cause| damaged(&store.path_of(name), cause))
 }
 
-fn read_claim(file: &mut File) -> io::Result<Checksum> {
+fn read_claim(file: &mut dyn Seekable) -> io::Result<Checksum> {
     let mut start = [0; DIGITS.end];
     file.rewind().and_then(|()| file.read_exact(&mut start))?;
     String::from_utf8_lossy(&start[DIGITS]).into_owned().try_into().map_err(|_| io::Error::other("it has no checksum"))
@@ -98,16 +107,17 @@ fn read_claim(file: &mut File) -> io::Result<Checksum> {
 
 pub struct TensorFile {
     path: PathBuf,
-    file: File,
+    file: Mutex<Box<dyn Seekable>>,
     header: Metadata,
     data_start: u64,
 }
 
 impl TensorFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
-        let (header, data_start) = read_header(&mut file).map_err(|cause| damaged(path, cause))?;
-        Ok(Self { path: path.to_owned(), file, header, data_start })
+    pub fn open(store: &Store, name: &str) -> Result<Self> {
+        let path = store.path_of(name);
+        let mut file = store.open(name)?;
+        let (header, data_start) = read_header(&mut *file).map_err(|cause| damaged(&path, cause))?;
+        Ok(Self { path, file: Mutex::new(file), header, data_start })
     }
 
     pub fn path(&self) -> &Path {
@@ -143,7 +153,8 @@ impl TensorFile {
                 format!("{name:?} is {} {:?}, but the run needs {} {whole:?}", info.dtype, info.shape, T::DTYPE);
             return Err(damaged(&self.path, problem));
         }
-        let (mut file, offset) = (&self.file, info.data_offsets.0 + first * whole[1] * size_of::<T>());
+        let mut file = self.file.lock().expect("reading does not panic");
+        let offset = info.data_offsets.0 + first * whole[1] * size_of::<T>();
         file.seek(SeekFrom::Start(self.data_start + offset as u64))
             .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(values)))
             .map_err(|cause| Error::unreadable(&self.path, cause))
@@ -168,16 +179,16 @@ impl TensorFile {
     }
 }
 
-fn read_header(file: &mut File) -> io::Result<(Metadata, u64)> {
+fn read_header(file: &mut dyn Seekable) -> io::Result<(Metadata, u64)> {
     let mut length = [0; 8];
     file.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
     let header: Metadata = serde_json::from_reader(io::BufReader::new((&mut *file).take(length)))?;
     let data_start = length.saturating_add(8);
-    if file.metadata()?.len() != data_start.saturating_add(header.data_len() as u64) {
+    if file.seek(SeekFrom::End(0))? != data_start.saturating_add(header.data_len() as u64) {
         return Err(io::Error::other("its length is not the one that its header gives"));
     }
-    if read_claim(file)? != Checksum::of_reader(&*file)? {
+    if read_claim(file)? != Checksum::of_reader(file)? {
         return Err(io::Error::other("its checksum is wrong"));
     }
     Ok((header, data_start))

@@ -9,12 +9,12 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+use crate::error::{HAS_NUL, NOT_TEXT};
 use crate::limits::{MAX_CONFIG_BYTES, MAX_LINE_BYTES, MAX_ROWS, Watched};
-use crate::{Error, Result, files, foreign};
+use crate::{Error, Result, foreign, layout};
 
-pub(crate) const NOT_TEXT: &str =
-    "this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --set data.encoding=windows-1252";
-pub(crate) const HAS_NUL: &str = "this holds a NUL byte, so it is not text; if it is UTF-16 with no byte order mark, use --set data.encoding=utf-16le";
+/// What messages call data that a builder was given by a program.
+pub const IN_MEMORY: &str = "the data in memory";
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// Where text comes from.
@@ -61,7 +61,7 @@ impl Source {
         let Self::File(folder) = self else { return Ok(vec![self.clone()]) };
         let mut files = Vec::new();
         let is_shown = |entry: &walkdir::DirEntry| {
-            let is_run = entry.file_type().is_dir() && files::is_run(entry.path());
+            let is_run = entry.file_type().is_dir() && layout::is_run(entry.path());
             entry.depth() == 0 || !(is_run || entry.file_name().as_encoded_bytes().starts_with(b"."))
         };
         for entry in

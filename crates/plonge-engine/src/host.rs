@@ -8,6 +8,7 @@ use burn::backend::{BackendTensor, DispatchDevice, DispatchTensorKind, Flex, NdA
 use burn::tensor::{Device, Element, Int, Tensor, TensorData};
 use burn_flex::FlexTensor;
 use burn_ndarray::{NdArrayTensor, SharedArray};
+use plonge_linear::Matrix;
 
 /// `f32` or `f64`.
 pub trait Real:
@@ -89,22 +90,38 @@ pub fn indices(ids: &[u32], device: &Device) -> Tensor<1, Int> {
     Tensor::from_data(TensorData::new(ids.to_vec(), [ids.len()]), device)
 }
 
-/// Row-major values. Writing copies them first if another tensor shares them.
-#[derive(Clone, Debug)]
-pub struct Host<T: Real = f32> {
-    storage: Storage<T>,
-    dims: [usize; 2],
-}
+/// A matrix in a tensor's memory. Writing copies the values first if another tensor shares them.
+pub type Host<T = f32> = Matrix<Storage<T>>;
 
 #[derive(Clone, Debug)]
-enum Storage<T> {
+pub enum Storage<T> {
     Flex(FlexTensor),
     NdArray(SharedArray<T>),
     Elsewhere(Vec<T>, Device),
 }
 
-impl<T: Real> Host<T> {
-    pub fn new(values: Vec<T>, dims: [usize; 2], device: &Device) -> Self {
+/// Between a [`Host`] and a tensor.
+pub trait HostTensor<T: Real>: Sized {
+    fn on_device(values: Vec<T>, dims: [usize; 2], device: &Device) -> Self;
+
+    /// Reads the tensor back if it is on a GPU, and converts it if its elements are not `T`.
+    fn of(tensor: Tensor<2>) -> Self;
+
+    /// Like [`HostTensor::of`], where the values do not matter, and so are not fetched from a GPU.
+    fn overwritable(tensor: Tensor<2>) -> Self;
+
+    fn into_tensor(self) -> Tensor<2>;
+
+    /// Other values on the same device.
+    fn sibling(&self, values: Vec<T>, dims: [usize; 2]) -> Self;
+
+    fn sibling_of_zeros(&self, dims: [usize; 2]) -> Self {
+        self.sibling(vec![T::ZERO; dims[0] * dims[1]], dims)
+    }
+}
+
+impl<T: Real> HostTensor<T> for Host<T> {
+    fn on_device(values: Vec<T>, dims: [usize; 2], device: &Device) -> Self {
         let device = device.clone().inner();
         let storage = match device.as_dispatch() {
             DispatchDevice::Flex(_) => Storage::Flex(FlexTensor::from_data(TensorData::new(values, dims))),
@@ -113,16 +130,15 @@ impl<T: Real> Host<T> {
             }
             _ => Storage::Elsewhere(values, device),
         };
-        Self { storage, dims }
+        Self::with_dims(storage, dims)
     }
 
-    /// Reads the tensor back if it is on a GPU, and converts it if its elements are not `T`.
-    pub fn of(tensor: Tensor<2>) -> Self {
+    fn of(tensor: Tensor<2>) -> Self {
         let (dims, device) = (tensor.dims(), tensor.device().inner());
         let tensor = tensor.without_autodiff();
         if tensor.dtype() != T::dtype() || !is_cpu(&device) {
             count(&READ_BACKS, &device);
-            return Self::new(tensor.into_data().iter().collect(), dims, &device);
+            return Self::on_device(tensor.into_data().iter().collect(), dims, &device);
         }
         let storage = match tensor.into_dispatch().kind {
             DispatchTensorKind::Flex(BackendTensor::Float(flex)) => {
@@ -139,72 +155,49 @@ impl<T: Real> Host<T> {
             }
             _ => unreachable!("a float tensor on a CPU"),
         };
-        Self { storage, dims }
+        Self::with_dims(storage, dims)
     }
 
-    /// Like [`Host::of`], where the values do not matter, and so are not fetched from a GPU.
-    pub(crate) fn overwritable(tensor: Tensor<2>) -> Self {
+    fn overwritable(tensor: Tensor<2>) -> Self {
         let (dims, device) = (tensor.dims(), tensor.device());
-        if is_cpu(&device) { Self::of(tensor) } else { Self::new(vec![T::ZERO; dims[0] * dims[1]], dims, &device) }
+        if is_cpu(&device) {
+            Self::of(tensor)
+        } else {
+            Self::on_device(vec![T::ZERO; dims[0] * dims[1]], dims, &device)
+        }
     }
 
-    pub fn into_tensor(self) -> Tensor<2> {
-        match self.storage {
+    fn into_tensor(self) -> Tensor<2> {
+        let dims = self.dims();
+        match self.into_values() {
             Storage::Flex(tensor) => Tensor::from_primitive::<Flex>(tensor),
             Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
             Storage::Elsewhere(values, device) => {
                 count(&UPLOADS, &device);
-                Tensor::from_data(TensorData::new(values, self.dims), (&device, T::dtype()))
+                Tensor::from_data(TensorData::new(values, dims), (&device, T::dtype()))
             }
         }
     }
 
-    /// Other values on the same device.
-    pub fn sibling(&self, values: Vec<T>, dims: [usize; 2]) -> Self {
-        match &self.storage {
-            Storage::Flex(_) => Self::new(values, dims, &Device::flex()),
-            Storage::NdArray(_) => Self::new(values, dims, &Device::ndarray()),
-            Storage::Elsewhere(_, device) => Self::new(values, dims, device),
+    fn sibling(&self, values: Vec<T>, dims: [usize; 2]) -> Self {
+        match self.values() {
+            Storage::Flex(_) => Self::on_device(values, dims, &Device::flex()),
+            Storage::NdArray(_) => Self::on_device(values, dims, &Device::ndarray()),
+            Storage::Elsewhere(_, device) => Self::on_device(values, dims, device),
         }
-    }
-
-    /// Zeros on the same device.
-    pub fn zeros(&self, dims: [usize; 2]) -> Self {
-        self.sibling(vec![T::ZERO; dims[0] * dims[1]], dims)
-    }
-
-    pub fn dims(&self) -> [usize; 2] {
-        self.dims
-    }
-
-    pub fn width(&self) -> usize {
-        self.dims[1]
-    }
-
-    pub fn row(&self, index: usize) -> &[T] {
-        &self[index * self.width()..][..self.width()]
-    }
-
-    pub fn rows(&self) -> std::slice::ChunksExact<'_, T> {
-        self.chunks_exact(self.width())
-    }
-
-    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, T> {
-        let width = self.width();
-        self.chunks_exact_mut(width)
     }
 }
 
 /// A matrix on `device`, with the element type of `values`.
 pub fn matrix<T: Real>(values: Vec<T>, dims: [usize; 2], device: &Device) -> Tensor<2> {
-    Host::new(values, dims, device).into_tensor()
+    Host::on_device(values, dims, device).into_tensor()
 }
 
-impl<T: Real> Deref for Host<T> {
+impl<T: Real> Deref for Storage<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        match &self.storage {
+        match self {
             Storage::Flex(tensor) => tensor.storage(),
             Storage::NdArray(array) => array.as_slice().expect("kept in standard layout"),
             Storage::Elsewhere(values, _) => values,
@@ -212,9 +205,9 @@ impl<T: Real> Deref for Host<T> {
     }
 }
 
-impl<T: Real> DerefMut for Host<T> {
+impl<T: Real> DerefMut for Storage<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        match &mut self.storage {
+        match self {
             Storage::Flex(tensor) => tensor.storage_mut(),
             Storage::NdArray(array) => array.as_slice_mut().expect("kept in standard layout"),
             Storage::Elsewhere(values, _) => values,

@@ -1,22 +1,24 @@
 //! What every family of models stands on: devices, embedding tables, fused operations, optimisers,
-//! the training loop, ranking and the run folder.
+//! the training loop, ranking and runs.
 //!
-//! Two traits carry the design. [`train::Task`] is what the loop trains, and [`family::Family`] is
-//! what the commands call.
+//! Two traits carry the design. [`train::Task`] is what the loop trains, and [`learner::Learner`] is
+//! what a family writes to get a [`pipeline::Pipeline`].
 
-pub mod batch;
+pub mod answer;
+mod block;
+pub mod common;
 pub mod device;
 mod error;
-pub mod family;
 pub mod grow;
 pub mod guard;
 pub mod host;
 pub mod idle;
 pub mod keys;
+mod lazy;
+pub mod learner;
 pub mod ops;
 pub mod pipeline;
 pub mod rank;
-pub mod report;
 pub mod run;
 pub mod settings;
 pub mod statistics;
@@ -24,9 +26,9 @@ pub mod survey;
 pub mod table;
 pub mod tape;
 pub mod train;
-mod trained;
 pub mod update;
 pub mod vectors;
 pub mod weights;
 
-pub use error::{Error, Result};
+pub use error::{Advice, Error, Result};
+pub use lazy::Lazy;

@@ -1,115 +1,56 @@
-//! The life of a run, which is the same for every family: configure, read, place, save, fit, report.
+//! The life of a run, which is the same for every family: configure, read, place, save, learn.
 
 use std::path::Path;
 
-use plonge_data::graph::Graph;
-use plonge_data::hierarchy::Hierarchy;
+use plonge_data::Store;
 use plonge_data::text::Source;
-use plonge_data::words::Corpus;
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use crate::device::{Compute, Demand, DeviceChoice};
-use crate::family::{Destination, Merit};
+use crate::device::{Compute, DeviceChoice};
 use crate::guard::Protected;
-use crate::idle::{self, Idle};
-use crate::report::Report;
-use crate::run::Run;
-use crate::settings::{SAMPLE_PREFIX, Settings};
+use crate::learner::{Learner, RunFiles};
+use crate::run::{Destination, Run, WEIGHTS};
+use crate::settings::{IN_MEMORY, Settings};
 use crate::survey::Survey;
-use crate::train::{Observer, Site};
+use crate::train::{Observer, Trainer};
 use crate::{Result, grow};
 
-/// Data that a run folder can hold.
-pub trait Dataset: Sized {
-    /// The names that [`Dataset::save`] writes.
-    const FILES: &[&str];
-
-    fn save(&self, folder: &Path) -> Result<()>;
-
-    fn load(folder: &Path) -> Result<Self>;
+/// A model that was trained in memory. It answers as the model does, and holds all that a run folder would.
+pub struct Fitted<Model, Metrics> {
+    pub model: Model,
+    pub metrics: Metrics,
+    run: Run,
+    /// The files that it has read.
+    protected: Protected,
 }
 
-macro_rules! datasets {
-    ($($data:ty),*) => {$(
-        impl Dataset for $data {
-            const FILES: &[&str] = &<$data>::FILES;
+impl<Model, Metrics> std::ops::Deref for Fitted<Model, Metrics> {
+    type Target = Model;
 
-            fn save(&self, folder: &Path) -> Result<()> {
-                Ok(self.save(folder)?)
-            }
-
-            fn load(folder: &Path) -> Result<Self> {
-                Ok(Self::load(folder)?)
-            }
-        }
-    )*};
+    fn deref(&self) -> &Model {
+        &self.model
+    }
 }
 
-datasets!(Graph, Hierarchy, Corpus);
-
-/// A trained model with its data and config. A family writes the steps, and gets [`Pipeline::train`],
-/// [`Pipeline::resume`] and [`Pipeline::open`].
-pub trait Pipeline: Sized {
-    /// The value of `model` in a config.
-    const MODEL: &'static str;
-    /// A value of `data.path` for which the model needs no other setting.
-    const SAMPLE: &'static str;
-    type Data: Dataset;
-    /// It has a `device`, and the comment on each field is what users read of that key.
-    type Config: Serialize + JsonSchema;
-    /// The contents of `metrics.json`.
-    type Metrics: Serialize + DeserializeOwned;
-
-    /// The checked config. It is first asked for without data, to refuse wrong settings before any reading.
-    fn configure(settings: &Settings, data: Option<&Self::Data>) -> Result<Self::Config>;
-
-    /// The files that [`Pipeline::read`] reads.
-    fn inputs(config: &Self::Config) -> Result<Vec<Source>>;
-
-    /// Whether a new file would be read too, given its path inside the folder of the data.
-    fn would_read(_file: &Path) -> bool {
-        false
+impl<Model, Metrics> Fitted<Model, Metrics> {
+    /// Writes the run folder that training there would have written.
+    pub fn save<'a>(&self, out: impl Into<Destination<'a>>) -> Result<()> {
+        let out = out.into();
+        grow::refuse_own_folder(&self.run.settings()?, out.path)?;
+        self.run.save_as(out, &self.protected)
     }
 
-    /// What [`Pipeline::fit`] writes in the run folder, beside the weights, the checkpoint and the log.
-    fn outputs(_config: &Self::Config) -> Vec<&'static str> {
-        Vec::new()
+    /// For its config and its log.
+    pub fn run(&self) -> &Run {
+        &self.run
     }
 
-    fn read(config: &Self::Config) -> Result<Self::Data>;
-
-    /// The keys that have no effect. Without `data`, those that have none on any data.
-    fn idle(config: &Self::Config, data: Option<&Self::Data>) -> Vec<Idle>;
-
-    /// Refuses each of those to which the user gave another value than its default.
-    fn refuse_idle(settings: &Settings, config: &Self::Config, data: &Self::Data) -> Result<()> {
-        let resolve = |settings: &Settings| Settings::of(&Self::configure(settings, Some(data))?);
-        idle::refuse(settings, &Self::idle(config, Some(data)), resolve)
+    pub fn map<A, B>(self, model: impl FnOnce(Model) -> A, metrics: impl FnOnce(Metrics) -> B) -> Fitted<A, B> {
+        Fitted { model: model(self.model), metrics: metrics(self.metrics), run: self.run, protected: self.protected }
     }
+}
 
-    /// Refuses data that `check` can describe but that cannot be trained on.
-    fn ready(_data: &Self::Data) -> Result<()> {
-        Ok(())
-    }
-
-    /// An estimate of what training takes.
-    fn demand(data: &Self::Data, config: &Self::Config) -> Demand;
-
-    fn survey(data: &Self::Data, demand: &Demand) -> Survey;
-
-    /// Trains, or goes on training, and evaluates.
-    fn fit(data: Self::Data, config: Self::Config, site: Site<'_>) -> Result<(Self, Self::Metrics)>;
-
-    /// Loads the run's weights.
-    fn restore(data: Self::Data, config: Self::Config, run: &Run, device: DeviceChoice) -> Result<Self>;
-
-    fn report(metrics: &Self::Metrics) -> Report;
-
-    /// What a sweep chooses by. It never comes from test data.
-    fn merit(metrics: &Self::Metrics) -> Option<Merit>;
-
+/// Training, resuming and opening, for every [`Learner`].
+pub trait Pipeline: Learner {
     /// Reads the data, trains, saves and evaluates.
     fn train<'a>(
         settings: &Settings,
@@ -117,27 +58,17 @@ pub trait Pipeline: Sized {
         observer: &dyn Observer,
     ) -> Result<(Self, Self::Metrics)> {
         let Destination { path, overwrite } = out.into();
-        grow::refuse_own_folder(settings, path)?;
-        let settings = &grow::inherit(settings)?;
-        let inputs = inputs::<Self>(settings)?;
-        let paths = inputs.iter().filter_map(Source::path);
-        // A run's own config may be what describes the run that replaces it.
-        let configs = settings.config_files().filter(|config| !config.parent().is_some_and(Run::is_at));
-        let protected = Protected::default().with_files(paths.chain(configs)).with_paths_of(settings, Self::would_read);
-        let files = [Self::Data::FILES, &Self::outputs(&Self::configure(settings, None)?)].concat();
-        let had_folder = path.exists();
-        let mut run = Run::claim(path, overwrite, &files, &protected)?;
-        // A run that is to be replaced stays until the new data has proved usable.
-        let earlier = Run::is_at(path).then(|| Start::<Self>::new(settings, observer)).transpose()?;
-        run.begin(settings)?;
-        let start = run.record_inputs(inputs).and_then(|()| earlier.map_or_else(|| Start::new(settings, observer), Ok));
-        match start {
-            Ok(start) => start.save(&mut run)?.finish(run, observer),
-            Err(error) => {
-                run.abandon(had_folder);
-                Err(error)
-            }
-        }
+        let Fitted { model, metrics, .. } = train_in::<Self>(settings, None, Store::folder(path), overwrite, observer)?;
+        Ok((model, metrics))
+    }
+
+    /// Trains on `data`, or with None on what `data.path` names, and writes no file.
+    fn fit(
+        settings: &Settings,
+        data: impl Into<Option<Self::Input>>,
+        observer: &dyn Observer,
+    ) -> Result<Fitted<Self, Self::Metrics>> {
+        train_in(settings, data.into(), Store::memory(), false, observer)
     }
 
     /// Continues from the last checkpoint, or from the start if there is none. A finished run is left as it is.
@@ -148,15 +79,16 @@ pub trait Pipeline: Sized {
             return run.metrics();
         }
         let mut run = run.reopen_locked()?;
-        let settings = run.settings()?;
+        let settings = recorded::<Self>(&run)?;
         run.verify_inputs()?;
         let start = if run.has_data() {
-            Start::<Self>::placed(Self::Data::load(run.path())?, Self::configure(&settings, None)?)?
+            let (data, config) = load::<Self>(&run)?;
+            Start::<Self>::placed(data, config)?
         } else {
             run.record_inputs(inputs::<Self>(&settings)?)?;
-            Start::new(&settings, observer)?.save(&mut run)?
+            Start::new(&settings, None, observer)?.save(&mut run)?
         };
-        Ok(start.finish(run, observer)?.1)
+        Ok(start.finish(&mut run, observer)?.1)
     }
 
     /// Opens a run on the CPU.
@@ -165,85 +97,175 @@ pub trait Pipeline: Sized {
     }
 
     fn open_on(run: &Run, device: DeviceChoice) -> Result<Self> {
-        let config = Self::configure(&run.settings()?, None)?;
         run.require_weights()?;
-        Self::restore(Self::Data::load(run.path())?, config, run, device)
+        let (data, config) = load::<Self>(run)?;
+        Self::restore(data, config, run, device)
+    }
+
+    /// Reads the data and says what was understood, without training.
+    fn check(settings: &Settings, data: Option<Self::Input>) -> Result<Survey<Self::Description>> {
+        let (data, config) = prepare::<Self>(&complete::<Self>(settings, data.is_some())?, data)?;
+        Self::requirements(&data, &config).check_memory()?;
+        let mut survey = survey::<Self>(&data, &config);
+        survey.details.extend(Self::ready(&data).err().map(|problem| format!("before training: {problem}")));
+        Ok(survey)
+    }
+
+    /// What [`Pipeline::check`] said of a run's data.
+    fn describe(run: &Run) -> Result<Survey<Self::Description>> {
+        let (data, config) = load::<Self>(run)?;
+        Ok(survey::<Self>(&data, &config))
+    }
+
+    /// Refuses wrong settings, without reading any data. Defaults that follow from the data are provisional.
+    fn validate(settings: &Settings) -> Result<Self::Config> {
+        Self::configure(&complete::<Self>(settings, false)?, None)
+    }
+
+    /// `settings` with every default, for which the data is read.
+    fn resolve(settings: &Settings) -> Result<Settings> {
+        let (_, config) = prepare::<Self>(&complete::<Self>(settings, false)?, None)?;
+        Ok(Settings::of(&config)?.with_path_keys(Self::PATH_KEYS))
+    }
+
+    /// What a run has read, which nothing that is made from it may replace.
+    fn protected(run: &Run) -> Result<Protected> {
+        Ok(run.inputs().with_paths_of(&recorded::<Self>(run)?, Self::would_read))
     }
 }
 
-/// The files at `paths`, of which a folder stands for all under it, and a sample for none.
-pub fn files_at<'a>(paths: impl IntoIterator<Item = &'a String>) -> Result<Vec<Source>> {
-    let paths = paths.into_iter().filter(|path| !path.starts_with(SAMPLE_PREFIX));
-    Ok(paths.map(|path| Source::File(path.into()).files()).collect::<Result<Vec<_>, _>>()?.concat())
+impl<L: Learner> Pipeline for L {}
+
+/// Trains a new run in `store`, on `given` or else on what `data.path` names.
+pub fn train_in<L: Learner>(
+    settings: &Settings,
+    given: Option<L::Input>,
+    store: Store,
+    overwrite: bool,
+    observer: &dyn Observer,
+) -> Result<Fitted<L, L::Metrics>> {
+    let path = store.path();
+    let is_on_disk = !store.is_in_memory();
+    if is_on_disk {
+        grow::refuse_own_folder(settings, path)?;
+    }
+    let settings = &complete::<L>(settings, given.is_some())?;
+    let inputs = inputs::<L>(settings)?;
+    // A run's own config may be what describes the run that replaces it.
+    let configs = settings.config_files().filter(|config| !config.parent().is_some_and(Run::is_at));
+    let protected = Protected::default()
+        .with_files(inputs.iter().filter_map(Source::path).chain(configs))
+        .with_paths_of(settings, L::would_read);
+    let RunFiles { data, results, others, .. } = L::files(&L::configure(settings, None)?);
+    let names = [data, results, others].concat();
+    let had_folder = is_on_disk && path.exists();
+    let mut run = match is_on_disk {
+        true => Run::claim(Destination { path, overwrite }, &names, &protected)?,
+        false => Run::in_memory(store.clone(), &names),
+    };
+
+    // A run that is to be replaced stays until the new data has proved usable. Otherwise the run begins first, so that
+    // it can be resumed if reading is cut short.
+    let start = if is_on_disk && Run::is_at(path) {
+        let start = Start::<L>::new(settings, given, observer)?;
+        run.begin(settings)?;
+        run.record_inputs(inputs).map(|()| start)
+    } else {
+        run.begin(settings)?;
+        run.record_inputs(inputs).and_then(|()| Start::new(settings, given, observer))
+    };
+    match start {
+        Ok(start) => {
+            let (model, metrics) = start.save(&mut run)?.finish(&mut run, observer)?;
+            Ok(Fitted { model, metrics, run, protected })
+        }
+        Err(error) => {
+            if is_on_disk {
+                run.abandon(had_folder);
+            }
+            Err(error)
+        }
+    }
 }
 
-fn inputs<P: Pipeline>(settings: &Settings) -> Result<Vec<Source>> {
-    let mut inputs = P::inputs(&P::configure(settings, None)?)?;
-    inputs.extend(grow::earlier(settings)?.map(|run| Source::File(run.weights_path())));
+/// `settings` with their paths located, and with what an earlier run decides.
+fn complete<L: Learner>(settings: &Settings, is_data_given: bool) -> Result<Settings> {
+    let settings = settings.clone().with_path_keys(L::PATH_KEYS);
+    let settings = if is_data_given { settings.with("data.path", IN_MEMORY) } else { settings };
+    grow::inherit(&settings, L::INHERITED_KEYS)
+}
+
+fn recorded<L: Learner>(run: &Run) -> Result<Settings> {
+    Ok(run.settings()?.with_path_keys(L::PATH_KEYS))
+}
+
+fn load<L: Learner>(run: &Run) -> Result<(L::Data, L::Config)> {
+    let config = L::configure(&recorded::<L>(run)?, None)?;
+    // A finished run was verified when it was opened.
+    if !run.is_finished() {
+        L::files(&config).data.iter().try_for_each(|name| run.verify(name))?;
+    }
+    Ok((L::load_data(run.store())?, config))
+}
+
+fn inputs<L: Learner>(settings: &Settings) -> Result<Vec<Source>> {
+    let mut inputs = L::inputs(&L::configure(settings, None)?)?;
+    inputs.extend(grow::earlier(settings)?.map(|run| Source::File(run.store().path_of(WEIGHTS))));
     Ok(inputs)
 }
 
 /// The data, and the config with the defaults that follow from it.
-pub(crate) fn prepare<P: Pipeline>(settings: &Settings) -> Result<(P::Data, P::Config)> {
-    let data = P::read(&P::configure(settings, None)?)?;
-    let config = P::configure(settings, Some(&data))?;
-    P::refuse_idle(settings, &config, &data)?;
+fn prepare<L: Learner>(settings: &Settings, given: Option<L::Input>) -> Result<(L::Data, L::Config)> {
+    let data = L::read(&L::configure(settings, None)?, given)?;
+    let config = L::configure(settings, Some(&data))?;
+    L::refuse_idle(settings, &config, &data)?;
     Ok((data, config))
 }
 
+fn survey<L: Learner>(data: &L::Data, config: &L::Config) -> Survey<L::Description> {
+    let requirements = L::requirements(data, config);
+    let mut survey = L::survey(data, &requirements);
+    survey.note_memory(requirements.total_bytes);
+    survey
+}
+
 /// All that training begins with.
-struct Start<P: Pipeline> {
-    data: P::Data,
-    config: P::Config,
+struct Start<L: Learner> {
+    data: L::Data,
+    config: L::Config,
     compute: Compute,
 }
 
-impl<P: Pipeline> Start<P> {
-    fn new(settings: &Settings, observer: &dyn Observer) -> Result<Self> {
-        let (data, config) = prepare::<P>(settings)?;
-        P::ready(&data)?;
-        let demand = P::demand(&data, &config);
-        P::survey(&data, &demand).short_form(&demand).iter().for_each(|note| observer.note(note));
+impl<L: Learner> Start<L> {
+    fn new(settings: &Settings, given: Option<L::Input>, observer: &dyn Observer) -> Result<Self> {
+        let (data, config) = prepare::<L>(settings, given)?;
+        L::ready(&data)?;
+        for note in survey::<L>(&data, &config).notes {
+            observer.note(&note);
+        }
         Self::placed(data, config)
     }
 
-    fn placed(data: P::Data, config: P::Config) -> Result<Self> {
+    fn placed(data: L::Data, config: L::Config) -> Result<Self> {
         let device = Settings::of(&config)?.get("device")?.unwrap_or_default();
-        Ok(Self { compute: Compute::open(device, &P::demand(&data, &config))?, data, config })
+        Ok(Self { compute: Compute::open(device, &L::requirements(&data, &config))?, data, config })
     }
 
     fn save(self, run: &mut Run) -> Result<Self> {
         // A default that has no effect may follow from other keys, and would be refused in a copy that changes those.
-        let idle = P::idle(&self.config, Some(&self.data));
+        let idle = L::idle(&self.config, Some(&self.data));
         let used = Settings::of(&self.config)?.without(|key| idle.iter().any(|idle| idle.covers(key)));
-        run.write_config(&used.with("device", self.compute.choice))?;
-        self.data.save(run.path())?;
-        run.seal_data().map(|()| self)
+        run.write_config(&used.with_path_keys(L::PATH_KEYS).with("device", self.compute.choice))?;
+        L::save_data(&self.data, run.store())?;
+        run.seal_data(&L::files(&self.config).data).map(|()| self)
     }
 
-    fn finish(self, mut run: Run, observer: &dyn Observer) -> Result<(P, P::Metrics)> {
+    fn finish(self, run: &mut Run, observer: &dyn Observer) -> Result<(L, L::Metrics)> {
         let Self { data, config, compute } = self;
-        observer.note(&format!("training {} on {}", P::MODEL, compute.description));
-        let (trained, metrics) = P::fit(data, config, Site { run: &run, compute: &compute, observer })?;
-        run.finish(&metrics)?;
-        Ok((trained, metrics))
+        let files = L::files(&config);
+        observer.note(&format!("training {} on {}", L::MODEL, compute.description));
+        let (model, metrics) = L::learn(data, config, Trainer { run, compute: &compute, observer })?;
+        run.finish(&metrics, &files.results, &files.spent)?;
+        Ok((model, metrics))
     }
-}
-
-/// Declares a type for each `Name` of a family's `Kind`, so that `FamilyRun<Name>` is a [`Pipeline`].
-#[macro_export]
-macro_rules! model_names {
-    ($named:ident: $kind:ident = $($name:ident),*) => {
-        /// Names the model of a run.
-        pub trait $named {
-            const KIND: $kind;
-        }
-        $(
-            pub struct $name;
-
-            impl $named for $name {
-                const KIND: $kind = $kind::$name;
-            }
-        )*
-    };
 }

@@ -8,9 +8,9 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use plonge_data::FileOptions;
 use plonge_data::limits::{MAX_KEY_DEPTH, MAX_KEYS};
 use plonge_data::text::Source;
+use plonge_data::{FileOptions, layout};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,24 +21,18 @@ use crate::{Error, Result};
 /// What `data.path` begins with to name a sample that is built in.
 pub const SAMPLE_PREFIX: &str = "sample:";
 
-/// Keys that hold a path or a list of them, which in a file is relative to that file.
-const PATH_KEYS: [&str; 10] = [
-    "grow.from",
-    "data.path",
-    "data.valid",
-    "data.test",
-    "walks.starts",
-    "data.second",
-    "data.pairs",
-    "data.parallel",
-    "evaluation.sets",
-    "out",
-];
+/// What `data.path` is for data that a program gave.
+pub const IN_MEMORY: &str = "memory:";
+
+/// The keys of every model that hold a path.
+const COMMON_PATH_KEYS: [&str; 2] = ["grow.from", "data.path"];
 
 /// Values by dotted key. A later value replaces an earlier one.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     entries: Vec<Entry>,
+    /// Keys that hold a path or a list of them, beside the common ones.
+    path_keys: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,13 +45,55 @@ struct Entry {
     is_recorded: bool,
 }
 
+impl Entry {
+    /// A key may stand inside a section of other settings, as in a sweep.
+    fn is_among(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.key.strip_suffix(key).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
+    }
+
+    fn change_paths(&mut self, change: impl Fn(&str) -> String) {
+        let values = match &mut self.value {
+            toml::Value::Array(values) => &mut values[..],
+            one => std::slice::from_mut(one),
+        };
+        for value in values {
+            if let Some(path) = value.as_str().filter(|text| is_path(text)) {
+                *value = change(path).into();
+            }
+        }
+    }
+
+    /// A path in a config file is relative to that file.
+    fn locate(&mut self) {
+        if let Some(folder) = self.origin.as_ref().and_then(|(file, _)| file.parent().map(Path::to_owned)) {
+            self.change_paths(|path| folder.join(path).to_string_lossy().into_owned());
+        }
+    }
+}
+
+/// Whether the value of a key names a file or a folder, and not a sample or data in memory.
+pub fn is_path(text: &str) -> bool {
+    !text.is_empty() && !text.starts_with(SAMPLE_PREFIX) && text != IN_MEMORY
+}
+
 impl Settings {
     pub fn new(model: &str, data: impl AsRef<Path>) -> Self {
         Self::default().with("model", model).with("data.path", data.as_ref().to_string_lossy().as_ref())
     }
 
+    /// For data that is given in memory.
+    pub fn of_model(model: &str) -> Self {
+        Self::default().with("model", model)
+    }
+
     pub fn from_file(path: &Path) -> Result<Self> {
-        let text = Source::from(path).read_config()?;
+        let settings = Self::parse(&Source::from(path).read_config()?, path)?;
+        let is_of_run = path.ends_with(layout::CONFIG) && path.parent().is_some_and(layout::is_run);
+        Ok(if is_of_run { settings.recorded() } else { settings })
+    }
+
+    /// `text` is that of the config at `path`.
+    pub(crate) fn parse(text: &str, path: &Path) -> Result<Self> {
         let line_at = |offset: usize| {
             1 + text.as_bytes()[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() as u64
         };
@@ -66,7 +102,7 @@ impl Settings {
             plonge_data::Error::at_line(path.display(), line, format!("this is not valid TOML: {}", error.message()))
         };
         let mut offsets = HashMap::new();
-        key_offsets("", DeTable::parse(&text).map_err(invalid)?.get_ref(), &mut offsets);
+        key_offsets("", DeTable::parse(text).map_err(invalid)?.get_ref(), &mut offsets);
         if let Some((key, &offset)) = offsets.iter().find(|(key, _)| key.split('.').count() > MAX_KEY_DEPTH) {
             let problem = format!("{key:.40}… has more than the limit of {MAX_KEY_DEPTH} parts");
             return Err(plonge_data::Error::at_line(path.display(), line_at(offset), problem).into());
@@ -78,13 +114,26 @@ impl Settings {
             )
             .into());
         }
-        let mut settings = Self::default().with("", toml::from_str::<toml::Table>(&text).map_err(invalid)?);
-        let is_of_run = path.ends_with(crate::run::CONFIG) && path.parent().is_some_and(plonge_data::files::is_run);
-        for Entry { key, origin, is_recorded, .. } in &mut settings.entries {
-            *is_recorded = is_of_run;
-            *origin = Some((path.to_owned(), line_at(offsets.get(key).copied().unwrap_or(0))));
+        let mut settings = Self::default().with("", toml::from_str::<toml::Table>(text).map_err(invalid)?);
+        for entry in &mut settings.entries {
+            entry.origin = Some((path.to_owned(), line_at(offsets.get(&entry.key).copied().unwrap_or(0))));
+            if entry.is_among(&COMMON_PATH_KEYS) {
+                entry.locate();
+            }
         }
-        Ok(settings.with_paths(|own| path.parent().unwrap_or(Path::new("")).join(own).to_string_lossy().into_owned()))
+        Ok(settings)
+    }
+
+    /// Says that these `keys` hold paths too. Those that came from a file become relative to it, once.
+    #[must_use]
+    pub fn with_path_keys(mut self, keys: &[&'static str]) -> Self {
+        for &key in keys {
+            if !self.path_keys.contains(&key) {
+                self.entries.iter_mut().filter(|entry| entry.is_among(&[key])).for_each(Entry::locate);
+                self.path_keys.push(key);
+            }
+        }
+        self
     }
 
     /// Every key of a typed config.
@@ -99,17 +148,9 @@ impl Settings {
     /// Changes each path that is not a sample.
     #[must_use]
     pub fn with_paths(mut self, change: impl Fn(&str) -> String) -> Self {
-        for Entry { key, value, .. } in &mut self.entries {
-            let own = ["words.", "sweep.space."].iter().find_map(|prefix| key.strip_prefix(prefix)).unwrap_or(key);
-            let paths = match value {
-                _ if !PATH_KEYS.contains(&own) => &mut [],
-                toml::Value::Array(paths) => &mut paths[..],
-                one => std::slice::from_mut(one),
-            };
-            for value in paths {
-                if let Some(text) = value.as_str().filter(|text| !text.is_empty() && !text.starts_with(SAMPLE_PREFIX)) {
-                    *value = change(text).into();
-                }
+        for entry in &mut self.entries {
+            if entry.is_among(&COMMON_PATH_KEYS) || entry.is_among(&self.path_keys) {
+                entry.change_paths(&change);
             }
         }
         self
@@ -163,7 +204,7 @@ impl Settings {
             data: FileOptions,
         }
         if let Some(key) = self.given_keys().find(|key| !key.starts_with("data.")) {
-            return Err(self.refuse(key, "cannot change after training; here --set takes keys such as data.delimiter, which say how to read a file"));
+            return Err(self.refuse(key, "cannot change after training; only keys such as data.delimiter, which say how to read a file, can be set here"));
         }
         Ok(self.resolve(&Section::default())?.data)
     }
@@ -198,10 +239,10 @@ impl Settings {
     /// Sets `KEY=VALUE`, where the value is TOML or else a bare string.
     pub fn with_assignment(self, assignment: &str) -> Result<Self> {
         let malformed =
-            || Error::usage(format!("--set needs KEY=VALUE, as in training.epochs=20, but got {assignment:?}"));
+            || Error::usage(format!("a setting needs KEY=VALUE, as in training.epochs=20, but got {assignment:?}"));
         let (key, text) = assignment.split_once('=').ok_or_else(malformed)?;
         if key.split('.').count() > MAX_KEY_DEPTH {
-            return Err(Error::usage(format!("--set: a key has more than the limit of {MAX_KEY_DEPTH} parts")));
+            return Err(Error::usage(format!("a key has more than the limit of {MAX_KEY_DEPTH} parts")));
         }
         Ok(self.with(key.trim(), text.trim().parse::<toml::Value>().unwrap_or_else(|_| text.trim().into())))
     }
@@ -241,8 +282,10 @@ impl Settings {
     /// Removes the keys of a section, and returns them without its name.
     pub fn take_section(&mut self, name: &str) -> Self {
         let prefix = format!("{name}.");
-        let mut section =
-            Self { entries: self.entries.extract_if(.., |entry| entry.key.starts_with(&prefix)).collect() };
+        let mut section = Self {
+            entries: self.entries.extract_if(.., |entry| entry.key.starts_with(&prefix)).collect(),
+            path_keys: self.path_keys.clone(),
+        };
         section.rename(&prefix, "");
         section
     }

@@ -1,36 +1,34 @@
-//! What was understood of the data: all of it for `check`, and a short form that opens every training.
+//! What was understood of the data: all of it on request, and a short form that opens every training.
 
 use plonge_data::Names;
 use plonge_data::limits::bytes;
 use plonge_data::rows::{Reading, Role};
-use serde::Serialize;
 
-use crate::device::Demand;
-use crate::report::{Grid, Report, Section};
-
-pub struct Survey {
-    json: serde_json::Value,
+/// `description` has the figures, and the sentences point to what a user should check.
+#[derive(Clone, Debug)]
+pub struct Survey<D> {
+    pub description: D,
     /// For both forms.
     pub notes: Vec<String>,
-    /// What only `check` adds.
+    /// What only the long form adds.
     pub details: Vec<String>,
-    /// The first rows, or the schema.
-    pub grid: Grid,
 }
 
-impl Survey {
+impl<D> Survey<D> {
     /// Begins with how each of `files` was read.
-    pub fn new(description: &impl Serialize, files: &[Reading], roles: &[Role]) -> Self {
-        let mut grid = Grid::new(roles.iter().map(|role| role.name));
-        grid.rows.extend(files.iter().take(1).flat_map(|file| file.first_rows.clone()));
-        let notes =
-            files.iter().map(Reading::to_string).chain(grid.rows.first().map(|row| first_row(roles, row))).collect();
-        Self { json: Report::new(description, Vec::new()).json, notes, details: Vec::new(), grid }
+    pub fn new(description: D, files: &[Reading], roles: &[Role]) -> Self {
+        let mut notes: Vec<String> = files.iter().map(Reading::to_string).collect();
+        notes.extend(files.first().and_then(|file| file.first_rows.first()).map(|row| first_row(roles, row)));
+        Self { description, notes, details: Vec::new() }
+    }
+
+    pub fn map<T>(self, change: impl FnOnce(D) -> T) -> Survey<T> {
+        Survey { description: change(self.description), notes: self.notes, details: self.details }
     }
 
     /// Names are opaque, so a stray capital makes a second one. This points to it.
     pub fn compare(&mut self, names: &Names) {
-        self.notes.extend(look_alike_note(names));
+        self.notes.extend(names.look_alikes().map(look_alike_note));
     }
 
     pub fn suspect_header(&mut self, row: &[String]) {
@@ -43,15 +41,10 @@ impl Survey {
             .extend(counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}")));
     }
 
-    pub(crate) fn short_form(&self, demand: &Demand) -> Vec<String> {
-        let memory = format!("training needs about {} for weights, optimiser and batches", bytes(demand.total_bytes));
-        self.notes.iter().cloned().chain((demand.total_bytes > 0).then_some(memory)).collect()
-    }
-
-    pub(crate) fn report(self, demand: &Demand) -> Report {
-        let lines = self.short_form(demand).into_iter().chain(self.details).map(Section::Text);
-        let grid = (!self.grid.rows.is_empty()).then_some(Section::Figures(self.grid));
-        Report { json: self.json, sections: lines.chain(grid).collect() }
+    pub(crate) fn note_memory(&mut self, total_bytes: u64) {
+        if total_bytes > 0 {
+            self.notes.push(format!("training needs about {} for weights, optimiser and batches", bytes(total_bytes)));
+        }
     }
 }
 
@@ -60,6 +53,6 @@ pub fn first_row(roles: &[Role], row: &[String]) -> String {
     format!("the first row is {}", parts.join(", "))
 }
 
-pub fn look_alike_note(names: &Names) -> Option<String> {
-    names.look_alikes().map(|[a, b]| format!("some names look alike, and are kept apart: {a:?} and {b:?}"))
+pub fn look_alike_note([a, b]: [&str; 2]) -> String {
+    format!("some names look alike, and are kept apart: {a:?} and {b:?}")
 }

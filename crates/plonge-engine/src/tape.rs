@@ -3,27 +3,12 @@
 //! `select` on a parameter would give a gradient as large as the table. Here each gathered block of
 //! rows is an autodiff leaf of its own, which also keeps the graphs of parallel shards apart.
 
-use burn::module::ParamId;
+use burn::module::{Module, ParamId};
 use burn::tensor::Tensor;
 
-use crate::table::{Rows, Table, gather};
-
-/// Some rows of a table, or their gradient.
-#[derive(Debug)]
-pub(crate) struct Block {
-    pub table: ParamId,
-    pub ids: Vec<u32>,
-    pub values: Tensor<2>,
-}
-
-impl Block {
-    /// The rows to which `renumber` gives an id, if there are any.
-    pub fn part(&self, renumber: impl Fn(u32) -> Option<u32>) -> Option<Self> {
-        let (places, ids): (Vec<u32>, Vec<u32>) =
-            (0..).zip(&self.ids).filter_map(|(place, &id)| Some((place, renumber(id)?))).unzip();
-        (!ids.is_empty()).then(|| Self { table: self.table, ids, values: gather(self.values.clone(), &places) })
-    }
-}
+use crate::block::Block;
+use crate::table::{Rows, Table};
+use crate::weights;
 
 /// Lends a model the rows of its tables, and in training remembers which.
 #[derive(Debug)]
@@ -45,13 +30,25 @@ impl Tape {
     pub fn rows<'a>(&mut self, table: &Table, rows: impl Into<Rows<'a>>) -> Tensor<2> {
         let rows = rows.into();
         let values = table.rows(rows);
-        let Some(leaves) = &mut self.leaves else { return values };
+        if self.leaves.is_none() {
+            return values;
+        }
         let ids = match rows {
             Rows::All => (0..values.dims()[0] as u32).collect(),
             Rows::Listed(ids) => ids.to_vec(),
         };
+        self.leaf(table.id(), ids, values)
+    }
+
+    /// `model` with each parameter outside a table, such as those of a `burn::nn` layer, made a leaf of this tape.
+    pub fn lend<M: Module>(&mut self, model: &M) -> M {
+        weights::lend_dense(model.clone(), |id, values| self.leaf(id, (0..values.dims()[0] as u32).collect(), values))
+    }
+
+    fn leaf(&mut self, table: ParamId, ids: Vec<u32>, values: Tensor<2>) -> Tensor<2> {
+        let Some(leaves) = &mut self.leaves else { return values };
         let leaf = values.autodiff().require_grad();
-        leaves.push(Block { table: table.id(), ids, values: leaf.clone() });
+        leaves.push(Block { table, ids, values: leaf.clone() });
         leaf
     }
 

@@ -1,23 +1,89 @@
 //! The parameters of a module by name, and their safetensors file.
 //!
-//! Every parameter is a matrix: a bias is a table of one row. A table that is in pieces on a GPU is
+//! Every parameter is seen as a matrix: a bias is a table of one row. A table that is in pieces on a GPU is
 //! several parameters of one name, and one matrix in the file.
 
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Mutex;
 
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 use plonge_data::tensor_file::{self, Entry, TensorFile};
+use plonge_data::{Seed, Store};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::host::{Host, Real, with_real};
+use crate::host::{Host, HostTensor, Real, with_real};
 use crate::table::change_within;
 
-fn as_rank<const FROM: usize, const TO: usize>(tensor: Tensor<FROM>) -> Tensor<TO> {
-    assert_eq!(FROM, TO, "a model's parameters must all be tables");
-    Tensor::from_dispatch(tensor.into_dispatch())
+fn as_matrix<const D: usize>(tensor: Tensor<D>) -> Tensor<2> {
+    if D == 2 {
+        return Tensor::from_dispatch(tensor.into_dispatch());
+    }
+    let width = tensor.dims()[D - 1];
+    let height = tensor.shape().num_elements() / width;
+    tensor.reshape([height, width])
+}
+
+/// Gives `change` the tensor as a matrix, and its result the tensor's own rank.
+fn through_matrix<const D: usize>(tensor: Tensor<D>, change: impl FnOnce(Tensor<2>) -> Tensor<2>) -> Tensor<D> {
+    if D == 2 {
+        return Tensor::from_dispatch(change(as_matrix(tensor)).into_dispatch());
+    }
+    let changed = change(as_matrix(tensor.clone()));
+    // After an error, `try_map` leaves an empty matrix.
+    if changed.dims() == [0, 0] { tensor } else { changed.reshape(tensor.dims()) }
+}
+
+/// Calls `each` on the parameters that are not in a [`Table`](crate::table::Table).
+struct Dense<F> {
+    /// How many of the modules around the parameter are tables.
+    tables: usize,
+    each: F,
+}
+
+/// What Burn calls the container of a table's fields.
+const TABLE: &str = "Struct:Table";
+
+impl<F: FnMut(ParamId, Tensor<2>) -> Tensor<2>> ModuleMapper for Dense<F> {
+    fn enter_module(&mut self, _: &str, container: &str) {
+        self.tables += usize::from(container == TABLE);
+    }
+
+    fn exit_module(&mut self, _: &str, container: &str) {
+        self.tables -= usize::from(container == TABLE);
+    }
+
+    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        if self.tables > 0 {
+            return param;
+        }
+        Param::initialized(param.id, through_matrix(param.val(), |values| (self.each)(param.id, values)))
+    }
+}
+
+/// Replaces each parameter that is not in a table.
+pub(crate) fn lend_dense<M: Module>(model: M, each: impl FnMut(ParamId, Tensor<2>) -> Tensor<2>) -> M {
+    model.map(&mut Dense { tables: 0, each })
+}
+
+/// Whether the model has a parameter that is not in a table.
+pub(crate) fn has_dense(model: &impl Module) -> bool {
+    let mut found = false;
+    lend_dense(model.clone(), |_, values| {
+        found = true;
+        values
+    });
+    found
+}
+
+/// Gives the `burn::nn` layers of a new model their starting values. They draw them when first read, from a generator
+/// that the whole process shares, so one model at a time seeds it and reads them all.
+pub fn start_layers<M: Module>(model: M, seed: Seed, device: &Device) -> M {
+    static GENERATOR: Mutex<()> = Mutex::new(());
+    let _alone = GENERATOR.lock();
+    device.seed(seed.named("layers").0);
+    lend_dense(model, |_, values| values)
 }
 
 /// Calls `each` on every parameter, with its dotted path.
@@ -46,7 +112,7 @@ impl<F: FnMut(String, ParamId, Tensor<2>)> ModuleVisitor for Walk<F> {
 
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
         let name = self.name();
-        (self.each)(name, param.id, as_rank(param.val()));
+        (self.each)(name, param.id, as_matrix(param.val()));
     }
 }
 
@@ -61,7 +127,7 @@ impl<F: FnMut(String, ParamId, Tensor<2>) -> Tensor<2>> ModuleMapper for Walk<F>
 
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
         let (name, id) = (self.name(), param.id);
-        param.map(|tensor| as_rank((self.each)(name, id, as_rank(tensor))))
+        param.map(|tensor| through_matrix(tensor, |values| (self.each)(name, id, values)))
     }
 }
 
@@ -166,20 +232,21 @@ impl Snapshot {
         self.singles.iter().all(finite) && self.doubles.iter().all(finite)
     }
 
-    pub fn write(&self, path: &Path, note: Option<String>) -> Result<()> {
+    pub fn write(&self, store: &Store, name: &str, note: Option<String>) -> Result<()> {
         fn entry<T: Real>((name, values): &(String, Host<T>)) -> Entry<'_> {
             Entry::new(name, values, values.width())
         }
         Ok(tensor_file::write(
-            path,
+            store,
+            name,
             self.singles.iter().map(entry).chain(self.doubles.iter().map(entry)).collect(),
             note,
         )?)
     }
 }
 
-pub fn save(model: &impl Module, path: &Path) -> Result<()> {
-    Snapshot::of(model).write(path, None)
+pub fn save(model: &impl Module, store: &Store, name: &str) -> Result<()> {
+    Snapshot::of(model).write(store, name, None)
 }
 
 /// Overwrites the parameters of `model`, in place, with those of the same names and shapes.

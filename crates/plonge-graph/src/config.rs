@@ -1,22 +1,24 @@
 //! Everything that describes a run of a triple model. The comments on the fields are the reference of keys.
 
-use plonge_data::MAX_DIM;
-use plonge_data::graph::{ExtraColumn, Graph, GraphOptions, GraphSource, Syntax};
+use plonge_data::graph::{ExtraColumn, Graph, GraphBuilder, GraphOptions, GraphSource, Syntax};
 use plonge_data::rows::{Column, Delimiter, Format};
-use plonge_data::{Error, FileOptions, Seed};
-use plonge_engine::Result;
+use plonge_data::text::Source;
+use plonge_data::{FileOptions, Seed};
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
 use plonge_engine::idle::{self, Idle};
-use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::settings::{IN_MEMORY, Settings};
 pub use plonge_engine::train::Negatives;
 use plonge_engine::train::Training;
+use plonge_engine::{Result, common};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::defaults::{self, Shape};
 use crate::model::TripleModel;
 use crate::sample;
+
+/// What `data.path` can be.
+pub(crate) const DATA: &str = "a file, a folder of splits, or sample:world";
 
 const MAX_NEGATIVES: usize = 100_000_000;
 
@@ -139,20 +141,21 @@ pub enum Strategy {
     Bern,
 }
 
-/// The config of model `M` on a graph of this shape, checked.
-pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
-    let config = settings.resolve(&defaults::config::<M>(settings, shape)?)?;
-    let Config { model, dim, data, embedding, objective, sampling, .. } = &config;
-    settings.require("model", model == M::NAME, &format!("is {model:?}, not {:?}", M::NAME))?;
-    settings.within("dim", *dim, 1..=MAX_DIM)?;
+/// `settings` over the `defaults` of model `M`, checked.
+pub(crate) fn resolve<M: TripleModel>(
+    settings: &Settings,
+    defaults: &Config<M::Options>,
+) -> Result<Config<M::Options>> {
+    common::check(settings, M::NAME, DATA)?;
+    let config = settings.resolve(defaults)?;
+    let Config { dim, data, embedding, objective, sampling, .. } = &config;
     M::check(*dim, &config.options).map_err(|(key, problem)| settings.refuse(key, problem))?;
-    data.check(settings)?;
     settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
     settings.require("objective.regulariser_weight", objective.regulariser_weight >= 0.0, "must not be negative")?;
     settings.require("objective.relation_weight", objective.relation_weight >= 0.0, "must not be negative")?;
-    let has_rivals = M::RELATION_SCORES.is_some() || sampling.relation_negatives > 0;
+    let has_negatives = M::RELATION_SCORES.is_some() || sampling.relation_negatives > 0;
     let needs = "needs sampling.relation_negatives with this model";
-    settings.require("objective.relation_weight", objective.relation_weight == 0.0 || has_rivals, needs)?;
+    settings.require("objective.relation_weight", objective.relation_weight == 0.0 || has_negatives, needs)?;
     settings.within("objective.dropout", objective.dropout, 0.0..=0.9)?;
     settings.require("objective.tolerance", objective.tolerance >= 0.0, "must not be negative")?;
     settings.within("sampling.negatives", sampling.negatives.count(1), 1..=MAX_NEGATIVES)?;
@@ -209,31 +212,15 @@ impl<Options> Config<Options> {
 }
 
 impl Data {
-    pub(crate) fn check(&self, settings: &Settings) -> Result<()> {
-        settings.require(
-            "data.path",
-            !self.path.is_empty(),
-            "is missing; give --data a file, a folder of splits, or sample:world",
-        )?;
-        settings.require(
-            "data.hold_out",
-            self.hold_out.is_none_or(|share| (0.0..1.0).contains(&share)),
-            "must be a share from 0 to below 1",
-        )
-    }
-
-    pub(crate) fn source(&self) -> Result<GraphSource> {
-        Ok(match self.path.strip_prefix(SAMPLE_PREFIX) {
-            Some("world") => sample::world().into(),
-            Some(other) => {
-                return Err(Error::in_file(
-                    &self.path,
-                    format!("there is no sample graph {other:?}; use sample:world"),
-                )
-                .into());
-            }
+    fn source(&self) -> Result<GraphSource> {
+        Ok(match common::sample(&self.path, &[("world", sample::world)])? {
+            Some(sample) => sample.into(),
             None => GraphSource::at(self.path.as_ref())?,
         })
+    }
+
+    pub(crate) fn files(&self) -> Result<Vec<Source>> {
+        Ok(if self.path == IN_MEMORY { Vec::new() } else { self.source()?.files() })
     }
 
     /// How the data is read, and so any further file of facts, except where `given` says otherwise.
@@ -260,8 +247,12 @@ impl Data {
 
     /// The keys of this section that have no effect on `graph`.
     pub(crate) fn idle(&self, graph: Option<&Graph>) -> Vec<Idle> {
-        let (Some(Graph { summary, .. }), Ok(source)) = (graph, self.source()) else { return Vec::new() };
         let of_rows = ["data.delimiter", "data.header", "data.columns", "data.extra_column", "data.typed_names"];
+        if self.path == IN_MEMORY {
+            let reason = "on facts that a program gives";
+            return idle::when(&[(true, &of_rows, reason), (true, &["data.literals", "data.syntax"], reason)]);
+        }
+        let (Some(Graph { summary, .. }), Ok(source)) = (graph, self.source()) else { return Vec::new() };
         // A share of 0 asks that no split be drawn, and none is.
         let draws_nothing = source.has_both_splits() && self.hold_out != Some(0.0);
         idle::when(&[
@@ -272,9 +263,12 @@ impl Data {
         ])
     }
 
-    pub(crate) fn read(&self, seed: u64, growth: &Growth) -> Result<Graph> {
-        let earlier = growth.earlier()?.map(|run| Graph::load(run.path())).transpose()?;
+    pub(crate) fn read(&self, seed: u64, growth: &Growth, given: Option<GraphBuilder>) -> Result<Graph> {
+        let earlier = growth.earlier()?.map(|run| Graph::load(run.store())).transpose()?;
         let options = GraphOptions { earlier, ..self.options(&FileOptions::default()) };
-        Ok(self.source()?.read(&options, Seed(seed))?)
+        Ok(match given {
+            Some(facts) => facts.build(&options, Seed(seed))?,
+            None => self.source()?.read(&options, Seed(seed))?,
+        })
     }
 }

@@ -4,21 +4,22 @@ use std::collections::HashMap;
 
 use burn::module::Module;
 use burn::tensor::{DType, Device, Tensor};
-use plonge_data::Seed;
 use plonge_data::graph::{Graph, Triple};
 use plonge_data::tensor_file::TensorFile;
-use plonge_engine::device::{Compute, Demand, DeviceChoice};
-use plonge_engine::host::Host;
+use plonge_data::{Seed, Store};
+use plonge_engine::device::{Compute, DeviceChoice, Requirements};
+use plonge_engine::host::{Host, HostTensor};
 use plonge_engine::ops::Pairing;
 use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
 use plonge_engine::table::{Init, Rows};
 use plonge_engine::tape::{Gradients, Tape};
-use plonge_engine::train::{Shard, Site, Task};
+use plonge_engine::train::{Shard, Task, Trainer};
 use plonge_engine::update::{Method, Optimiser};
 use plonge_engine::weights;
 
-use crate::config::{self, Config};
+use crate::config::Config;
+use crate::defaults;
 use crate::defaults::Shape;
 use crate::model::{Side, TripleModel};
 use crate::models::*;
@@ -48,7 +49,7 @@ impl<M: TripleModel> Case<M> {
         let source =
             plonge_data::graph::GraphSource::from(plonge_data::text::Source::Memory { name: "case".into(), text });
         let graph = source.read(&Default::default(), Seed(0)).unwrap();
-        Self { config: config::resolve::<M>(&settings, Shape::of(&graph)).unwrap(), graph }
+        Self { config: defaults::resolve::<M>(&settings, Shape::of(&graph)).unwrap(), graph }
     }
 
     pub fn task(&self) -> TripleTask<'_, M> {
@@ -60,7 +61,7 @@ impl<M: TripleModel> Case<M> {
     }
 
     pub fn model(&self, choice: DeviceChoice) -> M {
-        let device = Compute::open(choice, &Demand::default()).unwrap().device;
+        let device = Compute::open(choice, &Requirements::default()).unwrap().device;
         self.task().constrained(M::new(
             self.layout().sizes(&self.config),
             &self.config.options,
@@ -132,7 +133,7 @@ impl Plain {
     }
 
     pub fn row(&self, table: &str, id: u32) -> &[f64] {
-        self.0[&format!("{table}.weight")].row(id as usize)
+        self.0[&format!("{table}.weight")].row(id)
     }
 
     fn hrt(&self, triple: Triple) -> [&[f64]; 3] {
@@ -279,12 +280,13 @@ fn row_steps_equal_whole_table_steps<M: TripleModel>(options: &[&str]) {
 }
 
 fn saved_weights_load_unchanged<M: TripleModel>(options: &[&str]) {
-    let (case, folder) = (Case::<M>::new(options), tempfile::tempdir().unwrap());
-    let (model, path) = (case.model(DeviceChoice::Ndarray), folder.path().join("weights"));
-    weights::save(&model, &path).unwrap();
+    let case = Case::<M>::new(options);
+    let model = case.model(DeviceChoice::Ndarray);
+    let store = Store::memory();
+    weights::save(&model, &store, "weights").unwrap();
     let blank = M::new(case.layout().sizes(&case.config), &case.config.options, &mut Init::blank(&Device::flex()));
     assert_close(
-        &flat(&weights::load(blank, &TensorFile::open(&path).unwrap()).unwrap()),
+        &flat(&weights::load(blank, &TensorFile::open(&store, "weights").unwrap()).unwrap()),
         &flat(&model),
         0.0,
         "weights",
@@ -294,15 +296,15 @@ fn saved_weights_load_unchanged<M: TripleModel>(options: &[&str]) {
 /// Through the whole loop, with a checkpoint that the other layout takes up.
 fn pieces_change_nothing<M: TripleModel>(options: &[&str], choice: DeviceChoice, tolerance: f64) {
     let case = Case::<M>::new(&[options, &["training.epochs=2", "embedding.entity_length=one"]].concat());
-    let compute = Compute::open(choice, &Demand::default()).unwrap();
+    let compute = Compute::open(choice, &Requirements::default()).unwrap();
     let train = |run: &Run, piece_bytes: u64| {
         let mut init = Init::random(Seed(1), &compute.device).in_pieces_of(piece_bytes);
         let model = case.task().constrained(M::new(case.layout().sizes(&case.config), &case.config.options, &mut init));
-        let site = Site { run, compute: &compute, observer: &() };
-        site.stage(&case.config.training, None).train(&case.task(), model).unwrap().0
+        let trainer = Trainer { run, compute: &compute, observer: &() };
+        trainer.stage(&case.config.training, None).train(&case.task(), model).unwrap().0
     };
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
-    let runs = folders.each_ref().map(|folder| Run::claim(folder.path(), false, &[], &Default::default()).unwrap());
+    let runs = folders.each_ref().map(|folder| Run::claim(folder.path().into(), &[], &Default::default()).unwrap());
     let (whole, cut) = (train(&runs[0], u64::MAX), train(&runs[1], 130));
     assert!(weights::list(&cut).len() > weights::list(&whole).len() + 1);
     assert_close(&flat(&cut), &flat(&whole), tolerance, "in pieces");

@@ -9,6 +9,7 @@ use plonge_engine::settings::Settings;
 use plonge_engine::train::{Schedule, Training};
 use plonge_engine::update::Method;
 
+use crate::config;
 use crate::config::{
     Config, Data, Embedding, EntityLength, Loss, Negatives, Objective, Regulariser, Sampling, Strategy,
 };
@@ -64,8 +65,13 @@ impl Shape {
     }
 }
 
+/// The config of model `M` on a graph of this shape, checked.
+pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
+    config::resolve::<M>(settings, &defaults::<M>(settings, shape)?)
+}
+
 /// Settings that other defaults depend on are read first, so that changing one keeps the rest sensible.
-pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
+fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
     let loss = settings.get("objective.loss")?.unwrap_or(Loss::Softmax);
     let (whole_tensor, is_distance) = (loss == Loss::WholeTensor, M::STYLE == Style::Distance);
     let strategy = settings.get("sampling.strategy")?.unwrap_or(Strategy::Shared);
@@ -114,7 +120,7 @@ pub(crate) fn config<M: TripleModel>(settings: &Settings, shape: Shape) -> Resul
         },
         Method::Adam => 0.01,
     };
-    // The old rows come with their sums of squares, which would hold them too still.
+    // A run that grows keeps Adagrad's sums of squares, which shorten every step, so it raises the learning rate.
     let is_held = optimiser == Method::Adagrad
         && settings.get::<f64>("training.learning_rate")?.is_none()
         && Growth::brings_state(settings, optimiser);

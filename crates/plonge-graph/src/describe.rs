@@ -1,34 +1,35 @@
 //! What `check` says about a graph. Its short form opens every training.
 
 use plonge_data::graph::{Graph, ROLES, Summary};
-use plonge_engine::device::Demand;
+use plonge_engine::device::Requirements;
 use plonge_engine::survey::{Survey, first_row};
 use serde::Serialize;
 
-#[derive(Serialize)]
-struct Description<'a> {
-    entities: usize,
-    relations: usize,
-    train: usize,
-    valid: usize,
-    test: usize,
-    valid_negatives: usize,
-    test_negatives: usize,
+/// The figures of a graph.
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    pub entities: usize,
+    pub relations: usize,
+    pub train: usize,
+    pub valid: usize,
+    pub test: usize,
+    pub valid_negatives: usize,
+    pub test_negatives: usize,
     /// Held-out facts with a name that training does not see.
-    unseen_facts: usize,
-    inverse_relations: Vec<[&'a str; 2]>,
-    symmetric_relations: Vec<&'a str>,
-    memory_bytes: u64,
+    pub unseen_facts: usize,
+    pub inverse_relations: Vec<[String; 2]>,
+    pub symmetric_relations: Vec<String>,
+    pub memory_bytes: u64,
     #[serde(flatten)]
-    summary: &'a Summary,
+    pub summary: Summary,
 }
 
-impl<'a> Description<'a> {
-    fn new(graph: &'a Graph, demand: &Demand) -> Self {
+impl Description {
+    fn new(graph: &Graph, requirements: &Requirements) -> Self {
         let mirrored = graph
             .inverse_relations()
             .into_iter()
-            .map(|found| [found.relation, found.inverse].map(|id| graph.relations.name(id)));
+            .map(|found| [found.relation, found.inverse].map(|id| graph.relations.name(id).to_owned()));
         let (symmetric, inverse_relations): (Vec<_>, Vec<_>) = mirrored.partition(|[a, b]| a == b);
         Self {
             entities: graph.entities.len(),
@@ -47,16 +48,17 @@ impl<'a> Description<'a> {
                 .count(),
             inverse_relations,
             symmetric_relations: symmetric.into_iter().map(|[name, _]| name).collect(),
-            memory_bytes: demand.total_bytes,
-            summary: &graph.summary,
+            memory_bytes: requirements.total_bytes,
+            summary: graph.summary.clone(),
         }
     }
 }
 
-pub(crate) fn survey(graph: &Graph, demand: &Demand) -> Survey {
-    let found = Description::new(graph, demand);
-    let Description { entities, relations, train, valid, test, summary, .. } = found;
-    let mut survey = Survey::new(&found, &summary.files, &ROLES);
+pub(crate) fn survey(graph: &Graph, requirements: &Requirements) -> Survey<Description> {
+    let found = Description::new(graph, requirements);
+    let Description { entities, relations, train, valid, test, .. } = found;
+    let summary = &graph.summary;
+    let mut survey = Survey::new(found.clone(), &summary.files, &ROLES);
     for file in &summary.rdf_files {
         survey.notes.push(format!("read {}: {} RDF statements", file.file, file.statements));
         survey.notes.extend(file.first_rows.first().map(|row| first_row(&ROLES, row)));

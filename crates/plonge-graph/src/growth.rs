@@ -27,7 +27,7 @@ pub(crate) fn inheritance<M: TripleModel>(
     observer: &dyn Observer,
 ) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
-    let before = Graph::load(earlier.path())?;
+    let before = Graph::load(earlier.store())?;
     let ([mut entities, mut relations], [new, old]) =
         (shared_names(graph, &before, observer), [graph, &before].map(|graph| Layout::new(graph, config)));
     // The neutral rows.
@@ -39,15 +39,15 @@ pub(crate) fn inheritance<M: TripleModel>(
     };
     let relations: Vec<Pair> = sides.iter().flat_map(of_side).collect();
 
-    // In a model of these sizes, a table's height tells what its rows are.
-    let probe = M::new(
-        Sizes { entities: 2, relations: 3, ..new.sizes(config) },
-        &config.options,
-        &mut Init::blank(&Device::flex()),
-    );
-    let rows = weights::list(&probe).into_iter().filter_map(|(name, _, values)| match values.dims()[0] {
-        2 => Some((name, entities.clone())),
-        3 => Some((name, relations.clone())),
+    // A table whose height follows the number of entities has a row for each, and likewise for relations.
+    let heights = |entities, relations| {
+        let sizes = Sizes { entities, relations, ..new.sizes(config) };
+        let model = M::new(sizes, &config.options, &mut Init::blank(&Device::flex()));
+        weights::list(&model).into_iter().map(|(name, _, values)| (name, values.dims()[0]))
+    };
+    let rows = heights(2, 4).zip(heights(3, 6)).filter_map(|((name, small), (_, large))| match [small, large] {
+        [2, 3] => Some((name, entities.clone())),
+        [4, 6] => Some((name, relations.clone())),
         _ => None,
     });
     Ok(Some(Inheritance { earlier, freeze: config.grow.freeze, rows: rows.collect() }))

@@ -119,7 +119,7 @@ where
     model.score(model.query(tails, heads, Side::Head), heads, relations, Pairing::Shared)
 }
 
-pub trait TripleModel: Module + Sync + 'static {
+pub trait TripleModel: Module + Send + Sync + 'static {
     /// The value of `model` in a config.
     const NAME: &'static str;
     const STYLE: Style;
@@ -131,7 +131,7 @@ pub trait TripleModel: Module + Sync + 'static {
     const RELATION_SCORES: Option<RelationScores<Self>> = None;
 
     /// The `[options]` section of a config.
-    type Options: Clone + Debug + Default + Serialize + DeserializeOwned + JsonSchema + Sync;
+    type Options: Clone + Debug + Default + Serialize + DeserializeOwned + JsonSchema + Send + Sync;
     type Entities: Factors;
     type Relations: Factors;
 

@@ -1,15 +1,14 @@
 //! The training facts that most resemble a triple.
 
 use plonge_data::graph::Triple;
-use plonge_engine::host::Host;
-use plonge_engine::ops::simd;
+use plonge_engine::host::{Host, HostTensor};
 use plonge_engine::{Result, rank};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::TripleModel;
 use crate::run::GraphRun;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reason {
     pub head: String,
     pub relation: String,
@@ -25,8 +24,7 @@ impl std::fmt::Display for Reason {
 }
 
 fn cosine(rows: &Host, a: u32, b: u32) -> f64 {
-    let dot = |a: u32, b: u32| f64::from(simd::dot(rows.row(a as usize), rows.row(b as usize)));
-    if a == b { 1.0 } else { dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(f64::MIN_POSITIVE) }
+    if a == b { 1.0 } else { plonge_linear::cosine(rows.row(a), rows.row(b)) }
 }
 
 impl<M: TripleModel> GraphRun<M> {

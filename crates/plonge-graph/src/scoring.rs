@@ -2,8 +2,9 @@
 
 use burn::tensor::Tensor;
 use plonge_data::graph::{Graph, Triple};
-use plonge_engine::host::Host;
+use plonge_engine::host::{Host, HostTensor};
 use plonge_engine::ops::Pairing;
+use plonge_engine::table::Rows;
 use plonge_engine::tape::Tape;
 use plonge_engine::{Error, Result};
 use rayon::prelude::*;
@@ -66,6 +67,13 @@ impl<'a, M: TripleModel> Scorer<'a, M> {
         self.model.entities((&rows).into(), &mut Tape::off())
     }
 
+    fn queries(&self, triples: &[Triple], side: Side) -> (Tensor<2>, M::Relations) {
+        let rows: Vec<u32> = triples.iter().map(|triple| self.layout.relation_row(triple.relation, side)).collect();
+        let relations = self.model.relations(&rows, &mut Tape::off());
+        let anchors = self.entities(triples.iter().map(|&triple| side.anchor(triple)));
+        (self.model.query(&anchors, &relations, self.layout.model_side(side)), relations)
+    }
+
     /// A function that scores candidates for `side` of each of `triples`, whose own `side` is not read.
     pub fn asking(
         &self,
@@ -73,13 +81,16 @@ impl<'a, M: TripleModel> Scorer<'a, M> {
         side: Side,
         pairing: Pairing,
     ) -> impl Fn(&[u32]) -> Tensor<2> + use<'_, 'a, M> {
-        let rows: Vec<u32> = triples.iter().map(|triple| self.layout.relation_row(triple.relation, side)).collect();
-        let relations = self.model.relations(&rows, &mut Tape::off());
-        let anchors = self.entities(triples.iter().map(|&triple| side.anchor(triple)));
-        let queries = self.model.query(&anchors, &relations, self.layout.model_side(side));
+        let (queries, relations) = self.queries(triples, side);
         move |candidates| {
             self.model.score(queries.clone(), &relations, &self.entities(candidates.iter().copied()), pairing)
         }
+    }
+
+    /// Like [`Scorer::asking`] against every row of entities, the neutral one last. It copies none of them.
+    pub fn against_all(&self, triples: &[Triple], side: Side) -> Tensor<2> {
+        let (queries, relations) = self.queries(triples, side);
+        self.model.score(queries, &relations, &self.model.entities(Rows::All, &mut Tape::off()), Pairing::Shared)
     }
 
     /// The score of each whole triple: with reciprocal relations, the mean of its two directions.

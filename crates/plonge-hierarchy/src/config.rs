@@ -1,22 +1,22 @@
 //! Everything that describes a run on a hierarchy. The comments on the fields are the reference of keys.
 
-use plonge_data::MAX_DIM;
-use plonge_data::hierarchy::{Hierarchy, HierarchyOptions};
+use std::path::Path;
+
+use plonge_data::hierarchy::{Hierarchy, HierarchyBuilder, HierarchyOptions};
 use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_data::text::Source;
 use plonge_data::{Error, Seed};
-use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
 use plonge_engine::idle::{self, Idle};
-use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
 use plonge_engine::update::Method;
+use plonge_engine::{Result, common};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::NodeModel;
-use crate::{defaults, sample};
+use crate::sample;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
@@ -140,18 +140,12 @@ pub struct BurnIn {
     pub rate_factor: f64,
 }
 
-/// The config of model `M`, checked. Without `data`, only the user's own settings mean anything.
-pub(crate) fn resolve<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>) -> Result<Config> {
-    let config = settings.resolve(&defaults::config::<M>(settings, data)?)?;
-    let Config { model, dim, device, data, embedding, ball, objective, sampling, burn_in, training, .. } = &config;
-    settings.require("model", model == M::NAME, &format!("is {model:?}, not {:?}", M::NAME))?;
-    settings.within("dim", *dim, 1..=MAX_DIM)?;
-    settings.require(
-        "data.path",
-        !data.path.is_empty(),
-        "is missing; give --data a file of child and parent pairs, or sample:animals",
-    )?;
-    settings.require("data.hold_out", (0.0..1.0).contains(&data.hold_out), "must be a share from 0 to below 1")?;
+/// `settings` over `defaults`, checked.
+pub(crate) fn resolve(settings: &Settings, defaults: &Config) -> Result<Config> {
+    common::check(settings, &defaults.model, "a file of child and parent pairs, or sample:animals")?;
+    let config = settings.resolve(defaults)?;
+    let Config { device, embedding, ball, objective, sampling, burn_in, training, .. } = &config;
+
     settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
     let fits_device = embedding.precision == Precision::F32 || *device != DeviceChoice::Wgpu;
     settings.require("embedding.precision", fits_device, "must be \"f32\" on wgpu")?;
@@ -205,26 +199,23 @@ impl Config {
 
 impl Data {
     pub(crate) fn source(&self) -> Result<Source> {
-        Ok(match self.path.strip_prefix(SAMPLE_PREFIX) {
-            Some("animals") => sample::animals(),
-            Some(other) => {
-                return Err(Error::in_file(
-                    &self.path,
-                    format!("there is no sample hierarchy {other:?}; use sample:animals"),
-                )
-                .into());
-            }
-            None if std::path::Path::new(&self.path).is_dir() => {
-                return Err(Error::in_file(&self.path, "is a folder; give the file of child and parent pairs").into());
-            }
-            None => Source::File(self.path.clone().into()),
-        })
+        if let Some(sample) = common::sample(&self.path, &[("animals", sample::animals)])? {
+            return Ok(sample);
+        }
+        if Path::new(&self.path).is_dir() {
+            return Err(Error::in_file(&self.path, "is a folder; give the file of child and parent pairs").into());
+        }
+        Ok(Source::File(self.path.clone().into()))
     }
 
-    pub(crate) fn read(&self, seed: u64, growth: &Growth) -> Result<Hierarchy> {
-        let earlier = growth.earlier()?.map(|run| Hierarchy::load(run.path())).transpose()?;
+    pub(crate) fn read(&self, seed: u64, growth: &Growth, given: Option<HierarchyBuilder>) -> Result<Hierarchy> {
+        let earlier = growth.earlier()?.map(|run| Hierarchy::load(run.store())).transpose()?;
         let Self { hold_out, undirected, encoding, delimiter, header, columns, .. } = self.clone();
         let format = Format { encoding, delimiter, header, columns, ..Format::default() };
-        Ok(Hierarchy::read(&self.source()?, &HierarchyOptions { format, undirected, hold_out, earlier }, Seed(seed))?)
+        let options = HierarchyOptions { format, undirected, hold_out, earlier };
+        Ok(match given {
+            Some(edges) => edges.build(&options, Seed(seed))?,
+            None => Hierarchy::read(&self.source()?, &options, Seed(seed))?,
+        })
     }
 }

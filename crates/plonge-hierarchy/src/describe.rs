@@ -1,23 +1,24 @@
 //! What `check` says about a hierarchy. Its short form opens every training.
 
 use plonge_data::hierarchy::{Hierarchy, ROLES, Summary};
-use plonge_engine::device::Demand;
+use plonge_engine::device::Requirements;
 use plonge_engine::survey::Survey;
 use serde::Serialize;
 
-#[derive(Serialize)]
-struct Description<'a> {
-    nodes: usize,
-    train: usize,
-    valid: usize,
-    test: usize,
-    looks_reversed: bool,
-    memory_bytes: u64,
+/// The figures of a hierarchy.
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    pub nodes: usize,
+    pub train: usize,
+    pub valid: usize,
+    pub test: usize,
+    pub looks_reversed: bool,
+    pub memory_bytes: u64,
     #[serde(flatten)]
-    summary: &'a Summary,
+    pub summary: Summary,
 }
 
-pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
+pub(crate) fn survey(data: &Hierarchy, requirements: &Requirements) -> Survey<Description> {
     let (summary, nodes) = (&data.summary, data.nodes.len());
     let [train, valid, test] = [&data.train, &data.valid, &data.test].map(|split| data.count(split));
     let description = Description {
@@ -26,10 +27,10 @@ pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
         valid,
         test,
         looks_reversed: summary.looks_reversed(),
-        memory_bytes: demand.total_bytes,
-        summary,
+        memory_bytes: requirements.total_bytes,
+        summary: summary.clone(),
     };
-    let mut survey = Survey::new(&description, std::slice::from_ref(&summary.file), &ROLES);
+    let mut survey = Survey::new(description, summary.file.as_slice(), &ROLES);
     let Summary { given_edges, roots, leaves, depth, .. } = summary;
     survey.notes.push(match summary.undirected {
         true => format!("an undirected network of {nodes} nodes"),
@@ -47,8 +48,12 @@ pub(crate) fn survey(data: &Hierarchy, demand: &Demand) -> Survey {
     let edges_of =
         |name: &String| data.nodes.id(name).map_or(0, |node| all.pairs().filter(|edge| edge.contains(&node)).count());
     let is_apart = |row: &&Vec<String>| row.iter().all(|name| edges_of(name) == 1 + usize::from(summary.undirected));
-    if let Some(row) =
-        summary.file.first_rows.first().filter(|_| summary.file.header.is_none() && nodes > 10).filter(is_apart)
+    if let Some(row) = summary
+        .file
+        .iter()
+        .filter(|file| file.header.is_none() && nodes > 10)
+        .find_map(|file| file.first_rows.first())
+        .filter(is_apart)
     {
         survey.suspect_header(row);
     }

@@ -7,9 +7,8 @@ use std::f64::consts::{PI, TAU};
 use std::fmt::Write;
 
 use plonge_data::Lists;
-use plonge_engine::family::Picture;
-use plonge_engine::host::Host;
-use plonge_engine::report::markup_text;
+use plonge_data::export::markup_text;
+use plonge_engine::host::{Host, HostTensor};
 use plonge_engine::{Error, Result};
 use plonge_linear::{Matrix, Paired};
 
@@ -39,6 +38,15 @@ const MOST_NODES: usize = 10_000;
 const COLOURS: [&str; 8] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b8860b", "#6a3d9a", "#17879c", "#a6361d"];
 const MOST_DIM: usize = 1000;
 const PLAIN: &str = "#444";
+
+/// How to draw.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Picture {
+    /// The name to put in the middle.
+    pub centre: Option<String>,
+    /// Multiplies every distance from the origin, before any recentring. Below 1 it draws points in from the rim.
+    pub zoom: Option<f64>,
+}
 
 /// x and y, in the unit disk.
 type Point = [f64; 2];
@@ -152,7 +160,7 @@ impl<M: NodeModel> HierarchyRun<M> {
         let mut points = flattened(&Host::of(self.vectors().values), &self.space.norms);
         let zoom = picture.zoom.unwrap_or(ZOOM);
         if !(zoom > 0.0 && zoom.is_finite()) {
-            return Err(Error::usage("--zoom must be a number above 0, such as 0.5"));
+            return Err(Error::usage("the zoom must be a number above 0, such as 0.5"));
         }
         points.iter_mut().for_each(|point| *point = zoomed(*point, zoom));
         let centre = picture.centre.as_deref().map(|name| self.id(name)).transpose()?;

@@ -2,31 +2,26 @@
 //! Kiela 2017), their evaluation, questions by name, and the picture of the disk.
 
 mod answer;
-mod commands;
 pub mod config;
 mod defaults;
 mod describe;
 mod disk;
 pub mod evaluation;
+mod learning;
 mod model;
 pub mod models;
 mod run;
 mod sample;
+mod scoring;
 mod space;
 mod training;
 
 pub use answer::Link;
+pub use describe::Description;
+pub use disk::Picture;
+pub use learning::Metrics;
 pub use model::NodeModel;
-pub use run::{HierarchyRun, Metrics};
-
-use plonge_engine::family::{Family, FamilyOf};
-
-/// The models that `--model` can name.
-pub static FAMILIES: [&dyn Family; 3] = [
-    &FamilyOf::<HierarchyRun<models::Poincare>>::NEW,
-    &FamilyOf::<HierarchyRun<models::Euclidean>>::NEW,
-    &FamilyOf::<HierarchyRun<models::Translational>>::NEW,
-];
+pub use run::HierarchyRun;
 
 #[cfg(test)]
 mod tests;

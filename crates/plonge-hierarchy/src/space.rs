@@ -1,7 +1,7 @@
 //! A trained model on the CPU in f64, where it is evaluated and asked.
 
 use burn::tensor::{Device, Tensor};
-use plonge_engine::host::{Host, matrix};
+use plonge_engine::host::{Host, HostTensor, matrix};
 use plonge_engine::ops::Pairing;
 use plonge_engine::tape::Tape;
 use plonge_engine::weights;

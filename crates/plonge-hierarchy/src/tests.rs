@@ -2,9 +2,9 @@ use burn::tensor::{Device, Tensor};
 use plonge_data::hierarchy::Hierarchy;
 use plonge_data::{Lists, Seed};
 use plonge_engine::device::Compute;
-use plonge_engine::host::{Host, Real, matrix};
+use plonge_engine::host::{Host, HostTensor, Real, matrix};
+use plonge_engine::learner::Learner;
 use plonge_engine::ops::Pairing;
-use plonge_engine::pipeline::Pipeline;
 use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
 use plonge_engine::table::{Init, Table};
@@ -16,10 +16,11 @@ use proptest::test_runner::RngSeed;
 
 use crate::config::{Ball, Config, Retraction};
 use crate::disk::{geodesic_centre, recentre};
+use crate::learning::build;
 use crate::model::NodeModel;
 use crate::models::poincare::descend;
 use crate::models::{Euclidean, Poincare, Translational};
-use crate::run::{HierarchyRun, build};
+use crate::run::HierarchyRun;
 use crate::training::{EdgeTask, start};
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -75,7 +76,7 @@ fn prepared<M: NodeModel>(assignments: &[&str]) -> (Hierarchy, Config) {
     let settings = assignments
         .iter()
         .fold(Settings::new(M::NAME, "sample:animals"), |settings, set| settings.with_assignment(set).unwrap());
-    let data = HierarchyRun::<M>::read(&HierarchyRun::<M>::configure(&settings, None).unwrap()).unwrap();
+    let data = HierarchyRun::<M>::read(&HierarchyRun::<M>::configure(&settings, None).unwrap(), None).unwrap();
     let config = HierarchyRun::<M>::configure(&settings, Some(&data)).unwrap();
     (data, config)
 }
@@ -183,7 +184,7 @@ fn the_losses_follow_their_formulas() {
         let (below, model) = (data.train.reversed(), started::<Poincare>(&data, &config));
         let (task, points) = (EdgeTask::<Poincare>::new(&data, &below, &config), Host::<f64>::of(model.points().all()));
         let batch = task.batches(0, 0).next().unwrap().unwrap();
-        let d = |u: u32, v: u32| distance(points.row(u as usize), points.row(v as usize));
+        let d = |u: u32, v: u32| distance(points.row(u), points.row(v));
         let of_pair = |u: u32, v: u32| {
             let unlinked = data
                 .train
@@ -212,14 +213,14 @@ fn the_losses_follow_their_formulas() {
 
 fn fitted<M: NodeModel>(data: Hierarchy, config: Config) -> (HierarchyRun<M>, crate::Metrics, Vec<u8>) {
     let folder = tempfile::tempdir().unwrap();
-    let run = Run::claim(folder.path(), false, &[], &Default::default()).unwrap();
-    let (trained, metrics) = HierarchyRun::<M>::fit(
+    let run = Run::claim(folder.path().into(), &[], &Default::default()).unwrap();
+    let (trained, metrics) = HierarchyRun::<M>::learn(
         data,
         config,
-        plonge_engine::train::Site { run: &run, compute: &Compute::flex(), observer: &() },
+        plonge_engine::train::Trainer { run: &run, compute: &Compute::flex(), observer: &() },
     )
     .unwrap();
-    (trained, metrics, std::fs::read(run.weights_path()).unwrap())
+    (trained, metrics, std::fs::read(run.store().path_of(plonge_engine::run::WEIGHTS)).unwrap())
 }
 
 #[test]
@@ -256,7 +257,7 @@ fn the_metrics_match_sorting_all_nodes() {
         for u in split.owners().filter(|&u| !split.of(u).is_empty()) {
             let mut order: Vec<u32> =
                 all.owners().filter(|&v| v != u && (split.contains(u, v) || !all.contains(u, v))).collect();
-            let d = |v: u32| distance(points.row(u as usize), points.row(v as usize));
+            let d = |v: u32| distance(points.row(u), points.row(v));
             order.sort_by(|&a, &b| d(a).total_cmp(&d(b)));
             let places: Vec<(f64, f64)> = (0..order.len())
                 .filter(|&place| split.contains(u, order[place]))

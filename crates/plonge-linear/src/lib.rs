@@ -10,7 +10,7 @@ mod nearest;
 mod sparse;
 
 pub use maps::{Cca, Covariances, Paired};
-pub use matrix::Matrix;
+pub use matrix::{Matrix, cosine};
 pub use nearest::Hit;
 pub use sparse::Sparse;
 

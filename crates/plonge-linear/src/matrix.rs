@@ -1,5 +1,7 @@
 //! A tall matrix of row vectors.
 
+use std::ops::{Deref, DerefMut};
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
@@ -10,45 +12,97 @@ const BLOCK_ROWS: usize = 512;
 /// Sums over rows are cut into at most this many parts.
 const PARTS: usize = 16;
 
+/// Values row by row, in a `Vec` or in any other `Storage` that is a slice, such as a tensor's memory.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Matrix {
-    values: Vec<f32>,
+pub struct Matrix<Storage = Vec<f32>> {
+    values: Storage,
+    height: usize,
     width: usize,
 }
 
-impl Matrix {
-    /// `values` holds whole rows of `width` numbers.
-    pub fn new(values: Vec<f32>, width: usize) -> Self {
-        assert!(width > 0 && values.len().is_multiple_of(width), "the values are whole rows");
-        Self { values, width }
+impl<T, S: Deref<Target = [T]>> Matrix<S> {
+    pub fn with_dims(values: S, [height, width]: [usize; 2]) -> Self {
+        assert_eq!(values.len(), height * width, "the values fill the shape");
+        Self { values, height, width }
     }
 
-    pub fn zeros(height: usize, width: usize) -> Self {
-        Self::new(vec![0.0; height * width], width)
+    pub fn dims(&self) -> [usize; 2] {
+        [self.height, self.width]
     }
 
     pub fn height(&self) -> usize {
-        self.values.len() / self.width
+        self.height
     }
 
     pub fn width(&self) -> usize {
         self.width
     }
 
-    pub fn values(&self) -> &[f32] {
+    pub fn values(&self) -> &S {
         &self.values
     }
 
-    pub fn into_values(self) -> Vec<f32> {
+    pub fn into_values(self) -> S {
         self.values
     }
 
-    pub fn row(&self, index: u32) -> &[f32] {
+    pub fn row(&self, index: u32) -> &[T] {
         &self.values[index as usize * self.width..][..self.width]
     }
 
-    pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, T> {
         self.values.chunks_exact(self.width)
+    }
+
+    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, T>
+    where
+        S: DerefMut,
+    {
+        self.values.chunks_exact_mut(self.width)
+    }
+}
+
+impl<S: Deref> Deref for Matrix<S> {
+    type Target = S::Target;
+
+    fn deref(&self) -> &S::Target {
+        &self.values
+    }
+}
+
+impl<S: DerefMut> DerefMut for Matrix<S> {
+    fn deref_mut(&mut self) -> &mut S::Target {
+        &mut self.values
+    }
+}
+
+/// 0 if either vector is all zero.
+#[inline(always)]
+pub fn cosine<T: Copy + Into<f64>>(a: &[T], b: &[T]) -> f64 {
+    inner_product(a, b) / (inner_product(a, a) * inner_product(b, b)).sqrt().max(f64::MIN_POSITIVE)
+}
+
+#[inline(always)]
+fn inner_product<T: Copy + Into<f64>>(a: &[T], b: &[T]) -> f64 {
+    const LANES: usize = 8;
+    let (a_chunks, a_rest) = a.as_chunks::<LANES>();
+    let (b_chunks, b_rest) = b.as_chunks::<LANES>();
+    let mut lanes = [0.0; LANES];
+    for (a, b) in a_chunks.iter().zip(b_chunks) {
+        lanes = std::array::from_fn(|i| lanes[i] + a[i].into() * b[i].into());
+    }
+    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(&a, &b)| a.into() * b.into())).sum()
+}
+
+impl Matrix {
+    /// `values` holds whole rows of `width` numbers.
+    pub fn new(values: Vec<f32>, width: usize) -> Self {
+        let height = values.len() / width;
+        Self::with_dims(values, [height, width])
+    }
+
+    pub fn zeros(height: usize, width: usize) -> Self {
+        Self::new(vec![0.0; height * width], width)
     }
 
     pub fn par_rows_mut(&mut self) -> rayon::slice::ChunksExactMut<'_, f32> {
@@ -59,11 +113,6 @@ impl Matrix {
         let mut values = Vec::new();
         rows.into_iter().for_each(|row| values.extend_from_slice(self.row(row)));
         Self::new(values, self.width)
-    }
-
-    /// The inner product of two rows.
-    pub fn dot(&self, a: u32, b: u32) -> f64 {
-        self.row(a).iter().zip(self.row(b)).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
     }
 
     /// Each row scaled to length 1. A row of zeros stays so.
@@ -152,10 +201,7 @@ impl Matrix {
 
 /// 0 for a row of zeros.
 fn inverse_length(row: &[f32]) -> f64 {
-    let (chunks, rest) = row.as_chunks::<8>();
-    let square = |x: f32| f64::from(x) * f64::from(x);
-    let lanes = chunks.iter().fold([0.0; 8], |sums, chunk| std::array::from_fn(|i| sums[i] + square(chunk[i])));
-    let length = lanes.into_iter().chain(rest.iter().copied().map(square)).sum::<f64>().sqrt();
+    let length = inner_product(row, row).sqrt();
     if length > 0.0 { length.recip() } else { 0.0 }
 }
 

@@ -16,8 +16,8 @@ pub struct Hit {
 
 impl Matrix {
     /// For each row, the `top` rows of `candidates` with the highest inner product less their
-    /// `handicap`, best first. Of equal scores the lower id comes first.
-    pub fn nearest(&self, candidates: &Self, handicaps: Option<&[f32]>, top: usize) -> Vec<Vec<Hit>> {
+    /// `penalty`, best first. Of equal scores the lower id comes first.
+    pub fn nearest(&self, candidates: &Self, penalties: Option<&[f32]>, top: usize) -> Vec<Vec<Hit>> {
         let (width, top) = (self.width(), top.min(candidates.height()).max(1));
         let of_block = |queries: &[f32]| {
             let queries = view(queries, width);
@@ -30,10 +30,10 @@ impl Matrix {
                     #[inline(always)]
                     || {
                         for (leaders, scores) in leaders.iter_mut().zip(scores.chunks_exact_mut(count)) {
-                            for (score, handicap) in
-                                scores.iter_mut().zip(handicaps.map_or(&[][..], |all| &all[first..]))
+                            for (score, penalty) in
+                                scores.iter_mut().zip(penalties.map_or(&[][..], |all| &all[first..]))
                             {
-                                *score -= handicap;
+                                *score -= penalty;
                             }
                             leaders.consider(first, scores);
                         }

@@ -24,9 +24,9 @@ fn pearson(a: &[f32], b: &[f32]) -> f64 {
 
 #[test]
 fn nearest_rows_are_those_of_brute_force() {
-    let (queries, candidates, handicaps) = (random(400, 9, 1), random(1100, 9, 2), random(1100, 1, 3).into_values());
-    for (query, hits) in queries.rows().zip(queries.nearest(&candidates, Some(&handicaps), 5)) {
-        let score = |id: u32| dot(query, candidates.row(id)) - f64::from(handicaps[id as usize]);
+    let (queries, candidates, penalties) = (random(400, 9, 1), random(1100, 9, 2), random(1100, 1, 3).into_values());
+    for (query, hits) in queries.rows().zip(queries.nearest(&candidates, Some(&penalties), 5)) {
+        let score = |id: u32| dot(query, candidates.row(id)) - f64::from(penalties[id as usize]);
         let mut scores: Vec<f64> = (0..1100).map(score).collect();
         scores.sort_by(|a, b| b.total_cmp(a));
         assert_eq!(hits.len(), 5);

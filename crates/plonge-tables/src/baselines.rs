@@ -14,8 +14,8 @@ use plonge_words::models::{INPUT_TABLE, OUTPUT_TABLE};
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use crate::config::{Config, Kind};
-use crate::evaluation::Signal;
 use crate::sentences::{Written, all_rows};
+use crate::signal::Signal;
 use crate::world::World;
 
 const WALK_LENGTH: usize = 60;

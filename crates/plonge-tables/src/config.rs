@@ -1,18 +1,16 @@
 //! Everything that describes a run on a database. The comments on the fields are the reference of keys.
 
-use plonge_data::MAX_DIM;
 use plonge_data::rows::{Delimiter, Format};
 use plonge_data::tables::Overrides;
-use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
-use plonge_engine::idle::{self, Idle};
 use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
+use plonge_engine::{Result, common};
 use plonge_words::config::Sampling;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Problem, defaults, sample};
+use crate::sample;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Kind {
@@ -121,16 +119,16 @@ impl Kind {
     }
 }
 
-pub(crate) fn resolve(model: Kind, settings: &Settings, problem: Option<&Problem>) -> Result<Config> {
-    let mut config = settings.resolve(&defaults::config(model, problem))?;
+/// `settings` over `defaults`, checked.
+pub(crate) fn resolve(settings: &Settings, defaults: &Config) -> Result<Config> {
+    let model = defaults.model;
+    common::check(settings, model.name(), &format!("a SQLite file, a folder of CSV files, or {}", sample::NAME))?;
+    let mut config = settings.resolve(defaults)?;
     let Config { dim, data, context, relbert, .. } = &mut config;
     if data.path == sample::NAME && data.target.is_empty() {
         data.target = if model == Kind::RelBertJ { sample::JOIN_TARGET } else { sample::TARGET }.into();
     }
-    settings.within("dim", *dim, 1..=MAX_DIM)?;
-    let missing = format!("is missing; give --data a SQLite file, a folder of CSV files, or {}", sample::NAME);
-    settings.require("data.path", !data.path.is_empty(), &missing)?;
-    settings.require("data.hold_out", (0.0..1.0).contains(&data.hold_out), "must be a share from 0 to below 1")?;
+
     settings.within("context.depth", context.depth, 0..=4)?;
     settings.within("context.rows", context.rows, 1..=10_000)?;
     settings.within("context.columns", context.columns, 1..=2000)?;
@@ -148,48 +146,14 @@ pub(crate) fn resolve(model: Kind, settings: &Settings, problem: Option<&Problem
         settings.within("relbert.shortlist", relbert.shortlist, 2..=1_000_000_000)?;
         settings.within("relbert.matching_scale", relbert.matching_scale, 0.001..=1000.0)?;
     }
-    settings.require("model", config.model == model, &format!("must be {:?}", model.name()))?;
+
     config.sampling.iter().try_for_each(|sampling| sampling.check(settings))?;
     config.training.check(settings)?;
     Ok(config)
 }
 
-impl Config {
-    pub(crate) fn idle(&self, problem: Option<&Problem>) -> Vec<Idle> {
-        let data = &self.data;
-        let lists_rows = data.valid.is_some() || data.test.is_some();
-        let is_sqlite = plonge_data::tables::is_sqlite(data.path.as_ref());
-        let of_data = idle::when(&[
-            (lists_rows, &["data.hold_out"], "where data.valid or data.test lists the rows"),
-            (is_sqlite, &["data.header"], "on a SQLite file"),
-            (is_sqlite && !lists_rows, &["data.encoding", "data.delimiter"], "on a SQLite file"),
-        ]);
-        let Some(relbert) = &self.relbert else {
-            return [of_data, crate::baselines::recipe(self).map(|recipe| recipe.idle()).unwrap_or_default()].concat();
-        };
-        let is_join = self.model == Kind::RelBertJ;
-        let has_target = problem.filter(|problem| problem.target.is_some());
-        let of_model = idle::when(&[
-            (is_join, &["relbert.cell_dropout", "relbert.candidate_rows"], "on relbert-j"),
-            (!is_join, &["relbert.shortlist"], "on relbert-a"),
-            (
-                relbert.matching_steps == 0,
-                &["relbert.matching_scale", "relbert.shortlist"],
-                "where relbert.matching_steps is 0",
-            ),
-            (relbert.word2vec_epochs == 0, &["context.window"], "where relbert.word2vec_epochs is 0"),
-            (
-                has_target.is_some_and(|problem| problem.database.links.is_empty()),
-                &["relbert.negatives"],
-                "without a foreign key",
-            ),
-        ]);
-        [of_data, of_model, self.training.idle(false)].concat()
-    }
-}
-
 impl Data {
-    pub(crate) fn format(&self) -> Format {
+    pub fn format(&self) -> Format {
         Format { encoding: self.encoding.clone(), delimiter: self.delimiter, header: self.header, ..Format::default() }
     }
 }

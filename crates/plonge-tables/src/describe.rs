@@ -2,31 +2,46 @@
 
 use foldhash::HashMap;
 use plonge_data::tables::{BLANK, ColumnId, Kind, Link};
-use plonge_engine::device::Demand;
-use plonge_engine::report::Grid;
+use plonge_engine::device::Requirements;
 use plonge_engine::survey::Survey;
 use serde::Serialize;
 
 use crate::Problem;
 use crate::config::Context;
-use crate::scope::{Joins, Scope};
+use crate::joins::Joins;
+use crate::scope::Scope;
 
 /// A column determines the target if, among at least this many training rows whose value there
 /// recurs, this share has the value's commonest answer.
 const FEWEST_RECURRING: usize = 20;
 const AGREEMENT: f64 = 0.98;
 
-#[derive(Serialize)]
-struct ColumnDescription {
-    name: String,
-    kind: Kind,
-    primary_key: bool,
-    refers_to: Option<String>,
+#[derive(Clone, Debug, Serialize)]
+pub struct ColumnDescription {
+    pub name: String,
+    pub kind: Kind,
+    pub primary_key: bool,
+    pub refers_to: Option<String>,
     /// Rows whose foreign key names no row.
-    dangling: usize,
-    rows: usize,
-    values: usize,
-    first_values: Vec<String>,
+    pub dangling: usize,
+    pub rows: usize,
+    pub values: usize,
+    pub first_values: Vec<String>,
+}
+
+/// The figures of a database.
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    pub columns: Vec<ColumnDescription>,
+    pub train: usize,
+    pub valid: usize,
+    pub test: usize,
+    pub blanks: usize,
+    pub candidates: usize,
+    /// The columns whose value gives the target away.
+    pub determining: Vec<String>,
+    pub notes: Vec<String>,
+    pub memory_bytes: u64,
 }
 
 /// The columns near the target whose value gives its value away.
@@ -57,15 +72,18 @@ fn determining(problem: &Problem, joins: &Joins) -> Vec<String> {
     slots.map(|slot| database.name(slot.column)).collect()
 }
 
-pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
+pub(crate) fn survey(problem: &Problem, requirements: &Requirements) -> Survey<Description> {
     let (database, joins) = (&problem.database, Joins::new(&problem.database));
     let may_show = problem.may_show();
     let notes = problem.shareable_notes();
     let describe = |id: ColumnId| {
         let (table, column) = (&database.tables[id.table], &database[id]);
         let place = |link: &Link| link.columns.iter().position(|&own| link.child == id.table && own == id.column);
-        let link =
-            database.links.iter().zip(&joins.parents).find_map(|(link, parents)| Some((link, place(link)?, parents)));
+        let link = database
+            .links
+            .iter()
+            .zip(joins.parents.iter())
+            .find_map(|(link, parents)| Some((link, place(link)?, parents)));
         let dangles = |link: &Link, parents: &[u32]| {
             (0..table.rows())
                 .filter(|&row| parents[row as usize] == BLANK && table.key(&link.columns, row).is_some())
@@ -96,11 +114,18 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
     let determining = problem.target.map(|_| determining(problem, &joins)).unwrap_or_default();
     let [train, valid, test] = [&problem.train, &problem.valid, &problem.test].map(Vec::len);
     let blanks = problem.answers.iter().filter(|&&answer| answer == BLANK).count() - problem.dangling.len();
-    let description = serde_json::json!({
-        "columns": columns, "train": train, "valid": valid, "test": test, "blanks": blanks, "candidates": problem.candidates.len(),
-        "determining": determining, "notes": notes, "memory_bytes": demand.total_bytes,
-    });
-    let mut survey = Survey::new(&description, &[], &[]);
+    let description = Description {
+        columns: columns.clone(),
+        train,
+        valid,
+        test,
+        blanks,
+        candidates: problem.candidates.len(),
+        determining: determining.clone(),
+        notes: notes.clone(),
+        memory_bytes: requirements.total_bytes,
+    };
+    let mut survey = Survey::new(description, &[], &[]);
     survey.notes.extend(database.tables.iter().filter_map(|table| table.reading.clone()));
     let rows: u64 = database.tables.iter().map(|table| u64::from(table.rows())).sum();
     survey.notes.push(format!(
@@ -142,18 +167,6 @@ pub(crate) fn survey(problem: &Problem, demand: &Demand) -> Survey {
             "{name} determines the target; if it restates it, or is blank where the target is, add it to data.ignore"
         )
     }));
-    survey.grid = Grid::new(["column", "kind", "key", "rows", "values", "first values"]);
-    for ColumnDescription { name, kind, primary_key, refers_to, rows, values, first_values, .. } in columns {
-        let key = primary_key
-            .then(|| "primary".into())
-            .into_iter()
-            .chain(refers_to.map(|key| format!("-> {key}")))
-            .collect::<Vec<_>>()
-            .join(" ");
-        survey.grid.push(
-            name,
-            [format!("{kind:?}").to_lowercase(), key, rows.to_string(), values.to_string(), first_values.join(" | ")],
-        );
-    }
+
     survey
 }

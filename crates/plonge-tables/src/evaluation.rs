@@ -1,164 +1,24 @@
-//! From a model's several scores to one probability for each candidate, and how good that is.
+//! How well a model fills held-out cells.
 
 use std::collections::BTreeMap;
 
+use plonge_engine::Result;
 use plonge_engine::ops::simd;
 use plonge_engine::rank::{self, RankFigures};
-use plonge_engine::report::Grid;
-use plonge_engine::statistics::{Logistic, calibration_error};
-use plonge_engine::{Error, Result};
-use rayon::prelude::*;
+use plonge_engine::statistics::calibration_error;
 use serde::{Deserialize, Serialize};
 
-use crate::run::Model;
+use crate::blend::{Blend, sample};
+use crate::model::{Model, map_rows};
+use crate::signal::Signal;
 use crate::world::World;
 
 /// A split is sampled so that it has at most this many scores, but at least this many rows.
 const MOST_SCORES: usize = 200_000_000;
 const FEWEST_ROWS: usize = 2000;
 
-/// The same for the validation rows that the weights of the signals are fitted on.
-const MOST_FITTED: usize = 20_000_000;
-const FEWEST_FITTED: usize = 200;
-
 /// Up to this many held-out rows, a join is also ranked from the parent's side.
 const MOST_REVERSED: usize = 4096;
-
-/// A score that a model gives each candidate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Signal {
-    /// RelBERT's masked cell or next row.
-    Encoder,
-    /// RelBERT's equal cells.
-    Matches,
-    /// Between the vectors of the row and the candidate.
-    Cosine,
-    /// word2vec's own score of the candidate, given the row.
-    Prediction,
-    /// The logarithm of the candidate's count.
-    Frequency,
-}
-
-/// A candidate's probability is the softmax of the weighted sum of its signals.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Blend {
-    pub weights: Vec<(Signal, f32)>,
-    /// From the log-odds of the best candidate to its confidence.
-    pub sharpening: Logistic,
-    /// The share of the validation rows whose answer is a candidate at all, which is what confidences sum to.
-    #[serde(default = "whole")]
-    pub coverage: f64,
-}
-
-fn whole() -> f64 {
-    1.0
-}
-
-/// For each signal, one row's score of each candidate.
-pub(crate) type Signals<'a> = Vec<&'a [f32]>;
-
-/// Calls `each` with every one of `rows` and its signals.
-pub(crate) fn map_rows<T: Send>(
-    model: &Model,
-    world: &World,
-    rows: &[u32],
-    each: impl Fn(u32, Signals<'_>) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let count = world.problem.candidates.len();
-    let of_block = |rows: &[u32]| {
-        let scores = model.scores(world, rows)?;
-        if !scores.iter().flatten().all(|score| score.is_finite()) {
-            return Err(Error::NonFiniteScore);
-        }
-        rows.iter()
-            .enumerate()
-            .map(|(i, &row)| each(row, scores.iter().map(|scores| &scores[i * count..][..count]).collect()))
-            .collect()
-    };
-    let blocks: Vec<Vec<T>> = rows.par_chunks(((1 << 21) / count).clamp(1, 64)).map(of_block).collect::<Result<_>>()?;
-    Ok(blocks.into_iter().flatten().collect())
-}
-
-fn sample(rows: &[u32], most: usize) -> Vec<u32> {
-    (0..rows.len().min(most)).map(|i| rows[i * rows.len() / rows.len().min(most)]).collect()
-}
-
-fn log_odds(log_chance: f32) -> f64 {
-    let chance = f64::from(log_chance).exp().min(1.0 - 1e-6);
-    (chance / (1.0 - chance)).ln()
-}
-
-/// The sharpening that changes nothing.
-const UNSHARPENED: Logistic = Logistic { slope: 1.0, intercept: 0.0 };
-
-impl Blend {
-    /// The logarithm of each candidate's probability.
-    pub(crate) fn log_chances(&self, signals: &[impl AsRef<[f32]>]) -> Vec<f32> {
-        let mut sums = vec![0.0; signals[0].as_ref().len()];
-        self.weights
-            .iter()
-            .zip(signals)
-            .for_each(|(&(_, weight), scores)| simd::add_scaled(&mut sums, weight, scores.as_ref()));
-        let max = simd::max(&sums);
-        let total = max + sums.iter().map(|sum| (sum - max).exp()).sum::<f32>().ln();
-        sums.into_iter().map(|sum| sum - total).collect()
-    }
-
-    /// The weights that make the validation answers likeliest, by damped Newton steps on one at a time.
-    pub(crate) fn fit(model: &Model, world: &World) -> Result<Self> {
-        let (valid, count) = (&world.problem.valid, world.problem.candidates.len());
-        let answerable: Vec<u32> = valid.iter().copied().filter(|&row| (world.answer(row) as usize) < count).collect();
-        let coverage = (answerable.len() + 1) as f64 / (valid.len() + 1) as f64;
-        let rows = sample(&answerable, (MOST_FITTED / count).max(FEWEST_FITTED));
-        let kept = map_rows(model, world, &rows, |row, signals| {
-            Ok((world.answer(row) as usize, signals.iter().map(|scores| scores.to_vec()).collect::<Vec<_>>()))
-        })?;
-        let (start, mut blend) =
-            (model.signals(), Self { weights: model.signals(), sharpening: UNSHARPENED, coverage });
-        for i in (0..start.len()).cycle().take(25 * start.len()) {
-            let derivatives = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
-                let terms = blend
-                    .log_chances(signals)
-                    .into_iter()
-                    .zip(&signals[i])
-                    .map(|(log, &score)| (f64::from(log.exp()), f64::from(score - signals[i][*answer])));
-                terms.fold([0.0; 2], |[mean, square], (chance, lead)| {
-                    [mean + chance * lead, square + chance * lead * lead]
-                })
-            };
-            // A weak prior at the start keeps a handful of rows from driving a weight to infinity.
-            let (usual, weight) = (f64::from(start[i].1), f64::from(blend.weights[i].1));
-            let firmness = usual.max(0.5).powi(-2);
-            let all: Vec<[f64; 2]> = kept.par_iter().map(derivatives).collect();
-            let (slope, curve) =
-                all.iter().fold((firmness * (weight - usual), firmness), |(slope, curve), [mean, square]| {
-                    (slope + mean, curve + square - mean * mean)
-                });
-            let longest = 0.5 * weight.max(0.2 * usual);
-            blend.weights[i].1 = (weight - (slope / curve).clamp(-longest, longest)).max(0.0) as f32;
-        }
-        let outcome = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
-            let all = blend.log_chances(signals);
-            let best = simd::max(&all);
-            (log_odds(best), all[*answer] == best)
-        };
-        Ok(Self { sharpening: Logistic::fit(&kept.iter().map(outcome).collect::<Vec<_>>(), UNSHARPENED, 4.0), ..blend })
-    }
-
-    /// From [`Blend::log_chances`] to confidences, which keep their order.
-    pub(crate) fn confidence(&self, log_chances: &[f32]) -> impl Fn(f32) -> f64 + use<> {
-        let best = simd::max(log_chances);
-        let (mut tied, mut rest, mut second) = (0.0, 1e-300, 0f64);
-        for &log in log_chances {
-            let chance = if log == best { 0.0 } else { f64::from(log).exp() };
-            (tied, rest, second) = (tied + f64::from(log == best), rest + chance, second.max(chance));
-        }
-        let top = self.sharpening.at(log_odds(best)).clamp(second / (rest + tied * second), 1.0 / tied);
-        let coverage = self.coverage;
-        move |log| coverage * if log == best { top } else { f64::from(log).exp() * (1.0 - tied * top) / rest }
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Evaluation {
@@ -237,18 +97,5 @@ impl Evaluation {
                 split.len()
             ),
         }))
-    }
-
-    pub(crate) fn grid<'a>(all: impl IntoIterator<Item = (&'a str, &'a Self)>) -> Grid {
-        let mut grid = Grid::new(["ranking against all candidates"].into_iter().chain(RankFigures::HEADINGS));
-        for (label, evaluation) in all {
-            grid.push(label, evaluation.figures.cells());
-            grid.push("  frequency baseline", evaluation.baseline.cells());
-            let without = evaluation.without_unseen.filter(|_| evaluation.unseen > 0);
-            without.iter().for_each(|figures| {
-                grid.push(format!("  without {} rows with unseen answers", evaluation.unseen), figures.cells())
-            });
-        }
-        grid
     }
 }

@@ -1,24 +1,24 @@
 //! Filling the target's blanks, and those of new rows.
 
-use plonge_data::tables::{ColumnId, Filled, Sheet, Table, copy_filled, is_blank_mark, is_sqlite, write_sheet};
-use plonge_engine::family::Wanted;
+use plonge_data::tables::{Filled, Sheet, Table, copy_filled, is_blank_mark, is_sqlite, write_sheet};
+use plonge_engine::answer::{Vocabulary, Wanted};
 use plonge_engine::guard::Output;
 use plonge_engine::{Error, Result, rank};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::evaluation::map_rows;
-use crate::source::Original;
+use crate::TablesRun;
+use crate::model::map_rows;
+use crate::original::Original;
 use crate::world::World;
-use crate::{Problem, TablesRun};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub name: String,
     /// The chance that this is the value, calibrated on the validation rows.
     pub confidence: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Completion {
     /// From 1, in its table or its file.
     pub row: u32,
@@ -28,21 +28,8 @@ pub struct Completion {
     pub answers: Vec<Candidate>,
 }
 
-/// The primary key of a row of the target's table, as far as the run keeps it.
-pub(crate) fn key(problem: &Problem, row: u32) -> String {
-    let table = problem.table();
-    let is_kept = |&&column: &&usize| !problem.masked.contains(&ColumnId { column, ..problem.target() });
-    table
-        .primary_key
-        .iter()
-        .filter(is_kept)
-        .filter_map(|&column| table.columns[column].text(row))
-        .collect::<Vec<_>>()
-        .join(",")
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Filling {
+enum Filling {
     /// With this delimiter.
     Sheet(u8),
     Sqlite,
@@ -61,15 +48,15 @@ const ENDINGS: [(&str, Filling); 9] = [
 ];
 
 impl<M> TablesRun<M> {
+    /// The values that can fill a blank.
+    pub fn candidates(&self) -> Vocabulary<'_> {
+        Vocabulary::new("candidate", &self.world.problem.candidates)
+    }
+
     /// `first` is the row that counts as 1.
     fn complete(&self, world: &World, rows: &[u32], first: u32, wanted: &Wanted) -> Result<Vec<Completion>> {
         let names = &world.problem.candidates;
-        let mut allowed: Vec<u32> = match &wanted.candidates {
-            Some(listed) => listed.iter().map(|name| names.require("candidate", name)).collect::<Result<_, _>>()?,
-            None => (0..names.len() as u32).collect(),
-        };
-        allowed.sort_unstable();
-        allowed.dedup();
+        let allowed = wanted.candidate_ids(self.candidates())?;
         map_rows(&self.model, world, rows, |row, signals| {
             let all = self.blend.log_chances(&signals);
             let best = rank::best(allowed.iter().map(|&id| (id, all[id as usize].into())).collect(), wanted.top)?;
@@ -78,7 +65,7 @@ impl<M> TablesRun<M> {
                 .into_iter()
                 .map(|(id, log)| Candidate { name: names.name(id).into(), confidence: confidence(log as f32) })
                 .collect();
-            Ok(Completion { row: row - first + 1, key: key(&world.problem, row), answers })
+            Ok(Completion { row: row - first + 1, key: world.key(row), answers })
         })
     }
 
@@ -106,7 +93,7 @@ impl<M> TablesRun<M> {
     }
 
     /// What `out` is to be. An ending that names no format gives a copy of a SQLite file.
-    pub(crate) fn filling(&self, out: &Output, has_new_rows: bool) -> Result<Filling> {
+    fn filling(&self, out: &Output, has_new_rows: bool) -> Result<Filling> {
         let filling =
             out.format(&ENDINGS)?.unwrap_or(if out.is_standard() { Filling::Sheet(b',') } else { Filling::Sqlite });
         let source = self.original();
@@ -116,6 +103,11 @@ impl<M> TablesRun<M> {
             ));
         }
         Ok(filling)
+    }
+
+    /// Refuses an `out` that [`TablesRun::write_filled`] would, before the work of filling.
+    pub fn check_output(&self, out: &Output, has_new_rows: bool) -> Result<()> {
+        self.filling(out, has_new_rows).map(drop)
     }
 
     /// Writes the target's table, or else `new` rows, with the blanks filled: as CSV or TSV, or as a copy of the

@@ -2,12 +2,16 @@
 //! Table2Vec and EmbDI.
 
 mod baselines;
-mod commands;
+mod blend;
 pub mod config;
 mod defaults;
 mod describe;
 pub mod evaluation;
 mod fill;
+mod idle;
+mod joins;
+mod model;
+mod original;
 mod privacy;
 mod problem;
 pub mod relbert;
@@ -15,21 +19,19 @@ mod run;
 mod sample;
 mod scope;
 mod sentences;
+mod signal;
 mod source;
 mod tokens;
+mod vectors;
 mod width;
 mod world;
 
+pub use blend::Blend;
+pub use describe::{ColumnDescription, Description};
 pub use fill::{Candidate, Completion};
 pub use problem::Problem;
 pub use run::{EmbDi, Metrics, RelBertA, RelBertJ, Table2Vec, TableModel, TablesRun};
+pub use signal::Signal;
 
-use plonge_engine::family::{Family, FamilyOf};
-
-/// The models that `--model` can name.
-pub static FAMILIES: [&dyn Family; 4] = [
-    &FamilyOf::<TablesRun<RelBertA>>::NEW,
-    &FamilyOf::<TablesRun<RelBertJ>>::NEW,
-    &FamilyOf::<TablesRun<Table2Vec>>::NEW,
-    &FamilyOf::<TablesRun<EmbDi>>::NEW,
-];
+#[cfg(test)]
+mod examples;

@@ -5,17 +5,15 @@ use std::path::Path;
 
 use foldhash::HashSet;
 use plonge_data::rows::Format;
-use plonge_data::tables::{BLANK, ColumnId, Database, Kind, Link, Table, plain_key, read_table};
+use plonge_data::tables::{BLANK, ColumnId, Database, DatabaseBuilder, Kind, Link, Table, plain_key, read_table};
 use plonge_data::tensor_file::{self, Entry, TensorFile};
-use plonge_data::{Names, Seed, files};
-use plonge_engine::pipeline::Dataset;
-
+use plonge_data::{Names, Seed, Store, files, layout};
 use plonge_engine::{Error, Result};
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, Config, Data};
-use crate::{source, width};
+use crate::source;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
@@ -61,9 +59,12 @@ fn uses(link: &Link, id: ColumnId) -> [bool; 2] {
 }
 
 impl Problem {
-    pub(crate) fn read(config: &Config) -> Result<Self> {
+    pub(crate) fn read(config: &Config, given: Option<DatabaseBuilder>) -> Result<Self> {
         let data = &config.data;
-        let mut database = source::database(config, &data.format())?;
+        let mut database = match given {
+            Some(tables) => tables.build(&config.schema)?,
+            None => source::database(config, &data.format())?,
+        };
         let target = (!data.target.is_empty()).then(|| database.find(&data.target)).transpose()?;
         let group_by = data.group_by.as_ref().map(|name| database.find(name)).transpose()?;
         let groups = target.map(|target| groups(&database, target, group_by)).transpose()?.unwrap_or_default();
@@ -101,9 +102,6 @@ impl Problem {
             problem.split(data, group_by, Seed(config.seed))?;
             problem.hide(target)?;
             problem.forget_unused()?;
-            if config.relbert.is_some() {
-                problem.unread = width::unread_columns(&problem, config.context.columns);
-            }
         }
         Ok(problem)
     }
@@ -256,18 +254,18 @@ impl Problem {
     }
 }
 
-impl Dataset for Problem {
-    const FILES: &[&str] = &[files::SPLITS, files::SUMMARY];
+impl Problem {
+    pub(crate) const FILES: [&str; 2] = [layout::SPLITS, layout::SUMMARY];
 
-    fn save(&self, folder: &Path) -> Result<()> {
+    pub(crate) fn save(&self, store: &Store) -> Result<()> {
         let lists = LISTS.into_iter().zip(self.lists()).map(|(name, list)| Entry::new(name, list, 1));
-        tensor_file::write(&folder.join(files::SPLITS), self.database.entries().chain(lists).collect(), None)?;
-        Ok(files::write_json(&folder.join(files::SUMMARY), self)?)
+        tensor_file::write(store, layout::SPLITS, self.database.entries().chain(lists).collect(), None)?;
+        Ok(store.write_json(layout::SUMMARY, self)?)
     }
 
-    fn load(folder: &Path) -> Result<Self> {
-        let (mut problem, file): (Self, _) =
-            (files::read_json(&folder.join(files::SUMMARY))?, TensorFile::open(&folder.join(files::SPLITS))?);
+    pub(crate) fn load(store: &Store) -> Result<Self> {
+        let mut problem: Self = store.read_json(layout::SUMMARY)?;
+        let file = TensorFile::open(store, layout::SPLITS)?;
         problem.database.load_cells(&file)?;
         if let Some(known) = problem.known_candidates.take() {
             problem.unseen = problem.candidates.iter().skip(known).collect();
@@ -280,7 +278,7 @@ impl Dataset for Problem {
         if problem.is_whole() {
             Ok(problem)
         } else {
-            Err(files::damaged(file.path(), format!("it does not match {}", files::SUMMARY)).into())
+            Err(files::damaged(file.path(), format!("it does not match {}", layout::SUMMARY)).into())
         }
     }
 }

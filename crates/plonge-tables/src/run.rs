@@ -2,79 +2,40 @@
 
 use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::OnceLock;
 
+use burn::tensor::Tensor;
+use plonge_data::layout::CALIBRATION;
+use plonge_data::tables::DatabaseBuilder;
 use plonge_data::text::Source;
-use plonge_data::{Names, files, tables};
-use plonge_engine::device::{Demand, DeviceChoice};
-use plonge_engine::family::Merit;
+use plonge_data::{Names, Split, Store, tables};
+use plonge_engine::device::{DeviceChoice, Requirements};
 use plonge_engine::idle::Idle;
-use plonge_engine::pipeline::{Pipeline, files_at};
-use plonge_engine::report::{Grid, Report, Section};
-use plonge_engine::run::{CALIBRATION, HEAT_MAP, Run};
-use plonge_engine::settings::{SAMPLE_PREFIX, Settings};
+use plonge_engine::learner::{Learner, RunFiles, SelectionMetric, files_at};
+use plonge_engine::run::Run;
+use plonge_engine::settings::{Settings, is_path};
 use plonge_engine::survey::Survey;
-use plonge_engine::train::{Effort, Site};
-use plonge_engine::{Error, Result};
-use plonge_linear::Matrix;
+use plonge_engine::train::{Trainer, TrainingSummary};
+use plonge_engine::{Error, Lazy, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::baselines::{self, Baseline};
+use crate::blend::Blend;
 use crate::config::{self, Config, Kind};
-use crate::evaluation::{Blend, Evaluation, Signal};
+use crate::describe::Description;
+use crate::evaluation::Evaluation;
+use crate::model::Model;
 use crate::world::World;
-use crate::{Problem, describe, relbert};
+use crate::{Problem, baselines, defaults, describe, relbert, width};
+
+const HEAT_MAP: &str = "attention.svg";
 
 plonge_engine::model_names!(TableModel: Kind = RelBertA, RelBertJ, Table2Vec, EmbDi);
-
-pub(crate) enum Model {
-    RelBert(Box<relbert::Fitted>),
-    Baseline(Baseline),
-}
-
-impl Model {
-    fn open(world: &World, config: &Config, run: &Run) -> Result<Self> {
-        Ok(match config.relbert {
-            Some(_) => Self::RelBert(relbert::Fitted::open(world, config, run)?.into()),
-            None => Self::Baseline(Baseline::open(world, config.model, run)?),
-        })
-    }
-
-    pub fn signals(&self) -> Vec<(Signal, f32)> {
-        match self {
-            Self::RelBert(model) => model.signals(),
-            Self::Baseline(_) => Baseline::SIGNALS.into(),
-        }
-    }
-
-    pub fn scores(&self, world: &World, rows: &[u32]) -> Result<Vec<Vec<f32>>> {
-        match self {
-            Self::RelBert(model) => model.scores(world, rows),
-            Self::Baseline(model) => Ok(model.scores(world, rows)),
-        }
-    }
-
-    pub fn row_vectors(&self, world: &World, rows: &[u32]) -> Matrix {
-        match self {
-            Self::RelBert(model) => model.row_vectors(world, rows),
-            Self::Baseline(model) => model.row_vectors(world, rows),
-        }
-    }
-
-    pub fn value_vectors(&self, world: &World) -> (Names, Matrix) {
-        match self {
-            Self::RelBert(model) => model.value_vectors(world),
-            Self::Baseline(model) => model.value_vectors(world),
-        }
-    }
-}
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
     /// Its examples: over all stages: tokens in word2vec, and rows in the others.
     #[serde(flatten)]
-    pub training: Effort,
+    pub training: TrainingSummary,
     pub blend: Blend,
     /// The pairs of columns whose equality counts most, with their summed weights.
     pub evidence: Vec<(String, f32)>,
@@ -89,24 +50,26 @@ pub struct TablesRun<M> {
     pub(crate) model: Model,
     pub(crate) blend: Blend,
     /// The vectors of values and of rows, once they are asked for.
-    pub(crate) vectors: [OnceLock<(Names, Matrix)>; 2],
+    pub(crate) vectors: [Lazy<(Names, Tensor<2>)>; 2],
     kind: PhantomData<fn() -> M>,
 }
 
-impl<M: TableModel> Pipeline for TablesRun<M> {
+impl<M: TableModel> Learner for TablesRun<M> {
     const MODEL: &'static str = M::KIND.name();
     const SAMPLE: &'static str = "sample:library";
+    const PATH_KEYS: &'static [&'static str] = &["data.valid", "data.test"];
+    type Input = DatabaseBuilder;
     type Data = Problem;
+    type Description = Description;
     type Config = Config;
     type Metrics = Metrics;
 
     fn configure(settings: &Settings, problem: Option<&Problem>) -> Result<Config> {
-        config::resolve(M::KIND, settings, problem)
+        config::resolve(settings, &defaults::config(M::KIND, problem))
     }
 
     fn inputs(Config { data, .. }: &Config) -> Result<Vec<Source>> {
-        let tables =
-            if data.path.starts_with(SAMPLE_PREFIX) { Vec::new() } else { tables::sources(data.path.as_ref())? };
+        let tables = if is_path(&data.path) { tables::sources(data.path.as_ref())? } else { Vec::new() };
         Ok([tables, files_at(data.valid.iter().chain(&data.test))?].concat())
     }
 
@@ -114,16 +77,29 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         tables::is_table_file(file) && file.components().count() == 1 && plonge_engine::guard::is_shown(file)
     }
 
-    fn outputs(config: &Config) -> Vec<&'static str> {
-        [CALIBRATION].into_iter().chain(config.relbert.is_some().then_some(HEAT_MAP)).collect()
+    fn files(config: &Config) -> RunFiles {
+        let others = if config.relbert.is_some() { vec![HEAT_MAP] } else { Vec::new() };
+        RunFiles { data: Problem::FILES.into(), results: vec![CALIBRATION], others, ..RunFiles::default() }
+    }
+
+    fn save_data(problem: &Problem, store: &Store) -> Result<()> {
+        problem.save(store)
+    }
+
+    fn load_data(store: &Store) -> Result<Problem> {
+        Problem::load(store)
     }
 
     fn idle(config: &Config, problem: Option<&Problem>) -> Vec<Idle> {
         config.idle(problem)
     }
 
-    fn read(config: &Config) -> Result<Problem> {
-        Problem::read(config)
+    fn read(config: &Config, given: Option<DatabaseBuilder>) -> Result<Problem> {
+        let mut problem = Problem::read(config, given)?;
+        if problem.target.is_some() && config.relbert.is_some() {
+            problem.unread = width::unread_columns(&problem, config.context.columns);
+        }
+        Ok(problem)
     }
 
     fn ready(problem: &Problem) -> Result<()> {
@@ -131,12 +107,12 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         problem.target.map(drop).ok_or_else(|| Error::usage(missing))
     }
 
-    fn demand(problem: &Problem, config: &Config) -> Demand {
+    fn requirements(problem: &Problem, config: &Config) -> Requirements {
         let columns = || problem.database.columns().map(|id| &problem.database[id]);
         let (values, cells): (usize, usize) =
             (columns().map(|column| column.values.len()).sum(), columns().map(|column| column.cells.len()).sum());
         if let Some(recipe) = baselines::recipe(config) {
-            return recipe.demand(values);
+            return recipe.requirements(values);
         }
         let recurring: usize =
             columns().map(|column| column.values.len().min(column.cells.len() - column.values.len())).sum();
@@ -145,39 +121,39 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
             4.0 * dim * recurring as f64,
             (config.training.batch_size * columns().count().min(config.context.columns)) as f64,
         );
-        Demand {
+        Requirements {
             total_bytes: (5.0 * table + 80.0 * cells as f64 + layers * dim * (200.0 * dim + 100.0 * sequence)) as u64,
             largest_tensor_bytes: table.max(16.0 * dim * sequence) as u64,
             operations_per_step: 48.0 * layers * dim * dim * sequence,
             wants_f64: false,
-            to_lower: Some("--dim, training.batch_size or context.columns"),
+            to_lower: Some("dim, training.batch_size or context.columns"),
         }
     }
 
-    fn survey(problem: &Problem, demand: &Demand) -> Survey {
-        describe::survey(problem, demand)
+    fn survey(problem: &Problem, requirements: &Requirements) -> Survey<Description> {
+        describe::survey(problem, requirements)
     }
 
-    fn fit(problem: Problem, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
+    fn learn(problem: Problem, config: Config, trainer: Trainer<'_>) -> Result<(Self, Metrics)> {
         let world = World::new(problem, &config.context);
         let (training, model) = match baselines::recipe(&config) {
             Some(recipe) => {
-                let training = baselines::train(&world, M::KIND, &recipe, &site.stage(&recipe.training, None))?;
-                (training, Model::open(&world, &config, site.run)?)
+                let training = baselines::train(&world, M::KIND, &recipe, &trainer.stage(&recipe.training, None))?;
+                (training, Model::open(&world, &config, trainer.run)?)
             }
-            None => relbert::train(&world, &config, site)
+            None => relbert::train(&world, &config, trainer)
                 .map(|(training, model)| (training, Model::RelBert(model.into())))?,
         };
-        let run = site.run;
-        site.observer.note("calibrating and ranking");
+        let run = trainer.run;
+        trainer.observer.note("calibrating and ranking");
         let (blend, mut evidence) = (Blend::fit(&model, &world)?, Vec::new());
-        files::write_json(&run.path().join(CALIBRATION), &blend)?;
+        run.store().write_json(CALIBRATION, &blend)?;
         if let Model::RelBert(model) = &model {
-            files::write_text(&run.path().join(HEAT_MAP), &model.heat_map(&world))?;
+            run.store().write_bytes(HEAT_MAP, model.heat_map(&world).into())?;
             evidence = model.evidence(&world);
         }
         let metrics = Metrics {
-            training: site.effort(Self::MODEL, training),
+            training: trainer.summary(Self::MODEL, training),
             valid: Evaluation::new(&model, &blend, &world, &world.problem.valid)?,
             test: Evaluation::new(&model, &blend, &world, &world.problem.test)?,
             blend: blend.clone(),
@@ -189,7 +165,7 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
     /// Always on the CPU.
     fn restore(problem: Problem, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
         run.require_finished()?;
-        let (world, blend) = (World::new(problem, &config.context), files::read_json(&run.path().join(CALIBRATION))?);
+        let (world, blend) = (World::new(problem, &config.context), run.store().read_json(CALIBRATION)?);
         Ok(Self {
             model: Model::open(&world, &config, run)?,
             config,
@@ -200,18 +176,25 @@ impl<M: TableModel> Pipeline for TablesRun<M> {
         })
     }
 
-    fn merit(metrics: &Metrics) -> Option<Merit> {
-        metrics.valid.as_ref().map(|valid| Merit { name: "validation MRR", figure: valid.figures.mrr })
+    fn selection_metric(metrics: &Metrics) -> Option<SelectionMetric> {
+        metrics.valid.as_ref().map(|valid| SelectionMetric { name: "validation MRR", figure: valid.figures.mrr })
+    }
+}
+
+impl<M> TablesRun<M> {
+    pub fn evaluate(&self, split: Split) -> Result<Evaluation> {
+        let problem = &self.world.problem;
+        let rows = if split == Split::Valid { &problem.valid } else { &problem.test };
+        let empty =
+            || Error::usage(format!("the {} split has no rows; train with data.hold_out above 0", split.name()));
+        Evaluation::new(&self.model, &self.blend, &self.world, rows)?.ok_or_else(empty)
     }
 
-    fn report(metrics: &Metrics) -> Report {
-        let splits = [("valid", &metrics.valid), ("test", &metrics.test)]
-            .into_iter()
-            .filter_map(|(name, split)| Some((name, split.as_ref()?)));
-        let mut evidence = Grid::new(["equal cells that count most", "weight"]);
-        metrics.evidence.iter().for_each(|(columns, weight)| evidence.push(columns, [format!("{weight:.1}")]));
-        let grids =
-            [Evaluation::grid(splits), evidence].into_iter().filter(|grid| !grid.rows.is_empty()).map(Section::Figures);
-        Report::new(metrics, [metrics.training.section()].into_iter().chain(grids).collect())
+    /// How much RelBERT's encoder looks at each column while it reads another, as an SVG document. None for the baselines.
+    pub fn attention(&self) -> Option<String> {
+        match &self.model {
+            Model::RelBert(model) => Some(model.heat_map(&self.world)),
+            Model::Baseline(_) => None,
+        }
     }
 }

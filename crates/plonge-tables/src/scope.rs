@@ -1,43 +1,11 @@
 //! The bounded context of a row: its own columns, and those of rows a few foreign keys away.
 //! The rows are found when they are needed, so no joined table is ever built.
 
-use plonge_data::Lists;
-use plonge_data::tables::{BLANK, ColumnId, Database, Kind, Link};
+use plonge_data::tables::{BLANK, ColumnId, Database, Kind};
 
 use crate::Problem;
 use crate::config::Context;
-
-/// For each link, the parent of each child row and the children of each parent row.
-#[derive(Clone)]
-pub(crate) struct Joins {
-    pub parents: Vec<Vec<u32>>,
-    children: Vec<Lists>,
-}
-
-impl Joins {
-    pub fn new(database: &Database) -> Self {
-        let parents: Vec<Vec<u32>> = database.links.iter().map(|link| database.parents(link)).collect();
-        let children = database.links.iter().zip(&parents).map(|(link, parents)| {
-            let pairs =
-                parents.iter().zip(0..).filter(|&(&parent, _)| parent != BLANK).map(|(&parent, row)| [parent, row]);
-            Lists::from_pairs(database.tables[link.parent].rows() as usize, pairs.collect())
-        });
-        Self { children: children.collect(), parents }
-    }
-
-    /// Gives each row of `table` from `first` on the children of an earlier row that has the same key.
-    pub fn share_children(&mut self, database: &Database, table: usize, first: u32) {
-        let rows = database.tables[table].rows();
-        for (link, children) in database.links.iter().zip(&mut self.children).filter(|(link, _)| link.parent == table) {
-            let holders = database.parents(&Link { child: table, columns: link.keys.clone(), ..link.clone() });
-            let mut pairs: Vec<[u32; 2]> = children.pairs().collect();
-            for row in (first..rows).filter(|&row| holders[row as usize] != BLANK) {
-                pairs.extend(children.of(holders[row as usize]).iter().map(|&child| [row, child]));
-            }
-            *children = Lists::from_pairs(rows as usize, pairs);
-        }
-    }
-}
+use crate::joins::Joins;
 
 /// One link further than an earlier path.
 #[derive(Clone, Copy, Debug)]
@@ -139,15 +107,11 @@ impl Scope {
         let mut reached = vec![vec![row]];
         for Step { from, link, to_parent } in self.paths.iter().filter_map(|path| path.step) {
             let children = |&row: &u32| {
-                let all = joins.children[link].of(row);
+                let all = joins.children(link, row);
                 all.iter().copied().step_by(all.len().div_ceil(self.most_rows).max(1))
             };
             reached.push(match to_parent {
-                true => reached[from]
-                    .iter()
-                    .map(|&row| joins.parents[link][row as usize])
-                    .filter(|&row| row != BLANK)
-                    .collect(),
+                true => reached[from].iter().map(|&row| joins.parent(link, row)).filter(|&row| row != BLANK).collect(),
                 false => reached[from].iter().flat_map(children).collect(),
             });
         }

@@ -1,7 +1,7 @@
 //! Cells as tokens. Equal text is the same token in any column.
 
 use plonge_data::Names;
-use plonge_data::tables::{BLANK, Column, ColumnId, Database, Kind, plain_key};
+use plonge_data::tables::{BLANK, Column, ColumnId, Database, Kind, Table, plain_key};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -26,15 +26,13 @@ enum Style {
     Ignored,
 }
 
-#[derive(Clone)]
-struct ColumnTokens {
+pub(crate) struct ColumnTokens {
     style: Style,
     /// Where the tokens of each value end.
     ends: Vec<usize>,
     tokens: Vec<u32>,
 }
 
-#[derive(Clone)]
 pub(crate) struct Tokens {
     pub lexicon: Names,
     columns: Vec<Vec<ColumnTokens>>,
@@ -94,11 +92,13 @@ fn style(database: &Database, id: ColumnId, split_cells: bool) -> Style {
 }
 
 impl ColumnTokens {
-    /// Adds the values that it does not have yet. The first token of each is the whole, or `BLANK`.
-    fn catch_up(&mut self, column: &Column, mut id: impl FnMut(&str) -> Option<u32>) {
-        for text in column.values.iter().skip(self.ends.len()) {
+    /// The first token of each value is the whole, or `BLANK`.
+    fn new(style: Style, column: &Column, mut id: impl FnMut(&str) -> Option<u32>) -> Self {
+        let mut ends = Vec::new();
+        let mut tokens = Vec::new();
+        for text in column.values.iter() {
             let mut parts = Vec::new();
-            let whole = match &self.style {
+            let whole = match &style {
                 Style::Ignored => None,
                 Style::Key(prefix) => id(&format!("{prefix}={}", plain_key(text))),
                 Style::Category => id(&plain_key(text).to_lowercase()),
@@ -124,37 +124,43 @@ impl ColumnTokens {
             };
             parts.sort_unstable();
             parts.dedup();
-            self.tokens.extend([whole.unwrap_or(BLANK)].into_iter().chain(parts));
-            self.ends.push(self.tokens.len());
+            tokens.extend([whole.unwrap_or(BLANK)].into_iter().chain(parts));
+            ends.push(tokens.len());
         }
+        Self { style, ends, tokens }
+    }
+
+    /// `value` may be `BLANK`.
+    pub fn of(&self, value: u32) -> Cell<'_> {
+        let Some(&end) = self.ends.get(value as usize) else { return Cell { whole: &[], parts: &[] } };
+        let start = value.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        let (whole, parts) = self.tokens[start..end].split_at(1);
+        Cell { whole: if whole == [BLANK] { &[] } else { whole }, parts }
     }
 }
 
 impl Tokens {
     pub fn new(database: &Database, split_cells: bool) -> Self {
-        let (mut lexicon, mut columns) = (Names::default(), vec![Vec::new(); database.tables.len()]);
+        let (mut lexicon, mut columns) =
+            (Names::default(), database.tables.iter().map(|_| Vec::new()).collect::<Vec<_>>());
         for id in database.columns() {
-            let mut tokens =
-                ColumnTokens { style: style(database, id, split_cells), ends: Vec::new(), tokens: Vec::new() };
-            tokens.catch_up(&database[id], |token| Some(lexicon.intern(token)));
-            columns[id.table].push(tokens);
+            let style = style(database, id, split_cells);
+            columns[id.table].push(ColumnTokens::new(style, &database[id], |token| Some(lexicon.intern(token))));
         }
         Self { lexicon, columns }
     }
 
-    /// Takes in the values of new rows, as far as their tokens are known.
-    pub fn catch_up(&mut self, database: &Database) {
-        database
-            .columns()
-            .for_each(|id| self.columns[id.table][id.column].catch_up(&database[id], |token| self.lexicon.id(token)));
+    /// Those of `new` rows that have the columns of `table`, as far as their tokens are known.
+    pub fn of_new_rows(&self, table: usize, new: &Table) -> Vec<ColumnTokens> {
+        let of_column = |(earlier, column): (&ColumnTokens, &Column)| {
+            ColumnTokens::new(earlier.style.clone(), column, |token| self.lexicon.id(token))
+        };
+        self.columns[table].iter().zip(&new.columns).map(of_column).collect()
     }
 
     /// `value` may be `BLANK`.
     pub fn of(&self, id: ColumnId, value: u32) -> Cell<'_> {
-        let (ColumnTokens { ends, tokens, .. }, value) = (&self.columns[id.table][id.column], value as usize);
-        let Some(&end) = ends.get(value) else { return Cell { whole: &[], parts: &[] } };
-        let (whole, parts) = tokens[value.checked_sub(1).map_or(0, |before| ends[before])..end].split_at(1);
-        Cell { whole: if whole == [BLANK] { &[] } else { whole }, parts }
+        self.columns[id.table][id.column].of(value)
     }
 
     pub fn has_parts(&self, id: ColumnId) -> bool {

@@ -1,25 +1,36 @@
 //! A problem with all that every model derives from it.
 
-use plonge_data::tables::{BLANK, ColumnId, Table, plain_key};
+use std::sync::Arc;
+
+use plonge_data::tables::{BLANK, Column, ColumnId, Table, plain_key};
 use plonge_engine::{Error, Result};
 
 use crate::Problem;
 use crate::config::Context;
-use crate::scope::{Joins, Scope, Slot};
-use crate::tokens::{Cell, Tokens};
+use crate::joins::Joins;
+use crate::scope::{Scope, Slot};
+use crate::tokens::{Cell, ColumnTokens, Tokens};
 
+/// A clone shares all that is large.
 #[derive(Clone)]
 pub(crate) struct World {
-    pub problem: Problem,
+    pub problem: Arc<Problem>,
     pub joins: Joins,
-    pub tokens: Tokens,
+    pub tokens: Arc<Tokens>,
     /// Of a row of the target's table.
     pub scope: Scope,
     /// Of a candidate, if the target is a foreign key, and the row that each candidate is.
     pub candidate_scope: Option<Scope>,
-    pub candidate_rows: Vec<u32>,
+    pub candidate_rows: Arc<[u32]>,
     /// The token of each candidate that has one.
-    pub candidate_tokens: Vec<Option<u32>>,
+    pub candidate_tokens: Arc<[Option<u32>]>,
+    new_rows: Option<Arc<NewRows>>,
+}
+
+/// Rows that follow those of the target's table, and have its columns.
+struct NewRows {
+    table: Table,
+    tokens: Vec<ColumnTokens>,
 }
 
 /// A row with the rows around it.
@@ -50,11 +61,37 @@ impl World {
         }
         let scope = Scope::new(&problem, target.table, context.depth, context);
         let candidate_scope = referred.map(|keys| Scope::new(&problem, keys.table, context.depth.min(1), context));
-        Self { problem, joins, tokens, scope, candidate_scope, candidate_rows, candidate_tokens }
+        Self {
+            problem: problem.into(),
+            joins,
+            tokens: tokens.into(),
+            scope,
+            candidate_scope,
+            candidate_rows: candidate_rows.into(),
+            candidate_tokens: candidate_tokens.into(),
+            new_rows: None,
+        }
     }
 
     pub fn cell(&self, column: ColumnId, row: u32) -> Cell<'_> {
-        self.tokens.of(column, self.problem.database[column].cells[row as usize])
+        let cells = &self.problem.database[column].cells;
+        match &self.new_rows {
+            Some(new) if row as usize >= cells.len() => {
+                new.tokens[column.column].of(new.table.columns[column.column].cells[row as usize - cells.len()])
+            }
+            _ => self.tokens.of(column, cells[row as usize]),
+        }
+    }
+
+    /// The primary key of a row of the target's table, as far as the run keeps it.
+    pub fn key(&self, row: u32) -> String {
+        let own = self.problem.table();
+        let text = |column: usize| match &self.new_rows {
+            Some(new) if row >= own.rows() => new.table.columns[column].text(row - own.rows()),
+            _ => own.columns[column].text(row),
+        };
+        let is_kept = |&column: &usize| !self.problem.masked.contains(&ColumnId { column, ..self.problem.target() });
+        own.primary_key.iter().copied().filter(is_kept).filter_map(text).collect::<Vec<_>>().join(",")
     }
 
     pub fn around(&self, scope: &Scope, row: u32) -> Surroundings<'_> {
@@ -74,8 +111,8 @@ impl World {
 
     /// The same with the rows of `new` after those of the target's table. Their target is not read.
     pub fn with_rows(&self, new: &Table) -> Result<Self> {
-        let (mut world, target) = (self.clone(), self.problem.target());
-        let table = &mut world.problem.database.tables[target.table];
+        let target = self.problem.target();
+        let table = self.problem.table();
         // pandas and R write their row numbers first, under an empty heading.
         let mut given = new.columns.iter().skip_while(|column| column.name == "column 1");
         if let Some(stray) = given.find(|column| table.column(&column.name).is_none()) {
@@ -89,13 +126,18 @@ impl World {
                 table.name
             )));
         }
-        for (i, column) in table.columns.iter_mut().enumerate() {
-            let given = new.column(&column.name).filter(|_| i != target.column).map(|i| &new.columns[i]);
-            (0..new.rows()).for_each(|row| column.push(given.and_then(|given| given.text(row))));
-        }
-        world.joins = Joins::new(&world.problem.database);
-        world.joins.share_children(&world.problem.database, target.table, self.problem.table().rows());
-        world.tokens.catch_up(&world.problem.database);
-        Ok(world)
+        let arranged = |(place, own): (usize, &Column)| {
+            let given = new.column(&own.name).filter(|_| place != target.column).map(|place| &new.columns[place]);
+            let mut column = Column { kind: own.kind, notation: own.notation, ..Column::new(&own.name) };
+            for row in 0..new.rows() {
+                column.push(given.and_then(|given| given.text(row)));
+            }
+            column
+        };
+        let columns = table.columns.iter().enumerate().map(arranged).collect();
+        let table = Table { name: table.name.clone(), columns, primary_key: Vec::new(), reading: None };
+        let joins = self.joins.with_rows(&self.problem.database, target.table, &table);
+        let tokens = self.tokens.of_new_rows(target.table, &table);
+        Ok(Self { joins, new_rows: Some(NewRows { table, tokens }.into()), ..self.clone() })
     }
 }

@@ -1,16 +1,14 @@
 //! Everything that describes a run on one language. The comments on the fields are the reference of keys.
 
-use plonge_data::MAX_DIM;
-use plonge_data::words::{Corpus, Splitting, TextOptions, Tokeniser};
-use plonge_engine::Result;
+use plonge_data::words::{Splitting, Tokenised, Tokeniser};
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
 use plonge_engine::settings::Settings;
 use plonge_engine::train::{Negatives, Training};
+use plonge_engine::{Error, Result, common};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::defaults;
 use crate::models::Kind;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -89,13 +87,10 @@ pub struct Evaluation {
     pub sets: Vec<String>,
 }
 
-/// The config of `model`, checked. Without `corpus`, only the user's own settings mean anything.
-pub(crate) fn resolve(model: Kind, settings: &Settings, corpus: Option<&Corpus>) -> Result<Config> {
-    let mut config = settings.resolve(&defaults::config(model, corpus))?;
-    settings.require("model", config.model == model, &format!("must be {:?}", model.name()))?;
-    settings.within("dim", config.dim, 1..=MAX_DIM)?;
-    let missing = "is missing; give --data a file or a folder of text, or sample:english";
-    settings.require("data.path", !config.data.path.is_empty(), missing)?;
+/// `settings` over `defaults`, checked.
+pub(crate) fn resolve(model: Kind, settings: &Settings, defaults: &Config) -> Result<Config> {
+    common::check(settings, model.name(), "a file or a folder of text, or sample:english")?;
+    let mut config = settings.resolve(defaults)?;
     settings.within("text.max_words", config.text.max_words.unwrap_or(2), 2..=1_000_000_000)?;
     config.context.check(settings)?;
     config.grow.iter().try_for_each(|growth| growth.check(settings))?;
@@ -128,14 +123,20 @@ impl Sampling {
 }
 
 impl Text {
-    pub(crate) fn options(&self, encoding: Option<String>) -> TextOptions {
-        let Self { split, lowercase, min_count, max_words } = *self;
-        TextOptions {
-            tokeniser: Tokeniser { split, lowercase },
-            encoding,
-            min_count,
-            max_words,
-            kept: Default::default(),
+    pub(crate) fn tokeniser(&self) -> Tokeniser {
+        Tokeniser { split: self.split, lowercase: self.lowercase }
+    }
+
+    /// Refuses `text` if it was cut into words in another way than these keys say.
+    pub(crate) fn require_of(&self, text: &Tokenised) -> Result<()> {
+        let Tokeniser { split, lowercase } = text.tokeniser;
+        let differences = [("text.split", split != self.split), ("text.lowercase", lowercase != self.lowercase)];
+        match differences.into_iter().find(|&(_, differs)| differs) {
+            Some((key, _)) => {
+                let problem = "is not how the given text was cut into words; set it as in the text's Tokeniser";
+                Err(Error::Setting { key: key.into(), problem: problem.into() })
+            }
+            None => Ok(()),
         }
     }
 }

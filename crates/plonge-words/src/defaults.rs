@@ -1,14 +1,22 @@
 //! Default recipes. They follow from the model and the length of the text.
 
 use plonge_data::words::{Corpus, Splitting};
+use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::Settings;
 use plonge_engine::train::{Negatives, Training};
 
+use crate::config;
 use crate::config::{Config, Context, Data, Evaluation, Lsa, Sampling, Text};
 use crate::models::Kind;
 use crate::models::word2vec::{Architecture, Recipe};
 
-pub(crate) fn config(model: Kind, corpus: Option<&Corpus>) -> Config {
+/// The config of `model`, checked. Without `corpus`, only the user's own settings mean anything.
+pub(crate) fn resolve(model: Kind, settings: &Settings, corpus: Option<&Corpus>) -> Result<Config> {
+    config::resolve(model, settings, &defaults(model, corpus))
+}
+
+fn defaults(model: Kind, corpus: Option<&Corpus>) -> Config {
     let (words, tokens) = corpus.map_or((2, 2), |corpus| (corpus.words.len(), corpus.counts.iter().sum()));
     let architecture = if model == Kind::Cbow { Architecture::Cbow } else { Architecture::Skipgram };
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, words, tokens);

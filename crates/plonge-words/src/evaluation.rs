@@ -5,13 +5,13 @@ use std::path::Path;
 use plonge_data::rows::Format;
 use plonge_data::text::Source;
 use plonge_data::words::{AnalogySection, RatedPair, WordSet};
-use plonge_engine::family::Wanted;
-use plonge_engine::report::{Grid, Section};
+use plonge_engine::answer::Wanted;
 use plonge_engine::statistics::spearman;
 use plonge_engine::{Error, Result};
+use plonge_linear::cosine;
 use serde::{Deserialize, Serialize};
 
-use crate::WordSpace;
+use crate::space::WordSpace;
 
 const PROTOCOL: &str = "Words are lower-cased, and an item with an unknown word is left out and counted. Similarity is \
     Spearman's correlation of the cosine with the rating. An analogy is right if the word nearest to b - a + c in the \
@@ -75,7 +75,7 @@ impl Similarity {
     fn new(space: &WordSpace, name: &str, pairs: &[RatedPair]) -> Self {
         let scored = |pair: &RatedPair| {
             let [a, b] = pair.words.each_ref().map(|word| space.words.find(&word.to_lowercase()));
-            Some((space.unit().dot(a?, b?), pair.rating))
+            Some((cosine(space.values.row(a?), space.values.row(b?)), pair.rating))
         };
         let known: Vec<(f64, f64)> = pairs.iter().filter_map(scored).collect();
         Self { name: name.into(), spearman: spearman(&known), count: known.len(), total: pairs.len() }
@@ -141,35 +141,5 @@ impl Evaluation {
         let of_analogies = self.analogies.iter().filter_map(|set| set.all.accuracy);
         let figures: Vec<f64> = self.similarity.iter().filter_map(|set| set.spearman).chain(of_analogies).collect();
         (!figures.is_empty()).then(|| figures.iter().sum::<f64>() / figures.len() as f64)
-    }
-
-    /// A label, the figure, and the known and all items.
-    fn lines(&self, by_section: bool) -> Vec<(String, Option<f64>, [usize; 2])> {
-        let mut lines: Vec<_> =
-            self.similarity.iter().map(|set| (set.name.clone(), set.spearman, [set.count, set.total])).collect();
-        for Analogies { all, kinds, sections } in &self.analogies {
-            let sections = sections.iter().filter(|_| by_section && sections.len() > 1);
-            let parts = [("", all)]
-                .into_iter()
-                .chain(kinds.iter().map(|kind| ("  ", kind)))
-                .chain(sections.map(|s| ("    ", s)));
-            lines.extend(
-                parts.map(|(indent, part)| (format!("{indent}{}", part.name), part.accuracy, [part.count, part.total])),
-            );
-        }
-        lines
-    }
-
-    /// A column for each of `evaluations`, which are of the same words on the same sets.
-    pub(crate) fn section(evaluations: &[(&str, &Self)], by_section: bool) -> Section {
-        let headings = evaluations.iter().map(|&(heading, _)| heading);
-        let mut grid =
-            Grid::new(["Spearman or accuracy; chance is 0"].into_iter().chain(headings).chain(["known", "of"]));
-        let columns: Vec<_> = evaluations.iter().map(|(_, evaluation)| evaluation.lines(by_section)).collect();
-        for (row, (label, _, coverage)) in columns[0].iter().enumerate() {
-            let figures = columns.iter().map(|lines| lines[row].1.map_or("-".into(), |figure| format!("{figure:.3}")));
-            grid.push(label, figures.chain(coverage.map(|count| count.to_string())));
-        }
-        Section::Figures(grid)
     }
 }

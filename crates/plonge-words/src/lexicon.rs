@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use plonge_data::words::folded;
-use plonge_data::{Error, Names};
+use plonge_data::{Names, Spelling};
 use plonge_engine::Result;
+use plonge_engine::answer::Vocabulary;
 
 #[derive(Debug)]
 pub struct Lexicon {
@@ -29,15 +30,12 @@ impl Lexicon {
         self.names.id(word).or_else(in_another_case).or_else(joined)
     }
 
-    pub fn knows(&self, word: &str) -> bool {
-        self.find(word).or_else(|| self.find(word.trim())).is_some()
+    pub fn vocabulary(&self) -> Vocabulary<'_> {
+        Vocabulary { spelling: self, ..Vocabulary::new("word", &self.names) }
     }
 
     pub fn require(&self, word: &str) -> Result<u32> {
-        Ok(self
-            .find(word)
-            .or_else(|| self.find(word.trim()))
-            .ok_or_else(|| Error::unknown("word", word, self.names.iter()))?)
+        self.vocabulary().id(word)
     }
 
     /// Whether two words differ at most in case.
@@ -57,5 +55,11 @@ impl Lexicon {
             }
             cased
         })
+    }
+}
+
+impl Spelling for Lexicon {
+    fn find(&self, _: &Names, word: &str) -> Option<u32> {
+        self.find(word).or_else(|| self.find(word.trim()))
     }
 }

@@ -1,9 +1,8 @@
 //! `sample:bilingual`: model-written English and French sentences, line by line the same, for trying plonge out.
 
+use plonge_data::Seed;
 use plonge_data::text::Source;
-use plonge_data::{Error, Seed};
-use plonge_engine::Result;
-use plonge_engine::settings::SAMPLE_PREFIX;
+use plonge_engine::{Result, common};
 use rand::seq::SliceRandom;
 
 /// Each line is `subjects > predicates`, and each of those is `English=French`.
@@ -16,14 +15,8 @@ pub(crate) const FRENCH: &str = "sample:french";
 
 /// The text that a value of `data.path` names.
 pub(crate) fn source(path: &str) -> Result<Source> {
-    let side = match path.strip_prefix(SAMPLE_PREFIX) {
-        None => return Ok(Source::File(path.into())),
-        Some("bilingual" | "english") => 0,
-        Some("french") => 1,
-        Some(other) => {
-            let problem = format!("there is no sample text {other:?}; use {BOTH}, sample:english or {FRENCH}");
-            return Err(Error::in_file(path, problem).into());
-        }
+    let Some(side) = common::sample(path, &[("bilingual", || 0), ("english", || 0), ("french", || 1)])? else {
+        return Ok(Source::File(path.into()));
     };
     let phrases = |list: &'static str| list.split(", ").filter_map(move |both| both.split('=').nth(side));
     let mut lines = Vec::new();

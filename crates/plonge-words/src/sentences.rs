@@ -1,10 +1,9 @@
 //! What a model of words reads: text, walks on a graph, rows of a table.
 
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use plonge_data::Seed;
 use plonge_data::words::{BREAK, TokenFile};
+use plonge_data::{Seed, Store};
 use plonge_engine::Result;
 use plonge_engine::train::{Shard, Training};
 use rand::seq::SliceRandom;
@@ -28,24 +27,24 @@ pub trait Sentences: Sync {
     fn part(&self, epoch: usize, part: Shard) -> Result<Vec<u32>>;
 }
 
-/// The corpus in a run folder.
+/// The corpus in a run.
 pub(crate) struct Text<'a> {
     counts: &'a [u64],
-    path: PathBuf,
+    store: &'a Store,
     /// Opened on first use, because a run that has done its training no longer keeps the file.
     file: OnceLock<TokenFile>,
 }
 
 impl<'a> Text<'a> {
-    pub fn new(counts: &'a [u64], path: PathBuf) -> Self {
-        Self { counts, path, file: OnceLock::new() }
+    pub fn new(counts: &'a [u64], store: &'a Store) -> Self {
+        Self { counts, store, file: OnceLock::new() }
     }
 
     pub fn file(&self) -> Result<&TokenFile> {
         if let Some(file) = self.file.get() {
             return Ok(file);
         }
-        let file = TokenFile::open(&self.path, self.counts.len())?;
+        let file = TokenFile::open(self.store, self.counts.len())?;
         Ok(self.file.get_or_init(|| file))
     }
 }

@@ -1,17 +1,15 @@
 //! Words with their vectors, from a run or from another tool's file, and questions by name.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use burn::tensor::Device;
 use plonge_data::text::Source;
 use plonge_data::words::VectorFile;
-use plonge_data::{Names, files};
-use plonge_engine::family::Wanted;
-use plonge_engine::host::matrix;
+use plonge_data::{Names, layout};
+use plonge_engine::answer::{Neighbour, Wanted};
 use plonge_engine::run::Run;
-use plonge_engine::vectors::{Neighbour, Vectors};
-use plonge_engine::{Error, Result};
+use plonge_engine::vectors::Vectors;
+use plonge_engine::{Error, Lazy, Result};
 use plonge_linear::{Hit, Matrix};
 
 use crate::lexicon::Lexicon;
@@ -27,12 +25,13 @@ pub struct WordSpace {
     /// Rows of its file that repeated an earlier word.
     pub repeated: usize,
     /// None if `values` have length 1 themselves.
-    unit: Option<OnceLock<Matrix>>,
+    unit: Option<Lazy<Matrix>>,
 }
 
 impl WordSpace {
+    /// Row `i` of `values` belongs to word `i`.
     pub fn new(words: Names, values: Matrix) -> Self {
-        Self { words: Arc::new(Lexicon::new(words)), values, repeated: 0, unit: Some(OnceLock::new()) }
+        Self { words: Arc::new(Lexicon::new(words)), values, repeated: 0, unit: Some(Lazy::default()) }
     }
 
     /// Opens a file of vectors, or a run of one language.
@@ -49,7 +48,7 @@ impl WordSpace {
                 "{shown} is not a run of one language; export its vectors, and give that file"
             )));
         }
-        Self::of_run(Names::load(&path.join(files::NAMES))?, &run)
+        Self::of_run(run.store().read_json(layout::NAMES)?, &run)
     }
 
     /// Like [`WordSpace::open`], where the file must be UTF-8 because the encoding that may be named is another file's.
@@ -58,6 +57,24 @@ impl WordSpace {
             Error::Data(error) => error.without_encoding_advice().into(),
             other => other,
         })
+    }
+
+    /// Refuses what a program gave if a file could not hold it.
+    pub(crate) fn checked(self) -> Result<Self> {
+        let words = self.words.names.len();
+        if words != self.values.height() {
+            return Err(Error::usage(format!(
+                "{words} distinct words have {} vectors; give each one",
+                self.values.height()
+            )));
+        }
+        match self.values.rows().position(|row| row.iter().any(|value| !value.is_finite())) {
+            Some(id) => Err(Error::usage(format!(
+                "the vector of {:?} is not finite; leave it out",
+                self.words.names.name(id as u32)
+            ))),
+            None => Ok(self),
+        }
     }
 
     pub(crate) fn of_run(words: Names, run: &Run) -> Result<Self> {
@@ -77,13 +94,11 @@ impl WordSpace {
 
     /// The vectors at length 1.
     pub fn unit(&self) -> &Matrix {
-        self.unit.as_ref().map_or(&self.values, |unit| unit.get_or_init(|| self.values.clone().unit_rows()))
+        self.unit.as_ref().map_or(&self.values, |unit| unit.get(|| self.values.clone().unit_rows()))
     }
 
     pub fn vectors(&self) -> Vectors<'_> {
-        let (count, dim) = (self.values.height(), self.values.width());
-        let values = matrix(self.values.values().to_vec(), [count, dim], &Device::flex());
-        Vectors { kind: "word", names: &self.words.names, count, values }
+        Vectors::of_matrix(self.words.vocabulary(), &self.values)
     }
 
     /// The other words with the highest cosine.
@@ -119,23 +134,22 @@ impl WordSpace {
     pub(crate) fn hits(
         &self,
         queries: &Matrix,
-        handicaps: Option<&[f32]>,
+        penalties: Option<&[f32]>,
         wanted: &Wanted,
         spare: usize,
     ) -> Result<Vec<Vec<Hit>>> {
         let top = wanted.top.saturating_add(spare);
-        let Some(candidates) = &wanted.candidates else { return Ok(queries.nearest(self.unit(), handicaps, top)) };
-        let mut ids = candidates.iter().map(|word| self.words.require(word)).collect::<Result<Vec<_>>>()?;
-        ids.sort_unstable();
-        ids.dedup();
-        let handicaps: Option<Vec<f32>> = handicaps.map(|all| ids.iter().map(|&id| all[id as usize]).collect());
-        let mut hits = queries.nearest(&self.unit().select(ids.iter().copied()), handicaps.as_deref(), top);
+        if wanted.candidates.is_none() {
+            return Ok(queries.nearest(self.unit(), penalties, top));
+        }
+        let ids = wanted.candidate_ids(self.words.vocabulary())?;
+        let penalties: Option<Vec<f32>> = penalties.map(|all| ids.iter().map(|&id| all[id as usize]).collect());
+        let mut hits = queries.nearest(&self.unit().select(ids.iter().copied()), penalties.as_deref(), top);
         hits.iter_mut().flatten().for_each(|hit| hit.id = ids[hit.id as usize]);
         Ok(hits)
     }
 
     pub(crate) fn named(&self, hits: impl IntoIterator<Item = Hit>) -> Vec<Neighbour> {
-        let named = |hit: Hit| Neighbour { name: self.words.names.name(hit.id).to_owned(), score: hit.score.into() };
-        hits.into_iter().map(named).collect()
+        self.words.vocabulary().neighbours(hits.into_iter().map(|hit| (hit.id, hit.score.into())))
     }
 }

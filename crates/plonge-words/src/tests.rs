@@ -1,9 +1,9 @@
 use burn::module::Module;
 use burn::tensor::Device;
-use plonge_data::Seed;
 use plonge_data::text::Source;
-use plonge_data::words::{BREAK, Corpus, Splitting, TextOptions, TokenFile, Tokeniser};
-use plonge_engine::host::Host;
+use plonge_data::words::{BREAK, Corpus, CorpusBuilder, Splitting, TextOptions, TokenFile, Tokeniser};
+use plonge_data::{Seed, Store};
+use plonge_engine::host::{Host, HostTensor};
 use plonge_engine::table::{Init, Table};
 use plonge_engine::tape::Tape;
 use plonge_engine::train::{Negatives, Shard, Task};
@@ -144,16 +144,18 @@ fn gradients_match_finite_differences() {
 
 fn corpus(text: &str) -> Corpus {
     let tokeniser = Tokeniser { split: Splitting::Whitespace, lowercase: false };
-    let options =
-        TextOptions { tokeniser, encoding: None, min_count: Some(1), max_words: None, kept: Default::default() };
-    Corpus::read(&Source::Memory { name: "text".into(), text: text.into() }, &options).unwrap()
+    let options = TextOptions { min_count: Some(1), ..TextOptions::default() };
+    CorpusBuilder::read(&Source::Memory { name: "text".into(), text: text.into() }, tokeniser, None)
+        .unwrap()
+        .build(&options)
+        .unwrap()
 }
 
 #[test]
 fn counts_and_pmi_of_a_worked_example() {
-    let folder = tempfile::tempdir().unwrap();
-    corpus("a b a c\nb b").save(folder.path()).unwrap();
-    let tokens = TokenFile::open(&folder.path().join(plonge_data::files::TOKENS), 3).unwrap();
+    let store = Store::memory();
+    corpus("a b a c\nb b").save(&store).unwrap();
+    let tokens = TokenFile::open(&store, 3).unwrap();
     // The ids are b, a, c. Of 8 pairs, 4 have the context b, 3 have a, and 1 has c.
     let mut matrix = lsa::cooccurrences(&tokens, 3, 0..3, 1).unwrap();
     assert_eq!(matrix.rows, [vec![(1, 2.0), (0, 2.0)], vec![(0, 2.0), (2, 1.0)], vec![(1, 1.0)]]);

@@ -1,6 +1,7 @@
 //! Trains a model, opens it again and asks it by name.
 
-use plonge::graph::{GraphRun, models::ComplEx};
+use plonge::graph::GraphRun;
+use plonge::graph::models::ComplEx;
 use plonge::{Pipeline, Settings, Wanted};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -13,7 +13,7 @@ use plonge::engine::table::{Init, Rows};
 use plonge::engine::tape::Tape;
 use plonge::engine::train::Progress;
 use plonge::tables::relbert::encoder::{Encoder, Pass};
-use plonge::{DeviceChoice, Observer, Settings, VectorSet};
+use plonge::{DeviceChoice, Observer, Query, Settings, VectorSet, Wanted};
 use rayon::prelude::*;
 
 #[global_allocator]
@@ -72,6 +72,30 @@ fn library(model: &str, data: &str, assignments: &[String]) -> anyhow::Result<se
     }))
 }
 
+/// Single questions a second, on one thread: for tails and heads in turn, of names from all over the graph.
+fn questions(run: &Path) -> anyhow::Result<f64> {
+    let model = plonge::open(run, DeviceChoice::Flex)?;
+    let entities = model.vocabulary(VectorSet::Entities)?;
+    let relations = model.vocabulary(VectorSet::Relations)?;
+    let query = |number: usize| {
+        let [entity, relation] = [entities, relations]
+            .map(|all| all.names.name((Seed(0).at(number).0 % all.count as u64) as u32).to_owned());
+        if number.is_multiple_of(2) {
+            Query::Tails { head: entity, relation }
+        } else {
+            Query::Heads { relation, tail: entity }
+        }
+    };
+    let queries: Vec<Query> = (0..5000).map(query).collect();
+    rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
+        let clock = Instant::now();
+        for query in &queries {
+            std::hint::black_box(model.ask_one(query, &Wanted::top(10))?);
+        }
+        Ok(queries.len() as f64 / clock.elapsed().as_secs_f64())
+    })
+}
+
 #[derive(Default)]
 struct Steps(Mutex<Vec<Traffic>>);
 
@@ -84,9 +108,12 @@ impl Observer for Steps {
 fn main() -> anyhow::Result<()> {
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [job, path] if job == "rdf" => println!("{}", rdf(path.as_ref())?),
+        [job, run] if job == "questions" => println!("{}", questions(run.as_ref())?),
         [job] if job == "encoder" => println!("{}", encoder()),
         [job, model, data, assignments @ ..] if job == "library" => println!("{}", library(model, data, assignments)?),
-        _ => anyhow::bail!("usage: speed rdf FILE.nt, speed encoder, or speed library MODEL DATA [KEY=VALUE]..."),
+        _ => anyhow::bail!(
+            "usage: speed rdf FILE.nt, speed encoder, speed questions RUN, or speed library MODEL DATA [KEY=VALUE]..."
+        ),
     }
     Ok(())
 }

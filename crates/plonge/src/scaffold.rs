@@ -21,9 +21,10 @@ fn comment(text: &str) -> String {
 /// `place` turns a path into the one to write.
 pub fn commented_config(settings: &Settings, place: impl Fn(&str) -> String) -> Result<String> {
     let family = family(settings)?;
+    let settings = settings.clone().with_path_keys(family.path_keys());
     let settings = &match settings.get::<String>("data.path")? {
-        Some(_) => settings.clone(),
-        None => settings.clone().with("data.path", family.sample()),
+        Some(_) => settings,
+        None => settings.with("data.path", family.sample()),
     };
     let (resolved, given) = (family.resolve(settings)?.with_paths(&place), settings.clone().with_paths(&place));
     let mut keys = family.keys();

@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::rdf::Statements;
-use super::read::Purpose;
 use super::split::Facts;
 use super::{ExtraColumn, GraphOptions, ROLES, Summary, Triple, shape};
+use crate::graph::options::Purpose;
 use crate::rows::{Reader, Record, Row, simplify};
 use crate::text::Source;
 use crate::{Error, Names, Result};

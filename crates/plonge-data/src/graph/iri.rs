@@ -64,6 +64,12 @@ impl Prefixes {
     }
 }
 
+impl crate::Spelling for Prefixes {
+    fn find(&self, names: &Names, name: &str) -> Option<u32> {
+        names.id(self.meant(names, name))
+    }
+}
+
 /// What follows the namespace of an IRI or the prefix of a name.
 pub fn local_name(name: &str) -> &str {
     let name = name.trim_end_matches('>');

@@ -1,10 +1,12 @@
 //! Graphs of (head, relation, tail) facts, split for training, validation and test.
 
+mod builder;
 mod delimited;
 mod earlier;
 pub mod iri;
 mod labels;
 mod openke;
+mod options;
 mod rdf;
 mod read;
 mod shape;
@@ -12,67 +14,21 @@ mod source;
 mod split;
 mod store;
 mod survey;
+mod triple;
 mod xml_guard;
 
-use serde::{Deserialize, Serialize};
-
+pub use builder::GraphBuilder;
 pub use labels::{Labelled, Locals};
+pub use options::{ExtraColumn, GraphOptions, ROLES};
 pub use rdf::{RdfReading, Syntax};
-pub use read::{ExtraColumn, GraphOptions, ROLES, read_labelled};
+pub use read::read_labelled;
+use serde::{Deserialize, Serialize};
 pub use source::GraphSource;
 pub use survey::{Inverse, RelationKind, RelationShape};
+pub use triple::{Aside, HeldOut, Triple};
 
-use crate::Names;
 use crate::rows::Reading;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Triple {
-    pub head: u32,
-    pub relation: u32,
-    pub tail: u32,
-}
-
-impl Triple {
-    fn renumbered(self, entities: &[u32], relations: &[u32]) -> Self {
-        let [head, tail] = [self.head, self.tail].map(|entity| entities[entity as usize]);
-        Self { head, relation: relations[self.relation as usize], tail }
-    }
-
-    fn named([head, relation, tail]: [&str; 3], entities: &Names, relations: &Names) -> Option<Self> {
-        Some(Self { head: entities.id(head)?, relation: relations.id(relation)?, tail: entities.id(tail)? })
-    }
-
-    pub fn names<'a>(self, entities: &'a Names, relations: &'a Names) -> [&'a str; 3] {
-        [entities.name(self.head), relations.name(self.relation), entities.name(self.tail)]
-    }
-}
-
-/// Statements that are no facts of the graph but say something of its entities: those of relations
-/// that were left out, and labels, whose relation is `@` and their language.
-#[derive(Clone, Debug, Default)]
-pub struct Aside {
-    names: Names,
-    triples: Vec<Triple>,
-}
-
-impl Aside {
-    fn add(&mut self, names: [&str; 3]) {
-        let [head, relation, tail] = names.map(|name| self.names.intern(name));
-        self.triples.push(Triple { head, relation, tail });
-    }
-
-    fn iter(&self) -> impl Iterator<Item = [&str; 3]> {
-        self.triples.iter().map(|triple| triple.names(&self.names, &self.names))
-    }
-}
-
-/// Facts that training never sees, and triples known to be false.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct HeldOut {
-    pub facts: Vec<Triple>,
-    pub negatives: Vec<Triple>,
-}
+use crate::{Names, Split};
 
 /// Names are numbered in byte order, those seen in training first, and triples are sorted and
 /// distinct. So the same facts give the same graph, whatever the order or the format of the file.
@@ -151,6 +107,13 @@ impl Graph {
             (language.starts_with("@en"), language == "@", language, label)
         });
         labels.into_iter().map(|[name, _, label]| (name, label)).collect()
+    }
+
+    pub fn held_out(&self, split: Split) -> &HeldOut {
+        match split {
+            Split::Valid => &self.valid,
+            Split::Test => &self.test,
+        }
     }
 
     pub fn is_training_fact(&self, triple: Triple) -> bool {

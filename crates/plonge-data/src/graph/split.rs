@@ -19,6 +19,16 @@ pub(super) struct Facts {
 }
 
 impl Facts {
+    pub fn append(&mut self, mut later: Self) {
+        if self.triples.is_empty() && self.negatives.is_empty() {
+            *self = later;
+            return;
+        }
+        self.triples.append(&mut later.triples);
+        self.weights.append(&mut later.weights);
+        self.negatives.append(&mut later.negatives);
+    }
+
     /// Renumbers and sorts, and returns how many repeats were dropped. A repeat keeps its largest weight.
     fn renumber(&mut self, entities: &[u32], relations: &[u32]) -> usize {
         for triple in self.triples.iter_mut().chain(&mut self.negatives) {

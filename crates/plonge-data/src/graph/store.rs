@@ -1,11 +1,9 @@
 //! A graph inside a run folder.
 
-use std::path::Path;
-
 use super::{Aside, Graph, HeldOut, Summary, Triple};
-use crate::files::{FORMER, NAMES, OTHER_NAMES, RELATION_NAMES, SPLITS, SUMMARY};
+use crate::layout::{FORMER, NAMES, OTHER_NAMES, RELATION_NAMES, SPLITS, SUMMARY};
 use crate::tensor_file::{self, Entry, TensorFile};
-use crate::{Names, Result, files};
+use crate::{Names, Result, Store, files};
 
 impl Graph {
     /// The names that [`Graph::save`] writes.
@@ -21,36 +19,36 @@ impl Graph {
         ]
     }
 
-    pub fn save(&self, folder: &Path) -> Result<()> {
-        self.entities.save(&folder.join(NAMES))?;
-        self.relations.save(&folder.join(RELATION_NAMES))?;
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.write_json(NAMES, &self.entities)?;
+        store.write_json(RELATION_NAMES, &self.relations)?;
         let mut entries: Vec<_> =
             self.lists().map(|(name, triples)| Entry::new::<u32>(name, bytemuck::cast_slice(triples), 3)).into();
         entries.push(Entry::new("train_weights", &self.weights, 1));
         entries.push(Entry::new::<u32>("aside", bytemuck::cast_slice(&self.aside.triples), 3));
         entries.push(Entry::new("starts", &self.starts, 1));
-        self.aside.names.save(&folder.join(OTHER_NAMES))?;
-        files::write_json(&folder.join(FORMER), &self.former)?;
-        tensor_file::write(&folder.join(SPLITS), entries, None)?;
-        files::write_json(&folder.join(SUMMARY), &self.summary)
+        store.write_json(OTHER_NAMES, &self.aside.names)?;
+        store.write_json(FORMER, &self.former)?;
+        tensor_file::write(store, SPLITS, entries, None)?;
+        store.write_json(SUMMARY, &self.summary)
     }
 
-    pub fn load(folder: &Path) -> Result<Self> {
-        let splits = TensorFile::open(&folder.join(SPLITS))?;
+    pub fn load(store: &Store) -> Result<Self> {
+        let splits = TensorFile::open(store, SPLITS)?;
         let triples = |name: &str| splits.read::<u32, Triple>(name);
         let held_out =
             |name: &str| Ok(HeldOut { facts: triples(name)?, negatives: triples(&format!("{name}_negatives"))? });
         let graph = Self {
-            entities: Names::load(&folder.join(NAMES))?,
-            relations: Names::load(&folder.join(RELATION_NAMES))?,
+            entities: store.read_json::<Names>(NAMES)?,
+            relations: store.read_json::<Names>(RELATION_NAMES)?,
             train: triples("train")?,
             weights: splits.read::<f32, f32>("train_weights")?,
             valid: held_out("valid")?,
             test: held_out("test")?,
-            aside: Aside { names: Names::load(&folder.join(OTHER_NAMES))?, triples: triples("aside")? },
-            former: files::read_json(&folder.join(FORMER))?,
+            aside: Aside { names: store.read_json::<Names>(OTHER_NAMES)?, triples: triples("aside")? },
+            former: store.read_json(FORMER)?,
             starts: splits.read::<u32, u32>("starts")?,
-            summary: files::read_json::<Summary>(&folder.join(SUMMARY))?,
+            summary: store.read_json::<Summary>(SUMMARY)?,
         };
         let (entities, relations) = (graph.entities.len(), graph.relations.len());
         let named = |triple: &Triple| {

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::Seed;
+use crate::store::Store;
 use crate::text::Source;
 
 fn from_text(text: &str, options: &GraphOptions) -> crate::Result<Graph> {
@@ -42,8 +43,9 @@ fn a_folder_never_trains_on_a_held_out_fact() {
     assert_eq!((graph.summary.repeated_facts, graph.summary.train_overlap, graph.summary.trained_entities), (1, 1, 3));
     assert!(!graph.is_seen(graph.test.facts[0]));
 
-    graph.save(folder.path()).unwrap();
-    let loaded = Graph::load(folder.path()).unwrap();
+    let store = Store::folder(folder.path());
+    graph.save(&store).unwrap();
+    let loaded = Graph::load(&store).unwrap();
     assert_eq!(
         (&loaded.train, &loaded.valid, &loaded.test, &loaded.summary),
         (&graph.train, &graph.valid, &graph.test, &graph.summary)

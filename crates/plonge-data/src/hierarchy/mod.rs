@@ -1,15 +1,16 @@
 //! Hierarchies of child and parent pairs, and undirected networks.
 
+mod builder;
 mod closure;
-mod edges;
+mod options;
 mod read;
 mod shape;
 mod store;
 
-use serde::{Deserialize, Serialize};
-
+pub use builder::HierarchyBuilder;
 pub use closure::{Closure, ClosureError};
-pub use read::{HierarchyOptions, ROLES};
+pub use options::{HierarchyOptions, ROLES};
+use serde::{Deserialize, Serialize};
 
 use crate::rows::Reading;
 use crate::{Lists, Names};
@@ -30,7 +31,8 @@ pub struct Hierarchy {
 /// What reading found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
-    pub file: Reading,
+    /// None for edges that a program gave.
+    pub file: Option<Reading>,
     pub undirected: bool,
     /// Distinct edges in the file, before the closure.
     pub given_edges: usize,

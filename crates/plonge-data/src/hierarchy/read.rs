@@ -1,231 +1,137 @@
-//! From a file of edges to the splits of their closure.
+//! The edges of a delimited file, as they are written.
 
-use rand::seq::SliceRandom;
-
-use super::edges::Edges;
-use super::{Closure, ClosureError, Hierarchy, Summary, shape};
-use crate::rows::{Format, Role};
+use super::{HierarchyOptions, ROLES};
+use crate::graph::Syntax;
+use crate::hierarchy::builder::EdgeFile;
+use crate::hierarchy::{Hierarchy, HierarchyBuilder};
+use crate::rows::{Reader, Record, is_number};
+use crate::tables::plain_key;
 use crate::text::Source;
-use crate::{Error, Lists, Names, Result, Seed};
+use crate::{Error, Names, Result, Seed};
 
-/// A root may have a row of its own, with no parent.
-pub const ROLES: [Role; 2] = [
-    Role {
-        name: "child",
-        headings: &[
-            "child",
-            "hyponym",
-            "subclass",
-            "descendant",
-            "narrower",
-            "source",
-            "src",
-            "from",
-            "id1",
-            "node1",
-            "node",
-            "employee",
-            "subcategory",
-            "id",
-            "name",
-            "category",
-            "term",
-            "concept",
-            "code",
-        ],
-        may_be_empty: false,
-    },
-    Role {
-        name: "parent",
-        headings: &[
-            "parent",
-            "hypernym",
-            "superclass",
-            "ancestor",
-            "broader",
-            "target",
-            "dst",
-            "to",
-            "id2",
-            "node2",
-            "manager",
-            "reportsto",
-            "supervisor",
-            "boss",
-            "category",
-        ],
-        may_be_empty: true,
-    },
-];
+/// What programs write for a parent that is not there.
+const NO_PARENT: [&str; 9] = ["NULL", "null", "\\N", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>"];
+/// These are names too, as NA is of North America. They mean the same only as the one root, above numbered nodes
+/// or above a single node.
+const NO_PARENT_OR_NAME: [&str; 6] = ["NA", "None", "none", "nil", "-", "-1"];
 
-/// From this many edges, all given in both directions, a file is a network and not a faulty hierarchy.
-const MIRRORED_EDGES: usize = 10;
-
-#[derive(Clone, Debug, Default)]
-pub struct HierarchyOptions {
-    pub format: Format,
-    /// Unset, the file is undirected if it gives every edge in both directions.
-    pub undirected: Option<bool>,
-    /// The share of the edges that is held out, half for validation and half for the test.
-    pub hold_out: f64,
-    /// That of a run that this one grows from. What that trained on is never held out.
-    pub earlier: Option<Hierarchy>,
-}
+/// Headings that say which end an edge starts from, and not which end is the parent.
+const ENDS: [&str; 6] = ["source", "src", "from", "id1", "node1", "node2"];
 
 impl Hierarchy {
     pub fn read(source: &Source, options: &HierarchyOptions, seed: Seed) -> Result<Self> {
-        let refuse = |problem: String| Error::in_file(source, problem);
-        let Edges { names, mut pairs, without_parent, lone_nodes, file, order } = Edges::read(source, options)?;
-        let (nodes, new_ids) = names.sorted_by(|_| ());
-        pairs.iter_mut().flatten().for_each(|id| *id = new_ids[*id as usize]);
-        let first_edge = pairs.first().copied();
-        let self_loops = pairs.extract_if(.., |[child, parent]| child == parent).count();
-        let rows = pairs.len();
-        let given = Lists::from_pairs(nodes.len(), pairs);
-        let below = given.reversed();
-
-        let is_root = |name: &str| nodes.id(name).is_some_and(|id| given.of(id).is_empty());
-        if let Some((line, name)) = without_parent.iter().find(|(_, name)| !is_root(name)) {
-            let problem = format!(
-                "the parent of {name:?} is missing, and other rows do not make it a root; complete or remove the row, or set data.delimiter"
-            );
-            return Err(Error::at_line(source, *line, problem));
-        }
-        if rows == 0 {
+        let format = &options.format;
+        if Syntax::of(source, format.encoding.as_deref())? != Syntax::Rows {
             return Err(Error::in_file(
                 source,
-                "holds no edge between two nodes; each line should have a child and its parent",
+                "is RDF, such as an OWL or SKOS ontology; save its edges as CSV, as with the SPARQL query `SELECT ?child ?parent WHERE { ?child rdfs:subClassOf|skos:broader ?parent FILTER isIRI(?parent) }`. To embed all its facts, use --model complex",
             ));
         }
-
-        if options.format.header.is_none() && file.header.is_none() {
-            first_edge
-                .map_or(Ok(()), |edge| shape::check_first_edge(edge, &given.union(&below), &nodes))
-                .map_err(refuse)?;
+        let reader = Reader::open(source, format, &ROLES)?;
+        if format.columns.is_none() && are_paths(reader.first_lines(), &reader.first_rows()) {
+            return Err(Error::in_file(
+                source,
+                r#"lists paths such as A > B > C; save each path with its parent, as with `awk -F ' > ' '{gsub(/^[0-9]+( - |,|\t)|["\r]/, ""); p = $1; for (i = 2; i <= NF; i++) {print p " > " $i "\t" p; p = p " > " $i}}' FILE > edges.tsv`"#,
+            ));
         }
-
-        let undirected = options.undirected.unwrap_or(given.items().len() >= 2 * MIRRORED_EDGES && given == below);
-        let mut summary = Summary {
-            file,
-            undirected,
-            given_edges: given.items().len(),
-            repeated_edges: rows - given.items().len(),
-            self_loops,
-            lone_nodes,
-            roots: 0,
-            leaves: 0,
-            depth: 0,
-            hold_out_shortfall: 0,
-            doubtful_edges: Vec::new(),
-        };
-        let edges: Vec<[u32; 2]> = if undirected {
-            given.union(&below).pairs().filter(|[a, b]| a < b).collect()
-        } else {
-            let closure = Closure::of(&given).map_err(|error| refuse(explain(&error, &nodes, options)))?;
-            summary.survey(&closure, &nodes);
-            if options.undirected.is_none() && !order.names_parents {
-                shape::check_hierarchy(&given, &closure, &summary).map_err(refuse)?;
-            }
-            if options.format.columns.is_none() && !order.names_parents {
-                shape::check_direction(&summary, order.positions).map_err(refuse)?;
-            }
-            closure.ancestors.pairs().collect()
-        };
-        if options.earlier.as_ref().is_some_and(|earlier| nodes.iter().all(|name| earlier.nodes.id(name).is_none())) {
-            let problem = "the run of grow.from has none of these nodes; give the old edges with the new";
-            return Err(Error::in_file(source, problem));
+        if format.columns.is_none() && reader.first_lines().next().is_some_and(|line| line.contains("\t|\t")) {
+            return Err(Error::in_file(
+                source,
+                "has a bar between tabs, as NCBI's nodes.dmp does; use --set 'data.columns=[1,3]'",
+            ));
         }
-        let learnt = || options.earlier.iter().flat_map(Self::learnt);
-        let own_ids = |[a, b]: [&str; 2]| Some([nodes.id(a)?, nodes.id(b)?]);
-        let known = Lists::from_pairs(nodes.len(), learnt().filter_map(own_ids).collect());
-        let is_learnt = |&[a, b]: &[u32; 2]| known.contains(a, b);
-        let [train, valid, test] = split(edges, is_learnt, nodes.len(), options.hold_out, seed, &mut summary);
-        let former = learnt().filter(|&edge| own_ids(edge).is_none_or(|[a, b]| !train.contains(a, b)));
-        let former = former.map(|edge| edge.map(str::to_owned)).collect();
-        Ok(Self { nodes, train, valid, test, former, summary })
-    }
+        let header = reader.header().cloned();
+        let is_end = |heading: &String| ENDS.iter().any(|end| heading.starts_with(end));
+        let names_parents = reader.headings().is_some_and(|headings| !headings.iter().any(is_end));
+        let positions = reader.positions();
 
-    /// What its run and those before it trained on.
-    fn learnt(&self) -> impl Iterator<Item = [&str; 2]> {
-        let own = self.train.pairs().map(|edge| edge.map(|node| self.nodes.name(node)));
-        own.chain(self.former.iter().map(|edge| edge.each_ref().map(String::as_str)))
+        let mut builder = HierarchyBuilder::default();
+        let mut without_parent = Vec::new();
+        let reading = reader.read(|_| true, |row| {
+            if let Some(extra) = row.extra {
+                let [child, parent] = row.positions.map(|position| position + 1);
+                return Err(format!(
+                    "a third column holds {extra:?}; a row has one child and its parent. If columns {child} and {parent} are those, use --set 'data.columns=[{child},{parent}]'; or quote a name that holds the delimiter"
+                ));
+            }
+            let is_missing = header.as_ref().is_some_and(|header| row.record.is_missing_in_r(row.positions[1], header));
+            match row.fields {
+                [root, _] if is_missing => builder.add(root, "<NA>"),
+                [root, ""] => without_parent.push((row.line, root.to_owned())),
+                [child, parent] => builder.add(child, parent),
+            }
+            Ok(())
+        })?;
+        let mut file = EdgeFile { reading, without_parent, lone_nodes: 0, positions, names_parents };
+        if options.undirected != Some(true) {
+            builder.mend_roots(&mut file);
+        }
+        builder.file = Some(file);
+        builder.build(options, seed)
     }
 }
 
-fn explain(error: &ClosureError, nodes: &Names, options: &HierarchyOptions) -> String {
-    let as_network =
-        if options.undirected.is_none() { ", or for a network use --set data.undirected=true" } else { "" };
-    let ClosureError::Cycle(cycle) = error else {
-        let most = super::closure::most_pairs();
-        return format!("has more than the limit of {most} pairs of node and ancestor; use a part of it{as_network}");
+impl HierarchyBuilder {
+    /// A parent column with gaps gives roots that are none: `NULL`, and from pandas `7.0` for the node 7.
+    fn mend_roots(&mut self, file: &mut EdgeFile) {
+        let names = &self.names;
+        let mut is_child = vec![false; names.len()];
+        self.pairs.iter().for_each(|&[child, _]| is_child[child as usize] = true);
+        let mut meant: Vec<u32> = (0..names.len() as u32).collect();
+        let mut roots = Vec::new();
+        for root in (0..names.len() as u32).filter(|&node| !is_child[node as usize]) {
+            let plain = plain_key(names.name(root));
+            let has_own_row = |node: &u32| is_child[*node as usize];
+            match names.id(plain).filter(has_own_row) {
+                Some(node) => meant[root as usize] = node,
+                None => roots.push(root),
+            }
+        }
+        let is_mark = |&root: &u32| {
+            let name = names.name(root);
+            let is_out_of_place = || {
+                names.iter().all(|other| other == name || is_number(other))
+                    || self.pairs.iter().filter(|&&[_, parent]| parent == root).count() == 1
+            };
+            let has_own_row = || file.without_parent.iter().any(|(_, own)| own == name);
+            let is_like_one = NO_PARENT.contains(&name)
+                || (roots.len() == 1 && NO_PARENT_OR_NAME.contains(&name) && is_out_of_place());
+            is_like_one && !has_own_row()
+        };
+        let mut marks: Vec<u32> = roots.iter().copied().filter(is_mark).collect();
+        if self.pairs.iter().all(|[_, parent]| marks.contains(parent)) {
+            marks.clear();
+        }
+        let has_floats = meant.iter().zip(0..).any(|(&meant, node)| meant != node);
+        if marks.is_empty() && !has_floats {
+            return;
+        }
+
+        let mut kept = Names::default();
+        let mut tops = Vec::new();
+        let mut pairs = Vec::new();
+        for &[child, parent] in &self.pairs {
+            if marks.contains(&parent) {
+                tops.push(names.name(child));
+            } else {
+                let parent = names.name(meant[parent as usize]);
+                let parent = if has_floats { plain_key(parent) } else { parent };
+                pairs.push([kept.intern(names.name(child)), kept.intern(parent)]);
+            }
+        }
+        file.reading.first_rows.retain(|row| names.id(&row[1]).is_some_and(|parent| !marks.contains(&parent)));
+        file.lone_nodes = tops.iter().filter(|name| kept.id(name).is_none()).count();
+        (self.names, self.pairs) = (kept, pairs);
+    }
+}
+
+/// Whether most lines hold a path of categories. Edges between two such paths are edges like any others.
+fn are_paths<'a>(lines: impl Iterator<Item = &'a str>, rows: &[Record]) -> bool {
+    let lines: Vec<&str> = lines.collect();
+    let is_edge = |row: &&Record| {
+        let [a, b] = [row.field(0), row.field(1)];
+        row.len() == 2 && (a.starts_with(&format!("{b} > ")) || b.starts_with(&format!("{a} > ")))
     };
-    let shown: Vec<String> =
-        cycle.iter().chain(&cycle[..1]).take(50).map(|&node| format!("{:?}", nodes.name(node))).collect();
-    let more = if cycle.len() >= 50 { " -> ..." } else { "" };
-    format!("has a cycle, from child to parent: {}{more}; remove one of those edges{as_network}", shown.join(" -> "))
-}
-
-impl Summary {
-    fn survey(&mut self, Closure { parents, depths, .. }: &Closure, nodes: &Names) {
-        let children = parents.reversed();
-        let ends = |none: &Lists, some: &Lists| {
-            none.owners().filter(|&node| none.of(node).is_empty() && !some.of(node).is_empty()).count()
-        };
-        (self.roots, self.leaves) = (ends(parents, &children), ends(&children, parents));
-        self.depth = depths.iter().max().map_or(0, |&depth| depth as usize);
-        // What becomes of a leaf's edge when it is written the wrong way round.
-        let is_doubtful = |&[child, parent]: &[u32; 2]| {
-            let is_lone_root = parents.of(parent).is_empty() && children.of(parent).len() == 1;
-            is_lone_root && parents.of(child).len() > 1 && !children.of(child).is_empty()
-        };
-        if !self.looks_reversed() {
-            self.doubtful_edges = parents
-                .pairs()
-                .filter(is_doubtful)
-                .take(10)
-                .map(|edge| edge.map(|node| nodes.name(node).to_owned()))
-                .collect();
-        }
-    }
-}
-
-/// Holds edges out at random. Both ends of each keep a training edge, and a child keeps an ancestor.
-fn split(
-    mut edges: Vec<[u32; 2]>,
-    is_learnt: impl Fn(&[u32; 2]) -> bool,
-    nodes: usize,
-    share: f64,
-    seed: Seed,
-    summary: &mut Summary,
-) -> [Lists; 3] {
-    let wanted = 2 * (share / 2.0 * edges.iter().filter(|edge| !is_learnt(edge)).count() as f64).round() as usize;
-    let (mut as_child, mut in_all) = (vec![0u32; nodes], vec![0u32; nodes]);
-    for &[child, parent] in &edges {
-        as_child[child as usize] += 1;
-        in_all[child as usize] += 1;
-        in_all[parent as usize] += 1;
-    }
-    if wanted > 0 {
-        edges.shuffle(&mut seed.named("split").random());
-    }
-    let (mut splits, mut drawn) = ([Vec::new(), Vec::new(), Vec::new()], 0);
-    for edge in edges {
-        let [child, parent] = edge.map(|node| node as usize);
-        let spare = drawn < wanted
-            && !is_learnt(&edge)
-            && in_all[child] > 1
-            && in_all[parent] > 1
-            && (summary.undirected || as_child[child] > 1);
-        let split = &mut splits[if spare { 2 - drawn % 2 } else { 0 }];
-        split.push(edge);
-        split.extend(summary.undirected.then_some([edge[1], edge[0]]));
-        if spare {
-            as_child[child] -= 1;
-            in_all[child] -= 1;
-            in_all[parent] -= 1;
-            drawn += 1;
-        }
-    }
-    summary.hold_out_shortfall = wanted - drawn;
-    splits.map(|pairs| Lists::from_pairs(nodes, pairs))
+    let paths = lines.iter().filter(|line| line.contains(" > ")).count();
+    2 * paths >= lines.len() && 2 * rows.iter().filter(is_edge).count() < paths
 }

@@ -1,27 +1,19 @@
 //! Which field of a row plays which role, from the config, a header, or plain order.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::header::{self, HEADER_DEPTH, simplify};
 use super::records::Record;
-use super::{Delimiter, Format, Row};
+use super::{Delimiter, Format};
+use crate::rows::{Column, Role};
 
-/// A column that a reader needs.
-#[derive(Clone, Copy, Debug)]
-pub struct Role {
-    pub name: &'static str,
-    /// What headers call it, in lower case and without punctuation, likeliest first.
-    pub headings: &'static [&'static str],
-    pub may_be_empty: bool,
-}
-
-/// A column by its position from 1, or by its heading.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a heading, or a column number from 1")]
-pub enum Column {
-    Position(std::num::NonZeroUsize),
-    Heading(String),
+pub struct Row<'a, const N: usize> {
+    pub line: u64,
+    /// With the columns that no role claims.
+    pub record: &'a Record,
+    pub fields: [&'a str; N],
+    /// Where those are in the row, from 0.
+    pub positions: [usize; N],
+    /// The one column that no role claims, if the row has it. The caller uses it or refuses it.
+    pub extra: Option<&'a str>,
 }
 
 pub(super) struct Columns<const N: usize> {

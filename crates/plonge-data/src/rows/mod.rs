@@ -5,59 +5,22 @@
 
 mod columns;
 mod delimiter;
+mod format;
 mod header;
 mod records;
 
-use serde::{Deserialize, Serialize};
-
-pub use columns::{Column, Role};
+use columns::Columns;
+pub use columns::Row;
 pub use delimiter::Delimiter;
+pub use format::{Column, Format, Role};
+use header::Recurrence;
 pub(crate) use header::{check_first_row, is_number, simplify};
 pub use records::Record;
+use records::Records;
+use serde::{Deserialize, Serialize};
 
 use crate::text::Source;
 use crate::{Error, Result};
-use columns::Columns;
-use header::Recurrence;
-use records::Records;
-
-/// What the user may say about a file. Whatever is left out is read from the file itself.
-#[derive(Clone, Debug, Default)]
-pub struct Format {
-    pub encoding: Option<String>,
-    pub delimiter: Option<Delimiter>,
-    pub header: Option<bool>,
-    /// Where each role is, then optionally the extra column. Other columns are left out.
-    pub columns: Option<Vec<Column>>,
-    /// For files that are known to have further columns: those under a header are then left out,
-    /// except that this one, if it is there, is the extra column.
-    pub extra_heading: Option<&'static str>,
-}
-
-impl Format {
-    /// Takes from `other` whatever is not set here.
-    #[must_use]
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            encoding: self.encoding.or(other.encoding),
-            delimiter: self.delimiter.or(other.delimiter),
-            header: self.header.or(other.header),
-            columns: self.columns.or(other.columns),
-            extra_heading: self.extra_heading.or(other.extra_heading),
-        }
-    }
-}
-
-pub struct Row<'a, const N: usize> {
-    pub line: u64,
-    /// With the columns that no role claims.
-    pub record: &'a Record,
-    pub fields: [&'a str; N],
-    /// Where those are in the row, from 0.
-    pub positions: [usize; N],
-    /// The one column that no role claims, if the row has it. The caller uses it or refuses it.
-    pub extra: Option<&'a str>,
-}
 
 /// How a file was understood.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,11 +4,9 @@ use std::path::Path;
 
 use super::{Column, Notation, Sheet, Table, headings};
 use crate::rows::{self, Format, Record};
+use crate::tables::blanks::BLANKS;
 use crate::text::Source;
 use crate::{Error, Result};
-
-/// What programs write for an empty cell. `NA` is not here, for it is also a name.
-pub(super) const BLANKS: [&str; 6] = ["NULL", "null", "N/A", "n/a", "#N/A", "\\N"];
 
 const TOTALS: [&str; 4] = ["total", "totals", "sum", "grand total"];
 /// How far down the header may be, below titles.

@@ -1,7 +1,7 @@
 //! Whether the first row of a table, which was taken for its header, is a row like the others.
 
-use super::kinds::NO_QUANTITY;
 use super::{Column, Notation, Table};
+use crate::tables::blanks::NO_QUANTITY;
 
 /// A column is judged on this many of its values.
 const SAMPLE: usize = 200;

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::key_names::ends_in_id;
 use super::{Column, Conventions, Database, Kind, Notation, Overrides};
+use crate::tables::blanks::NO_QUANTITY;
 use crate::{Result, name_words};
 
 /// A column with one of these words in its name holds labels, however much they look like numbers.
@@ -23,9 +24,6 @@ const LABEL_WORDS: [&str; 14] = [
     "sku",
     "extension",
 ];
-
-/// These stand for a missing number or date.
-pub(super) const NO_QUANTITY: [&str; 9] = ["NA", "NaN", "nan", "NAN", "NaT", "<NA>", "None", "-", "?"];
 
 /// A kind is judged on this many cells.
 const SAMPLE: usize = 2000;

@@ -8,7 +8,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, OpenFlags, params_from_iter};
 
-use super::{Column, Database, Kind, Link, Sheet, Table};
+use super::{Column, Kind, Sheet, Table};
+use crate::tables::DatabaseBuilder;
 use crate::{Error, Result, files};
 
 /// The table of ranked candidates in a filled copy.
@@ -42,41 +43,28 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
     Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)
 }
 
-pub(super) fn read(path: &Path) -> Result<Database> {
+pub(super) fn read(path: &Path) -> Result<DatabaseBuilder> {
     let database =
         open(path).and_then(|connection| read_all(&connection)).map_err(|cause| Error::unreadable(path, cause))?;
-    if database.tables.is_empty() { Err(Error::in_file(path.display(), "has no tables")) } else { Ok(database) }
+    if database.is_empty() { Err(Error::in_file(path.display(), "has no tables")) } else { Ok(database) }
 }
 
-fn read_all(connection: &Connection) -> rusqlite::Result<Database> {
+fn read_all(connection: &Connection) -> rusqlite::Result<DatabaseBuilder> {
     let ordinary = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' AND name != ? ORDER BY name";
     let names: Vec<String> =
         connection.prepare(ordinary)?.query_map([CANDIDATES], |row| row.get(0))?.collect::<Result<_, _>>()?;
-    let tables = names.iter().map(|name| read_table(connection, name, |_, _| {})).collect::<Result<_, _>>()?;
-    let mut database = Database { tables, links: Vec::new(), notes: Vec::new() };
+    let mut database = DatabaseBuilder::default();
     let mut declared = connection
         .prepare(r#"SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq"#)?;
-    for (child, name) in names.iter().enumerate() {
+    for name in &names {
+        database.add(read_table(connection, name, |_, _| {})?);
         let parts = declared
             .query_map([name], |row| row.try_into())?
             .collect::<Result<Vec<(i64, String, String, Option<String>)>, _>>()?;
         for parts in parts.chunk_by(|a, b| a.0 == b.0) {
-            let link = || {
-                let parent = names.iter().position(|name| name.eq_ignore_ascii_case(&parts[0].1))?;
-                let [own, other] = [child, parent].map(|table| &database.tables[table]);
-                let columns = parts.iter().map(|part| own.column(&part.2)).collect::<Option<_>>()?;
-                let key = |(i, part): (usize, &(_, _, _, Option<String>))| {
-                    part.3.as_ref().map_or(other.primary_key.get(i).copied(), |key| other.column(key))
-                };
-                Some(Link { child, columns, parent, keys: parts.iter().enumerate().map(key).collect::<Option<_>>()? })
-            };
-            match link() {
-                Some(link) => database.links.push(link),
-                None => database.notes.push(format!(
-                    "{name}.{} refers to a table or column that is not there, and links nothing",
-                    parts[0].2
-                )),
-            }
+            let columns: Vec<&str> = parts.iter().map(|(_, _, column, _)| column.as_str()).collect();
+            let keys: Vec<&str> = parts.iter().filter_map(|(.., key)| key.as_deref()).collect();
+            database.link(name, &columns, &parts[0].1, &keys);
         }
     }
     Ok(database)

@@ -1,4 +1,7 @@
 use super::*;
+use crate::Result;
+use crate::rows::Format;
+use crate::text::Source;
 
 fn database(files: &[(&str, &str)], overrides: &Overrides) -> Result<Database> {
     let sources: Vec<_> =

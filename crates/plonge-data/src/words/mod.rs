@@ -1,5 +1,6 @@
 //! Text, word vectors from other tools, dictionaries, and the sets that word vectors are judged on.
 
+mod builder;
 mod corpus;
 mod dictionary;
 mod sets;
@@ -8,7 +9,8 @@ mod tokenise;
 mod tokens;
 mod vector_file;
 
-pub use corpus::{Corpus, CorpusSummary, TextOptions};
+pub use builder::{CorpusBuilder, TextOptions, Tokenised};
+pub use corpus::{Corpus, CorpusSummary};
 pub use dictionary::Dictionary;
 pub use sets::{AnalogySection, RatedPair, WordSet};
 pub use tokenise::{Splitting, Tokeniser, folded};

@@ -13,9 +13,8 @@ fn source(text: &str) -> Source {
 
 fn sentences(text: &str, split: Splitting) -> Vec<String> {
     let tokeniser = Tokeniser { split, lowercase: split == Splitting::Unicode };
-    let options =
-        TextOptions { tokeniser, encoding: None, min_count: Some(1), max_words: None, kept: Names::default() };
-    let corpus = Corpus::read(&source(text), &options).unwrap();
+    let options = TextOptions { min_count: Some(1), ..TextOptions::default() };
+    let corpus = CorpusBuilder::read(&source(text), tokeniser, None).unwrap().build(&options).unwrap();
     let spelled = |line: Vec<u32>| line.iter().map(|&id| corpus.words.name(id)).collect::<Vec<_>>().join(" ");
     corpus.lines().map(|line| spelled(line.unwrap())).collect()
 }

@@ -20,7 +20,7 @@ pub enum Splitting {
     Whitespace,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tokeniser {
     pub split: Splitting,
     pub lowercase: bool,

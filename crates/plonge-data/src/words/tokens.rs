@@ -1,13 +1,13 @@
 //! A corpus as word ids on disk, so that memory does not grow with its length.
 
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::files::damaged;
-use crate::{Error, Result};
+use crate::store::Seekable;
+use crate::{Error, Result, Store, layout};
 
 /// Stands between two sentences.
 pub const BREAK: u32 = u32::MAX;
@@ -18,19 +18,19 @@ const PASS_TOKENS: usize = 1 << 18;
 #[derive(Debug)]
 pub struct TokenFile {
     path: PathBuf,
-    file: Mutex<File>,
+    file: Mutex<Box<dyn Seekable>>,
     len: usize,
     /// How many distinct ids there are.
     words: usize,
 }
 
 impl TokenFile {
-    pub fn open(path: &Path, words: usize) -> Result<Self> {
-        Self::new(path, File::open(path).map_err(|cause| Error::unreadable(path, cause))?, words)
+    pub fn open(store: &Store, words: usize) -> Result<Self> {
+        Self::new(&store.path_of(layout::TOKENS), store.open(layout::TOKENS)?, words)
     }
 
-    pub(super) fn new(path: &Path, file: File, words: usize) -> Result<Self> {
-        let bytes = file.metadata().map_err(|cause| Error::unreadable(path, cause))?.len() as usize;
+    pub(super) fn new(path: &Path, mut file: Box<dyn Seekable>, words: usize) -> Result<Self> {
+        let bytes = file.seek(SeekFrom::End(0)).map_err(|cause| Error::unreadable(path, cause))? as usize;
         Ok(Self { path: path.to_owned(), file: Mutex::new(file), len: bytes / size_of::<u32>(), words })
     }
 

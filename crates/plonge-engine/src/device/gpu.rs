@@ -2,7 +2,7 @@
 
 use burn::tensor::Device;
 
-use crate::{Error, Result};
+use crate::{Advice, Error, Result};
 
 pub(super) struct Adapter {
     pub device: Device,
@@ -48,13 +48,12 @@ pub(super) fn adapter() -> Result<&'static Adapter> {
         })
     };
     ADAPTER.get_or_init(start).as_ref().map_err(|cause| {
-        Error::usage(format!(
-            "wgpu found no usable adapter ({cause}); install a Vulkan, Metal or DirectX 12 driver, or use --device cpu"
-        ))
+        let problem = format!("wgpu found no usable adapter ({cause}), and needs a Vulkan, Metal or DirectX 12 driver");
+        Error::refused(problem, Advice::Cpu)
     })
 }
 
 #[cfg(not(feature = "wgpu"))]
 pub(super) fn adapter() -> Result<&'static Adapter> {
-    Err(Error::usage("this plonge was built without wgpu; use --device cpu, or install it with its default features"))
+    Err(Error::refused("this plonge was built without its default feature wgpu", Advice::Cpu))
 }

@@ -3,20 +3,20 @@
 mod gpu;
 
 use burn::tensor::Device;
+use gpu::{Adapter, adapter, has_discrete_adapter};
 use plonge_data::limits::{bytes, memory};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::host::is_cpu;
 use crate::{Error, Result};
-use gpu::{Adapter, adapter, has_discrete_adapter};
 
 /// Below this many operations in a step, launching GPU kernels is expected to cost more than it saves.
 const GPU_OPERATIONS_PER_STEP: f64 = 1e9;
 /// wgpu does not tell how much memory a card has, and most have this much.
 const GPU_BYTES: u64 = 6_000_000_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceChoice {
     /// A discrete GPU if the job is large enough to gain from it, else flex
@@ -24,13 +24,11 @@ pub enum DeviceChoice {
     Auto,
     /// The faster CPU backend
     #[serde(alias = "cpu")]
-    #[value(alias = "cpu")]
     Flex,
     /// The reference CPU backend
     Ndarray,
     /// The best graphics adapter, a software one included
     #[serde(alias = "gpu")]
-    #[value(alias = "gpu")]
     Wgpu,
 }
 
@@ -42,7 +40,7 @@ impl From<DeviceChoice> for toml::Value {
 
 /// What a job asks of a device.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Demand {
+pub struct Requirements {
     /// Weights, optimiser state and the tensors of one step.
     pub total_bytes: u64,
     /// Of those that a step makes. A table may be larger, since it can be cut into pieces.
@@ -54,7 +52,7 @@ pub struct Demand {
     pub to_lower: Option<&'static str>,
 }
 
-impl Demand {
+impl Requirements {
     /// Refuses work that needs more than the memory of the machine, of the container, or under `ulimit`.
     pub fn check_memory(&self) -> Result<()> {
         if self.total_bytes > memory() {
@@ -83,31 +81,31 @@ impl Compute {
         Self { device: Device::flex(), choice: DeviceChoice::Flex, description: "flex (CPU)".into() }
     }
 
-    pub fn open(choice: DeviceChoice, demand: &Demand) -> Result<Self> {
+    pub fn open(choice: DeviceChoice, requirements: &Requirements) -> Result<Self> {
         match choice {
             DeviceChoice::Auto => {
-                let gains = demand.operations_per_step >= GPU_OPERATIONS_PER_STEP
-                    && demand.total_bytes <= GPU_BYTES
-                    && !demand.wants_f64
+                let gains = requirements.operations_per_step >= GPU_OPERATIONS_PER_STEP
+                    && requirements.total_bytes <= GPU_BYTES
+                    && !requirements.wants_f64
                     && has_discrete_adapter();
-                let suits = |gpu: &Adapter| gpu.is_discrete && demand.largest_tensor_bytes <= gpu.buffer_limit;
+                let suits = |gpu: &Adapter| gpu.is_discrete && requirements.largest_tensor_bytes <= gpu.buffer_limit;
                 Self::open(
                     if gains && adapter().is_ok_and(suits) { DeviceChoice::Wgpu } else { DeviceChoice::Flex },
-                    demand,
+                    requirements,
                 )
             }
-            DeviceChoice::Flex => demand.check_memory().map(|()| Self::flex()),
+            DeviceChoice::Flex => requirements.check_memory().map(|()| Self::flex()),
             DeviceChoice::Ndarray => {
-                demand.check_memory()?;
+                requirements.check_memory()?;
                 #[allow(deprecated, reason = "ndarray is the reference backend")]
                 Ok(Self { device: Device::ndarray(), choice, description: "ndarray (CPU)".into() })
             }
             DeviceChoice::Wgpu => {
                 let gpu = adapter()?;
-                if demand.largest_tensor_bytes > gpu.buffer_limit {
+                if requirements.largest_tensor_bytes > gpu.buffer_limit {
                     return Err(Error::usage(format!(
-                        "a batch of {} is too large for {}, whose buffers hold {}; lower --dim or training.batch_size, or use --device cpu",
-                        bytes(demand.largest_tensor_bytes),
+                        "a batch of {} is too large for {}, whose buffers hold {}; lower dim or training.batch_size, or set device=cpu",
+                        bytes(requirements.largest_tensor_bytes),
                         gpu.name,
                         bytes(gpu.buffer_limit)
                     )));
@@ -128,7 +126,7 @@ pub(crate) fn buffer_limit(device: &Device) -> u64 {
     if is_cpu(device) { u64::MAX } else { adapter().map_or(u64::MAX, |gpu| gpu.buffer_limit) }
 }
 
-/// [`Demand::check_memory`], for work that no setting makes smaller.
+/// [`Requirements::check_memory`], for work that no setting makes smaller.
 pub fn check_memory(total_bytes: u64) -> Result<()> {
-    Demand { total_bytes, ..Demand::default() }.check_memory()
+    Requirements { total_bytes, ..Requirements::default() }.check_memory()
 }

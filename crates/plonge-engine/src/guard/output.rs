@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 
 use plonge_data::files;
 
-use super::{NOT_OURS, Protected, SQLITE_LOGS, refusal, resolved};
+use super::protected::{NOT_OURS, Protected, SQLITE_LOGS, STANDARD_OUTPUT, resolved};
 use crate::run::Run;
-use crate::{Error, Result};
-
-pub(super) const STANDARD_OUTPUT: &str = "-";
+use crate::{Advice, Error, Result};
 
 /// Endings that promise a format. Any other, such as `.out`, promises nothing.
 const FORMATS: &str = "arrow avro bin bz2 csv db db3 docx dot duckdb feather gexf gif gml graphml gz h5 hdf5 htm html \
@@ -35,12 +33,12 @@ impl Output {
         let Self { path, protected } = &output;
         protected.check(path)?;
         if resolved(path).is_some_and(|path| Run::owns(&path)) {
-            return Err(refusal(path, "is a file of a run"));
+            return Err(Error::bad_destination(path, "is a file of a run"));
         }
         if let Some(folder) = protected.reader_of(path) {
             let problem =
                 format!("is part of the data, which is never changed: such files in {} are read", folder.display());
-            return Err(refusal(path, &problem));
+            return Err(Error::bad_destination(path, &problem));
         }
         Ok(output)
     }
@@ -60,7 +58,11 @@ impl Output {
 
     /// For a file that the user did not name: refuses one that is there, unless it is known to be plonge's.
     pub fn require_free(&self, is_ours: bool) -> Result<()> {
-        if is_ours || fs::symlink_metadata(&self.path).is_err() { Ok(()) } else { Err(refusal(&self.path, NOT_OURS)) }
+        if is_ours || fs::symlink_metadata(&self.path).is_err() {
+            Ok(())
+        } else {
+            Err(Error::bad_destination(&self.path, NOT_OURS))
+        }
     }
 
     /// The format that the ending names among those `offered`, or None if it names none at all. Another is refused.
@@ -74,11 +76,8 @@ impl Output {
         }
         let mut endings: Vec<String> = offered.iter().map(|(ending, _)| format!(".{ending}")).collect();
         endings.dedup();
-        Err(Error::usage(format!(
-            "{}: the ending .{ending} names a format that is not written here; end --out in {}",
-            self.path.display(),
-            endings.join(" or ")
-        )))
+        let problem = format!("{}: the ending .{ending} names a format that is not written here", self.path.display());
+        Err(Error::refused(problem, Advice::Ending(endings)))
     }
 
     /// Like [`Output::format`], where there is one format of text, which has these `endings`.
@@ -114,7 +113,7 @@ impl Output {
         if let Some(log) =
             SQLITE_LOGS.iter().map(|suffix| files::with_suffix(&self.path, suffix)).find(|log| log.exists())
         {
-            return Err(refusal(
+            return Err(Error::bad_destination(
                 &self.path,
                 &format!("is open in another program, or was left unfinished with {}", log.display()),
             ));

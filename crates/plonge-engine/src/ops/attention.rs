@@ -8,7 +8,7 @@ use burn::tensor::activation::softmax;
 use super::primitive::Primitive;
 use super::sparse_kernel::Job;
 use super::{Dropout, Pattern, simd};
-use crate::host::Host;
+use crate::host::{Host, HostTensor};
 use crate::vectorised;
 
 /// Queries, keys and values hold one sequence after another, and a row holds its heads side by side.
@@ -102,7 +102,7 @@ impl Primitive<3> for Attention {
                 row.iter_mut().for_each(|x| *x *= factor);
             }
         });
-        let (mut dropped, mut mixed) = (weights.clone(), queries.zeros(queries.dims()));
+        let (mut dropped, mut mixed) = (weights.clone(), queries.sibling_of_zeros(queries.dims()));
         self.dropout.multiply(&mut dropped);
         Job::Collect { owners: &mut mixed, items: values, weights: &dropped }.run(&pattern, width);
         (mixed, Arc::new(Saved { inputs, pattern, weights, dropped }))
@@ -110,7 +110,8 @@ impl Primitive<3> for Attention {
 
     fn backward(&self, saved: Self::Saved, gradient: Host) -> [Host; 3] {
         let Saved { inputs: inputs @ [queries, keys, values], pattern, weights, dropped } = &*saved;
-        let [mut of_queries, mut of_keys, mut of_values] = inputs.each_ref().map(|input| input.zeros(input.dims()));
+        let [mut of_queries, mut of_keys, mut of_values] =
+            inputs.each_ref().map(|input| input.sibling_of_zeros(input.dims()));
         let (width, length, mut of_scores) =
             (queries.width() / self.heads, keys.dims()[0] / self.sequences, vec![0.0; weights.len()]);
         Job::Spread { owners: &gradient, items: &mut of_values, weights: dropped }.run(pattern, width);

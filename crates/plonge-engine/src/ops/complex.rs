@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 
 use super::primitive::Primitive;
-use crate::host::Host;
+use crate::host::{Host, HostTensor};
 use crate::vectorised;
 
 /// The element-wise product of `a` with `b`, or with its conjugate. All three are `[n, 2k]`.

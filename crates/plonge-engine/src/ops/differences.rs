@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::Pairing;
 use super::primitive::Primitive;
-use crate::host::{Host, Real, with_real};
+use crate::host::{Host, HostTensor, Real, with_real};
 use crate::vectorised;
 
 /// Candidates that a kernel keeps in registers at once.

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::primitive::Primitive;
 use super::{Pairing, simd};
-use crate::host::Host;
+use crate::host::{Host, HostTensor};
 use crate::vectorised;
 
 /// Added under the root. The expanded square is no more exact than this, and it bounds the gradient.
@@ -53,7 +53,8 @@ impl Primitive<3> for Euclidean {
         let (mut of_queries, mut of_candidates) = (Vec::with_capacity(queries), vec![0.0; candidates]);
         vectorised!(for (i, (row, closeness)) in gradient.rows_mut().zip(closeness.rows()).enumerate() {
             for (gradient, closeness) in row.iter_mut().zip(closeness) {
-                *gradient /= -closeness;
+                // Where rounding made the square negative, the definition clamps it, and so has no gradient.
+                *gradient = if *closeness < -FLOOR.sqrt() { *gradient / -closeness } else { 0.0 };
             }
             of_queries.push(-0.5 * simd::sum(row));
             simd::add_scaled(&mut of_candidates[i * stride..], -0.5, row);

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::primitive::Primitive;
 use super::simd;
-use crate::host::{Host, Real, with_real};
+use crate::host::{Host, HostTensor, Real, with_real};
 use crate::vectorised;
 
 /// Which of the `m` candidates each of `b` queries is scored against.

@@ -5,7 +5,7 @@ use plonge_data::Seed;
 
 use super::primitive::Primitive;
 use super::simd;
-use crate::host::{Host, matrix};
+use crate::host::{Host, HostTensor, matrix};
 use crate::vectorised;
 
 const EPSILON: f32 = 1e-5;

@@ -5,7 +5,7 @@ use burn::tensor::activation::log_sigmoid;
 
 use super::primitive::Primitive;
 use super::simd;
-use crate::host::{Host, matrix};
+use crate::host::{Host, HostTensor, matrix};
 use crate::vectorised;
 
 /// Σ |w| ln(1 + e^(-sign(w) x)) as `[1, 1]`: a positive weight marks a true pair, a negative one a false pair.

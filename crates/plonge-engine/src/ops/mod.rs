@@ -14,6 +14,7 @@ mod distance;
 mod dots;
 mod layers;
 mod logistic;
+mod pattern;
 mod primitive;
 mod reduce;
 mod scale;
@@ -30,9 +31,10 @@ pub use distance::{euclidean_closeness, manhattan_closeness};
 pub use dots::{Pairing, dots, row_dots, squared_norms};
 pub use layers::{Dropout, linear, normalise};
 pub use logistic::logistic_loss;
+pub use pattern::Pattern;
 pub use reduce::{Columns, Reduction, reduce_columns, reduce_rows};
 pub use scale::scaled;
-pub use sparse::{Pattern, listed_dots, listed_sums};
+pub use sparse::{listed_dots, listed_sums};
 
 #[cfg(test)]
 mod tests;

@@ -11,7 +11,7 @@ use burn_autodiff::checkpoint::strategy::NoCheckpointing;
 use burn_autodiff::grads::Gradients;
 use burn_autodiff::ops::{Backward, Ops, OpsKind};
 
-use crate::host::{Host, Real, is_cpu};
+use crate::host::{Host, HostTensor, Real, is_cpu};
 
 /// An operation on `N` matrices, with a kernel for elements of type `T`.
 pub(super) trait Primitive<const N: usize, T: Real = f32>: Debug + Send + Sized + 'static {

@@ -8,7 +8,7 @@ use burn::tensor::activation::{log_sigmoid, relu};
 use super::complex::halves;
 use super::primitive::Primitive;
 use super::simd;
-use crate::host::{Host, indices, matrix};
+use crate::host::{Host, HostTensor, indices, matrix};
 use crate::vectorised;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

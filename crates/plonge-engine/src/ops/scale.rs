@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::primitive::Primitive;
 use super::{Pairing, simd};
-use crate::host::{Host, Real, with_real};
+use crate::host::{Host, HostTensor, Real, with_real};
 use crate::vectorised;
 
 /// `block` `[b, n]` times `queries` `[b, 1]` and `candidates` `[m, 1]`.

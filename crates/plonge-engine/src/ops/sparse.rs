@@ -5,58 +5,8 @@ use burn::tensor::{IndexingUpdateOp, Tensor};
 use super::primitive::Primitive;
 use super::row_dots;
 use super::sparse_kernel::Job;
-use crate::host::{Host, indices, matrix};
-
-/// Pairs of an owner and an item, which are rows of two matrices, in lists that share their owner.
-#[derive(Clone, Debug, Default)]
-pub struct Pattern {
-    items: Vec<u32>,
-    /// The owner of each list, and where the list ends.
-    lists: Vec<(u32, u32)>,
-}
-
-impl Pattern {
-    pub fn with_capacity(lists: usize, pairs: usize) -> Self {
-        Self { items: Vec::with_capacity(pairs), lists: Vec::with_capacity(lists) }
-    }
-
-    /// Adds to the list that the next [`Pattern::close`] ends.
-    #[inline]
-    pub fn extend(&mut self, items: impl IntoIterator<Item = u32>) {
-        self.items.extend(items);
-    }
-
-    #[inline]
-    pub fn close(&mut self, owner: u32) {
-        self.lists.push((owner, self.items.len() as u32));
-    }
-
-    /// The number of pairs.
-    pub fn len(&self) -> usize {
-        self.items.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
-    }
-
-    pub fn items(&self) -> &[u32] {
-        &self.items
-    }
-
-    /// Each list's owner, and the places of its pairs.
-    #[inline(always)]
-    pub fn lists(&self) -> impl Iterator<Item = (usize, std::ops::Range<usize>)> {
-        self.lists.iter().scan(0, |start, &(owner, end)| {
-            Some((owner as usize, std::mem::replace(start, end as usize)..end as usize))
-        })
-    }
-
-    /// The owner of each pair.
-    fn owners(&self) -> Vec<u32> {
-        self.lists().flat_map(|(owner, pairs)| pairs.map(move |_| owner as u32)).collect()
-    }
-}
+use crate::host::{Host, HostTensor, indices, matrix};
+use crate::ops::Pattern;
 
 /// The inner product of each pair of a row of `owners` and a row of `items`, as `[1, pairs]`.
 pub fn listed_dots(owners: Tensor<2>, items: Tensor<2>, pattern: Pattern) -> Tensor<2> {
@@ -77,19 +27,19 @@ impl Primitive<2> for ListedDots {
     fn composed(&self, [owners, items]: [Tensor<2>; 2]) -> Tensor<2> {
         let device = owners.device();
         let owners = owners.select(0, indices(&self.0.owners(), &device));
-        row_dots(owners, items.select(0, indices(&self.0.items, &device))).reshape([1, self.0.len()])
+        row_dots(owners, items.select(0, indices(self.0.items(), &device))).reshape([1, self.0.len()])
     }
 
     fn forward(&self, [owners, items]: [Host; 2]) -> (Host, Self::Saved) {
-        let mut dots = owners.zeros([1, self.0.len()]);
+        let mut dots = owners.sibling_of_zeros([1, self.0.len()]);
         Job::Dots { owners: &owners, items: &items, dots: &mut dots }.run(&self.0, owners.width());
         (dots, [owners, items])
     }
 
     fn backward(&self, [owners, items]: Self::Saved, gradient: Host) -> [Host; 2] {
-        let mut of_owners = gradient.zeros(owners.dims());
+        let mut of_owners = gradient.sibling_of_zeros(owners.dims());
         Job::Collect { owners: &mut of_owners, items: &items, weights: &gradient }.run(&self.0, owners.width());
-        let mut of_items = gradient.zeros(items.dims());
+        let mut of_items = gradient.sibling_of_zeros(items.dims());
         Job::Spread { owners: &owners, items: &mut of_items, weights: &gradient }.run(&self.0, owners.width());
         [of_owners, of_items]
     }
@@ -110,18 +60,18 @@ impl Primitive<1> for ListedSums {
         let (device, dtype) = (items.device(), items.dtype());
         let zeros = Tensor::zeros([self.owners, items.dims()[1]], (&device, dtype));
         let weights = matrix(self.weights.clone(), [self.weights.len(), 1], &device).cast(dtype);
-        let terms = items.select(0, indices(&self.pattern.items, &device)) * weights;
+        let terms = items.select(0, indices(self.pattern.items(), &device)) * weights;
         zeros.select_assign(0, indices(&self.pattern.owners(), &device), terms, IndexingUpdateOp::Add)
     }
 
     fn forward(&self, [items]: [Host; 1]) -> (Host, Self::Saved) {
-        let mut sums = items.zeros([self.owners, items.width()]);
+        let mut sums = items.sibling_of_zeros([self.owners, items.width()]);
         Job::Collect { owners: &mut sums, items: &items, weights: &self.weights }.run(&self.pattern, items.width());
         (sums, items.dims())
     }
 
     fn backward(&self, dims: Self::Saved, gradient: Host) -> [Host; 1] {
-        let mut of_items = gradient.zeros(dims);
+        let mut of_items = gradient.sibling_of_zeros(dims);
         Job::Spread { owners: &gradient, items: &mut of_items, weights: &self.weights }.run(&self.pattern, dims[1]);
         [of_items]
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
-use super::sparse::Pattern;
+use crate::ops::Pattern;
 
 /// The most registers in a tile.
 const TILE: usize = 8;

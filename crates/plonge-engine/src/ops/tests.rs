@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::primitive::Primitive;
 use super::*;
-use crate::host::{Host, Real, matrix};
+use crate::host::{Host, HostTensor, Real, matrix};
 
 fn random<T: Real>(dims: [usize; 2], seed: usize, device: &Device) -> Tensor<2> {
     let mut random = Seed(7).at(seed).random();

@@ -6,36 +6,22 @@
 
 mod on_device;
 mod sets;
+mod task;
 
 use std::ops::Range;
 
-use burn::tensor::Tensor;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-
 pub use sets::{SetFigures, nearest_ranks};
+pub use task::Ranked;
 
-use crate::host::{Host, is_cpu};
+use crate::host::{Host, HostTensor, is_cpu};
+use crate::rank::task::{even_width, half_places, rank_from_halves};
 use crate::{Error, Result, vectorised};
 
 /// A block of scores is at most this many queries by this many candidates: 2 MiB a thread.
 const BLOCK_QUERIES: usize = 512;
 const BLOCK_CANDIDATES: usize = 1024;
-
-/// Queries, numbered from 0, that each have one answer to rank.
-pub trait Ranked: Sync {
-    fn queries(&self) -> usize;
-
-    fn candidates(&self) -> usize;
-
-    fn answer(&self, query: usize) -> u32;
-
-    /// The candidates that are not counted against the answer, ascending. It may be among them.
-    fn excused(&self, query: usize) -> &[u32];
-
-    /// A function from some candidates to their `[queries, candidates]` scores.
-    fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2>;
-}
 
 /// The rank of each query's answer. A score that is not finite is an error.
 pub fn ranks(task: &impl Ranked) -> Result<Vec<f64>> {
@@ -61,7 +47,7 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
         let scores = score(answers.clone());
         to_beat.extend(scores.rows().enumerate().map(|(i, row)| row[i]));
     }
-    let mut excused: Vec<&[u32]> = queries.map(|query| task.excused(query)).collect();
+    let mut filtered: Vec<&[u32]> = queries.map(|query| task.filtered(query)).collect();
     let mut half_ranks = vec![0u64; answers.len()];
     for start in (0..count).step_by(width) {
         let end = count.min(start + width);
@@ -78,12 +64,12 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
                 bad |= u32::from(!score.is_finite());
             }
             finite &= bad == 0;
-            let (here, later) = excused[i].split_at(excused[i].partition_point(|&id| (id as usize) < end));
+            let (here, later) = filtered[i].split_at(filtered[i].partition_point(|&id| (id as usize) < end));
             let own = (start..end).contains(&(answers[i] as usize)).then_some(&answers[i]);
             for &id in here.iter().filter(|&&id| id != answers[i]).chain(own) {
                 halves -= half_places(row[id as usize - start], to_beat);
             }
-            (excused[i], half_ranks[i]) = (later, half_ranks[i] + u64::from(halves));
+            (filtered[i], half_ranks[i]) = (later, half_ranks[i] + u64::from(halves));
         });
         if !finite {
             return Err(Error::NonFiniteScore);
@@ -92,35 +78,20 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
     Ok(half_ranks.into_iter().map(rank_from_halves).collect())
 }
 
-/// The width of the fewest equal blocks, of at most `widest`, that hold `count`.
-fn even_width(count: usize, widest: usize) -> usize {
-    count.div_ceil(count.div_ceil(widest))
-}
-
-/// How far a rival with `score` pushes the answer down, in half places.
-#[inline(always)]
-fn half_places<T: PartialOrd>(score: T, answer: T) -> u32 {
-    u32::from(score > answer) + u32::from(score >= answer)
-}
-
-fn rank_from_halves(halves: u64) -> f64 {
-    1.0 + halves as f64 / 2.0
-}
-
-/// The rank of an answer that scores `own` among `rivals`.
-pub fn among(own: f32, rivals: impl Iterator<Item = f32>) -> f64 {
-    rank_from_halves(rivals.map(|score| u64::from(half_places(score, own))).sum())
+/// The rank of an answer that scores `own` among `others`.
+pub fn among(own: f32, others: impl Iterator<Item = f32>) -> f64 {
+    rank_from_halves(others.map(|score| u64::from(half_places(score, own))).sum())
 }
 
 /// The rank of an answer with the count `own`, for baselines that score by counting. `above_zero`
-/// holds those counts of the `candidates`, and `excused` the counts of the answer and the other true
+/// holds those counts of the `candidates`, and `filtered` the counts of the answer and the other true
 /// answers. Both are ascending.
-pub fn rank_by_count(own: u32, candidates: usize, above_zero: &[u32], excused: &[u32]) -> f64 {
+pub fn rank_by_count(own: u32, candidates: usize, above_zero: &[u32], filtered: &[u32]) -> f64 {
     let halves = |counts: &[u32]| {
         2 * counts.len() - counts.partition_point(|&count| count <= own) - counts.partition_point(|&count| count < own)
     };
     let zeros = if own == 0 { candidates - above_zero.len() } else { 0 };
-    rank_from_halves((halves(above_zero) + zeros - halves(excused)) as u64)
+    rank_from_halves((halves(above_zero) + zeros - halves(filtered)) as u64)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -135,8 +106,6 @@ pub struct RankFigures {
 }
 
 impl RankFigures {
-    pub const HEADINGS: [&str; 6] = ["MRR", "mean rank", "hits@1", "hits@3", "hits@10", "queries"];
-
     /// None if there is no rank.
     pub fn of(ranks: impl IntoIterator<Item = f64>) -> Option<Self> {
         let ranks: Vec<f64> = ranks.into_iter().collect();
@@ -158,19 +127,6 @@ impl RankFigures {
         let bounded = Self::of(ranks.clone().into_iter().map(|rank| rank.min(candidates as f64 + 1.0)))?;
         Some(Self { mean_rank: bounded.mean_rank, ..Self::of(ranks)? })
     }
-
-    /// The cells under [`RankFigures::HEADINGS`].
-    pub fn cells(&self) -> [String; 6] {
-        let share = |share: f64| format!("{share:.3}");
-        [
-            share(self.mrr),
-            format!("{:.1}", self.mean_rank),
-            share(self.hits_at_1),
-            share(self.hits_at_3),
-            share(self.hits_at_10),
-            self.count.to_string(),
-        ]
-    }
 }
 
 /// The `top` highest of `scored`, best first. Of equal scores the lower id comes first.
@@ -187,9 +143,41 @@ pub fn best(mut scored: Vec<(u32, f64)>, top: usize) -> Result<Vec<(u32, f64)>> 
     Ok(scored)
 }
 
+/// The same as [`best`] for scores that come one at a time, of which few are ever stored.
+pub struct Leaders {
+    top: usize,
+    scored: Vec<(u32, f64)>,
+    /// At least `top` of `scored` reach it.
+    floor: f64,
+}
+
+impl Leaders {
+    pub fn new(top: usize) -> Self {
+        Self { top, scored: Vec::new(), floor: f64::NEG_INFINITY }
+    }
+
+    /// `is_allowed` is asked only about a score that could lead.
+    #[inline]
+    pub fn offer(&mut self, id: u32, score: f64, is_allowed: impl FnOnce() -> bool) -> Result<()> {
+        if score < self.floor || !is_allowed() {
+            return Ok(());
+        }
+        self.scored.push((id, score));
+        if self.scored.len() / 2 > self.top {
+            self.scored = best(std::mem::take(&mut self.scored), self.top)?;
+            self.floor = self.scored.last().map_or(f64::INFINITY, |&(_, score)| score);
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Vec<(u32, f64)>> {
+        best(self.scored, self.top)
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use burn::tensor::Device;
+    use burn::tensor::{Device, Tensor};
     use plonge_data::Seed;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -200,7 +188,7 @@ mod tests {
     struct Fixed<F> {
         candidates: usize,
         answers: Vec<u32>,
-        excused: Vec<Vec<u32>>,
+        filtered: Vec<Vec<u32>>,
         score: F,
     }
 
@@ -217,8 +205,8 @@ mod tests {
             self.answers[query]
         }
 
-        fn excused(&self, query: usize) -> &[u32] {
-            &self.excused[query]
+        fn filtered(&self, query: usize) -> &[u32] {
+            &self.filtered[query]
         }
 
         fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2> {
@@ -238,14 +226,14 @@ mod tests {
             let task = Fixed {
                 candidates,
                 answers: (0..queries).map(|query| (draw(query, u32::MAX) % candidates as u64) as u32).collect(),
-                excused: (0..queries).map(|query| (0..candidates as u32).filter(|&id| draw(query + 1000, id) % 5 == 0).collect()).collect(),
+                filtered: (0..queries).map(|query| (0..candidates as u32).filter(|&id| draw(query + 1000, id) % 5 == 0).collect()).collect(),
                 score: |query, id| (draw(query, id) % levels) as f32,
             };
             prop_assert_eq!(on_device::ranks(&task, 0..queries.min(512), task.scorer(0..queries.min(512))).unwrap(), &ranks(&task).unwrap()[..queries.min(512)]);
             for (query, rank) in ranks(&task).unwrap().into_iter().enumerate() {
                 let answer = task.answers[query];
                 let mut kept: Vec<f32> = (0..candidates as u32)
-                    .filter(|id| *id == answer || task.excused[query].binary_search(id).is_err())
+                    .filter(|id| *id == answer || task.filtered[query].binary_search(id).is_err())
                     .map(|id| (task.score)(query, id))
                     .collect();
                 kept.sort_by(|a, b| b.total_cmp(a));
@@ -261,7 +249,7 @@ mod tests {
         let task = Fixed {
             candidates: 3,
             answers: vec![0],
-            excused: vec![vec![]],
+            filtered: vec![vec![]],
             score: |_, id| if id == 2 { f32::NAN } else { 0.0 },
         };
         assert!(matches!(ranks(&task), Err(Error::NonFiniteScore)));
@@ -272,8 +260,21 @@ mod tests {
     fn a_device_counts_across_blocks_as_the_host_does() {
         let score = |query: usize, id: u32| (Seed(1).at(query).at(id as usize).0 % 999) as f32;
         let task =
-            Fixed { candidates: 40_000, answers: vec![5, 39_999], excused: vec![vec![5, 20_000], vec![7]], score };
+            Fixed { candidates: 40_000, answers: vec![5, 39_999], filtered: vec![vec![5, 20_000], vec![7]], score };
         assert_eq!(on_device::ranks(&task, 0..2, task.scorer(0..2)).unwrap(), ranks(&task).unwrap());
+    }
+
+    #[test]
+    fn leaders_are_the_best_of_those_allowed() {
+        for top in [0, 1, 7, 5000] {
+            let scored = (0..3000).map(|id| (id, (Seed(2).at(id as usize).0 % 50) as f64));
+            let mut leaders = Leaders::new(top);
+            scored.clone().try_for_each(|(id, score)| leaders.offer(id, score, || id % 3 > 0)).unwrap();
+            let mut expected: Vec<_> = scored.filter(|(id, _)| id % 3 > 0).collect();
+            expected.sort_by(|a, b| b.1.total_cmp(&a.1));
+            expected.truncate(top);
+            assert_eq!(leaders.finish().unwrap(), expected);
+        }
     }
 
     #[test]

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use burn::tensor::{IndexingUpdateOp, Tensor};
 
-use super::{Ranked, even_width, rank_from_halves};
-use crate::host::{Host, indices};
+use super::task::{Ranked, even_width, rank_from_halves};
+use crate::host::{Host, HostTensor, indices};
 use crate::{Error, Result};
 
 /// With 512 queries, 32 MiB of scores.
@@ -35,14 +35,14 @@ pub(super) fn ranks(
         let to_beat = to_beat.get_or_insert_with(|| column(&scores, &answers)).clone().expand([rows, ids.len()]);
         let mut scores = scores.narrow(1, 0, ids.len());
         let faults = scores.clone().is_finite().bool_not().float().sum_dim(1);
-        let mut excused = Vec::new();
+        let mut filtered = Vec::new();
         for (row, (query, answer)) in queries.clone().zip(&answers).enumerate() {
-            let all = task.excused(query).iter().filter(|&id| id != answer).chain([answer]);
-            excused.extend(all.filter(|id| ids.contains(id)).flat_map(|id| [row as u32, id - ids.start]));
+            let all = task.filtered(query).iter().filter(|&id| id != answer).chain([answer]);
+            filtered.extend(all.filter(|id| ids.contains(id)).flat_map(|id| [row as u32, id - ids.start]));
         }
-        if let pairs @ 1.. = excused.len() / 2 {
+        if let pairs @ 1.. = filtered.len() / 2 {
             let (places, lowest) =
-                (indices(&excused, &scores.device()), Tensor::<1>::full([pairs], f32::MIN, &scores.device()));
+                (indices(&filtered, &scores.device()), Tensor::<1>::full([pairs], f32::MIN, &scores.device()));
             scores = scores.scatter_nd(places.reshape([pairs, 2]), lowest, IndexingUpdateOp::Assign);
         }
         let halves = scores.clone().greater(to_beat.clone()).float() + scores.greater_equal(to_beat).float();

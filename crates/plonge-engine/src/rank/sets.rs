@@ -5,9 +5,9 @@ use plonge_data::Lists;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{half_places, rank_from_halves};
-use crate::host::Host;
+use crate::host::{Host, HostTensor};
 use crate::ops::Pairing;
+use crate::rank::task::{half_places, rank_from_halves};
 use crate::{Error, Result, vectorised};
 
 /// A block of distances fits a core's cache.
@@ -15,12 +15,12 @@ const BLOCK_QUERIES: usize = 96;
 const BLOCK_CANDIDATES: usize = 512;
 
 /// For each id, the rank of each of its `answers` among all ids, nearest first. The id itself and
-/// its `excused` list, which must hold its answers, do not count against them.
+/// its `filtered` list, which must hold its answers, do not count against them.
 ///
 /// `distances(queries, candidates, pairing)` must give the same bits under both pairings.
 pub fn nearest_ranks(
     answers: &Lists,
-    excused: &Lists,
+    filtered: &Lists,
     distances: impl Fn(&[u32], &[u32], Pairing) -> Tensor<2> + Sync,
 ) -> Result<Vec<Vec<f64>>> {
     let all: Vec<u32> = answers.owners().collect();
@@ -47,7 +47,7 @@ pub fn nearest_ranks(
                 }
                 for (&distance, &id) in row.iter().zip(candidates) {
                     finite &= distance.is_finite();
-                    if distance <= tally.farthest && id != query && !excused.contains(query, id) {
+                    if distance <= tally.farthest && id != query && !filtered.contains(query, id) {
                         tally.count(distance);
                     }
                 }
@@ -61,7 +61,7 @@ pub fn nearest_ranks(
     Ok(ranks)
 }
 
-/// The answers of one query, and the rivals seen so far.
+/// The answers of one query, and the negatives seen so far.
 struct Tally<'a> {
     answers: &'a [f64],
     ascending: Vec<f64>,
@@ -109,7 +109,7 @@ impl SetFigures {
         let average_precision = |ranks: &Vec<f64>| {
             let mut ranks = ranks.clone();
             ranks.sort_by(f64::total_cmp);
-            // Before the answer stand i other answers and rank - 1 rivals.
+            // Before the answer stand i other answers and rank - 1 negatives.
             ranks.iter().enumerate().map(|(i, rank)| (i + 1) as f64 / (i as f64 + rank)).sum::<f64>()
                 / ranks.len() as f64
         };
@@ -120,10 +120,6 @@ impl SetFigures {
             mean_rank: ranks.iter().flatten().sum::<f64>() / count as f64,
             count,
         })
-    }
-
-    pub fn cells(&self) -> [String; 3] {
-        [format!("{:.3}", self.map), format!("{:.2}", self.mean_rank), self.count.to_string()]
     }
 }
 
@@ -150,18 +146,18 @@ mod tests {
                     .collect(),
             )
         };
-        let (answers, excused) = (lists(300), lists(100));
+        let (answers, filtered) = (lists(300), lists(100));
         let points = Table::new(matrix((0..count).map(place).collect(), [700, 1], &Device::flex()));
-        let ranks = nearest_ranks(&answers, &excused, |a, b, pairing| {
+        let ranks = nearest_ranks(&answers, &filtered, |a, b, pairing| {
             squared_distances(points.rows(a), points.rows(b), pairing)
         })
         .unwrap();
         let brute_force = |[query, answer]: [u32; 2]| {
-            let rivals = (0..count)
-                .filter(|&id| id != query && !excused.contains(query, id))
+            let negatives = (0..count)
+                .filter(|&id| id != query && !filtered.contains(query, id))
                 .map(|id| (place(id) - place(query)).abs());
             let own = (place(answer) - place(query)).abs();
-            1.0 + rivals.map(|rival| if rival == own { 0.5 } else { f64::from(rival < own) }).sum::<f64>()
+            1.0 + negatives.map(|rival| if rival == own { 0.5 } else { f64::from(rival < own) }).sum::<f64>()
         };
         assert_eq!(ranks.concat(), answers.pairs().map(brute_force).collect::<Vec<_>>());
     }

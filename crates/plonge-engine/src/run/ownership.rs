@@ -1,38 +1,43 @@
 //! Which files of a folder are its run's. Those alone are ever deleted or replaced.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use plonge_data::files::{self, MARKER};
+use plonge_data::layout::{self, CONFIG, MARKER};
+use plonge_data::store::remove_file;
+use plonge_data::{Store, files};
 
-use super::marker::Marker;
-use super::{CHECKPOINT, COMPARISON, CONFIG, LOCK, LOG, METRICS, REPORT, Run, WEIGHTS, remove, unwritable};
+use super::Run;
+use super::marker::{CHECKPOINT, LOCK, LOG, METRICS, Marker, WEIGHTS};
 use crate::guard::Protected;
 use crate::settings::Settings;
-use crate::{Error, Result};
+use crate::{Advice, Error, Result};
 
 /// What a run of any model may write.
 const COMMON: [&str; 5] = [CONFIG, WEIGHTS, CHECKPOINT, LOG, METRICS];
 
-/// How the title of each page that `report` writes ends.
-pub const PAGE_TITLE_END: &str = " · plonge";
+/// The folder of a new run.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination<'a> {
+    pub path: &'a Path,
+    /// Whether a run that is already there may be replaced.
+    pub overwrite: bool,
+}
 
-/// Whether `report` wrote this file. Pages are not in the marker, because reporting on a run does not change it.
-pub fn is_page(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let is_read = path.is_file() && File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).is_ok();
-    is_read && String::from_utf8_lossy(&start).contains(&format!("{PAGE_TITLE_END}</title>"))
+impl<'a, P: AsRef<Path> + ?Sized> From<&'a P> for Destination<'a> {
+    fn from(path: &'a P) -> Self {
+        Self { path: path.as_ref(), overwrite: false }
+    }
 }
 
 /// The names that the run in `folder` has written or is about to, without its marker.
 fn owned_names(folder: &Path) -> Result<BTreeSet<String>> {
-    if !files::is_run(folder) {
+    if !layout::is_run(folder) {
         return Ok(BTreeSet::new());
     }
-    let pages = [REPORT, COMPARISON].into_iter().filter(|name| is_page(&folder.join(name)));
-    let marker = Marker::read(folder)?;
+    let pages = layout::PAGES.into_iter().filter(|name| layout::is_page(&folder.join(name)));
+    let marker = Marker::read(&Store::folder(folder))?;
     Ok(marker.owned().map(str::to_owned).chain(pages.map(str::to_owned)).collect())
 }
 
@@ -47,7 +52,7 @@ fn owned_files(folder: &Path) -> Result<Vec<PathBuf>> {
             let partial = files::with_suffix(&path, files::PARTIAL);
             all.push(path);
             all.push(partial);
-        } else if files::is_run(&path) {
+        } else if layout::is_run(&path) {
             all.extend(owned_files(&path)?);
             all.extend([path.join(LOCK), path.join(MARKER)]);
         }
@@ -60,51 +65,90 @@ impl Run {
     pub(crate) fn owns(path: &Path) -> bool {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
         let has = |marker: Marker| marker.owned().chain([MARKER, LOCK]).any(|own| name == own);
-        files::is_run(folder) && Marker::read(folder).map_or(path.exists(), has)
+        layout::is_run(folder) && Marker::read(&Store::folder(folder)).map_or(path.exists(), has)
     }
 
     /// Takes the folder for a new run, which writes the `further` files beside those that all runs have.
     /// A run that is there stays whole until [`Run::begin`].
-    pub fn claim(path: &Path, overwrite: bool, further: &[&str], protected: &Protected) -> Result<Self> {
+    pub fn claim(
+        Destination { path, overwrite }: Destination<'_>,
+        further: &[&str],
+        protected: &Protected,
+    ) -> Result<Self> {
         let wanted = [&COMMON, further].concat();
         let check = || {
-            let shown = path.display();
             if Self::is_at(path) && !overwrite {
-                return Err(Error::usage(format!(
-                    "{shown} already holds a run; continue it with `plonge resume {shown}`, choose another --out, or replace it with --overwrite"
-                )));
+                let problem = format!("{} already holds a run", path.display());
+                return Err(Error::refused(problem, Advice::ResumeOrOverwrite(path.into())));
             }
             // A kill may leave the marker half written, before there is a run.
-            let is_marker_free = files::is_run(path) || !path.join(MARKER).exists();
+            let is_marker_free = layout::is_run(path) || !path.join(MARKER).exists();
             protected.claim(path, &[MARKER], |_| is_marker_free)?;
             let owned = owned_names(path)?;
             protected.claim(path, &wanted, |name| owned.contains(name))?;
             owned_files(path)?.iter().try_for_each(|file| protected.check(file))
         };
         check()?;
-        fs::create_dir_all(path).map_err(|cause| unwritable(path, cause))?;
-        let run = Self { path: path.to_owned(), marker: Marker::new(&wanted), lock: None, device: None }.locked()?;
+        fs::create_dir_all(path).map_err(|cause| plonge_data::Error::unwritable(path, cause))?;
+        let run =
+            Self { store: Store::folder(path), marker: Marker::new(&wanted), lock: None, device: None }.locked()?;
         check().map(|()| run)
+    }
+
+    /// Like [`Run::claim`], in a store in memory.
+    pub(crate) fn in_memory(store: Store, further: &[&str]) -> Self {
+        Self { store, marker: Marker::new(&[&COMMON, further].concat()), lock: None, device: None }
+    }
+
+    fn remove_earlier(&self) -> Result<()> {
+        if self.store.is_in_memory() {
+            return Ok(());
+        }
+        let names = owned_names(self.path())?;
+        owned_files(self.path())?.iter().try_for_each(|file| remove_file(file))?;
+        for name in names {
+            // The folder of an inner run stays if the user has put files in it.
+            fs::remove_dir(self.store.path_of(&name)).ok();
+        }
+        Ok(())
     }
 
     /// Removes the run that is there, and records what is asked of the new one. From here on it can be resumed.
     pub fn begin(&mut self, settings: &Settings) -> Result<()> {
-        let names = owned_names(&self.path)?;
-        owned_files(&self.path)?.iter().try_for_each(|file| remove(file))?;
-        // The folder of an inner run stays if the user has put files in it.
-        names.iter().for_each(|name| _ = fs::remove_dir(self.path.join(name)));
+        self.remove_earlier()?;
         self.write_marker()?;
         self.write_config(settings)
     }
 
+    /// Writes a finished run into a folder, as if it had been trained there. `protected` is what it has read.
+    pub(crate) fn save_as(&self, out: Destination<'_>, protected: &Protected) -> Result<()> {
+        self.require_finished()?;
+        let mut names: Vec<&str> = self.marker.written.iter().map(String::as_str).collect();
+        let mut copy = Self::claim(out, &names, protected)?;
+        copy.remove_earlier()?;
+        copy.marker = self.marker.clone();
+        copy.write_marker()?;
+        names.sort_by_key(|&name| (name != CONFIG, name == METRICS));
+        for name in names {
+            let inner = self.store.inner(name);
+            if inner.has(MARKER) {
+                Self::open_in(inner)?.save_as((&out.path.join(name)).into(), protected)?;
+            } else {
+                let mut file = self.store.open(name)?;
+                copy.store.write(name, |out| std::io::copy(&mut file, out).map(drop))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Removes a run that was begun on data that proved unusable.
     pub(crate) fn abandon(self, keep_folder: bool) {
-        let is_lock_ours = fs::metadata(self.path.join(LOCK)).is_ok_and(|lock| lock.len() == 0);
+        let is_lock_ours = fs::metadata(self.store.path_of(LOCK)).is_ok_and(|lock| lock.len() == 0);
         for name in [CONFIG, MARKER].into_iter().chain(is_lock_ours.then_some(LOCK)) {
-            fs::remove_file(self.path.join(name)).ok();
+            fs::remove_file(self.store.path_of(name)).ok();
         }
         if !keep_folder {
-            fs::remove_dir(&self.path).ok();
+            fs::remove_dir(self.path()).ok();
         }
     }
 }

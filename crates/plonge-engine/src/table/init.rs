@@ -54,6 +54,16 @@ impl Init {
         Self { piece_bytes, ..self }
     }
 
+    /// Where the model's `burn::nn` layers go.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The seed of a random start.
+    pub fn seed(&self) -> Seed {
+        if let Fill::Random(seed) = self.fill { seed } else { Seed(0) }
+    }
+
     /// What `build` would allocate, and what a gather of `rows` takes, found without allocating it.
     pub fn measure<M>(rows: usize, build: impl FnOnce(&mut Self) -> M) -> Footprint {
         let mut init = Self::new(Fill::Measure, &Device::flex());

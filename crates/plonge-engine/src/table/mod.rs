@@ -6,10 +6,9 @@ use std::ops::Range;
 
 use burn::module::{Module, Param, ParamId};
 use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor};
-
 pub use init::{Footprint, Init};
 
-use crate::host::{Host, indices, is_cpu, matrix, with_real};
+use crate::host::{Host, HostTensor, indices, is_cpu, matrix, with_real};
 use crate::ops::{simd, squared_norms};
 
 /// How many rows ahead a gather or an update asks for memory.
@@ -83,6 +82,10 @@ impl Table {
             let start = std::mem::replace(end, *end + values.dims()[0] as u32);
             Some((start..*end, values))
         })
+    }
+
+    pub fn is_on_cpu(&self) -> bool {
+        is_cpu(&self.weight.val().device())
     }
 
     pub fn height(&self) -> usize {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use crate::Result;
-use crate::run::Run;
+use crate::run::{CHECKPOINT, Run};
 use crate::update::Optimiser;
 use crate::weights::{self, Snapshot};
 
@@ -35,12 +35,9 @@ pub(super) struct Checkpoint {
 
 impl Checkpoint {
     pub fn open(run: &Run) -> Result<Option<Self>> {
-        let path = run.checkpoint_path();
-        if !path.exists() {
-            return Ok(None);
-        }
-        let file = TensorFile::open(&path)?;
-        let position = serde_json::from_str(file.note().unwrap_or_default()).map_err(|cause| damaged(&path, cause))?;
+        let Some(file) = run.open_checkpoint()? else { return Ok(None) };
+        let position =
+            serde_json::from_str(file.note().unwrap_or_default()).map_err(|cause| damaged(file.path(), cause))?;
         Ok(Some(Self { file, position }))
     }
 
@@ -60,7 +57,10 @@ impl Checkpoint {
     }
 
     pub fn write(run: &Run, snapshot: &Snapshot, position: &Position) -> Result<()> {
-        snapshot
-            .write(&run.checkpoint_path(), Some(serde_json::to_string(position).expect("a position is plain numbers")))
+        snapshot.write(
+            run.store(),
+            CHECKPOINT,
+            Some(serde_json::to_string(position).expect("a position is plain numbers")),
+        )
     }
 }

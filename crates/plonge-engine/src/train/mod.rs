@@ -14,21 +14,19 @@ use std::time::Instant;
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use plonge_data::tensor_file::TensorFile;
-use rayon::prelude::*;
-
+use checkpoint::{Checkpoint, Position};
 pub use config::{Negatives, Schedule, Training};
-pub use progress::{Effort, EpochReport, Observer, Outcome, Progress};
+pub use progress::{EpochReport, Observer, Outcome, Progress, TrainingSummary};
+use rayon::prelude::*;
 
 use crate::device::Compute;
 use crate::grow::{Frozen, Inheritance};
-use crate::host::Host;
-use crate::run::Run;
+use crate::host::{Host, HostTensor};
+use crate::run::{Run, WEIGHTS};
 use crate::tape::{Gradients, Tape};
 use crate::update::Optimiser;
-use crate::weights::{self, Snapshot};
+use crate::weights::{self, Piece, Snapshot};
 use crate::{Error, Result};
-use checkpoint::{Checkpoint, Position};
 
 /// Reading the loss makes a GPU wait, so it is read this many steps at a time.
 const GPU_STEPS_BETWEEN_READS: usize = 64;
@@ -37,6 +35,9 @@ const GPU_STEPS_BETWEEN_READS: usize = 64;
 pub trait Task: Sync {
     type Model: Module + Sync;
     type Batch: Send + Sync;
+
+    /// Whether a parameter that gets no gradient in the first epoch is an error.
+    const TRAINS_ALL: bool = false;
 
     /// For the schedule and the progress bar; an estimate will do.
     fn steps_per_epoch(&self) -> usize;
@@ -87,22 +88,22 @@ impl Shard {
 
 /// Where a run is trained, and who hears of it.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct Trainer<'a> {
     pub run: &'a Run,
     pub compute: &'a Compute,
     pub observer: &'a dyn Observer,
 }
 
-impl<'a> Site<'a> {
+impl<'a> Trainer<'a> {
     /// The first stage, which for most models is the only one.
     pub fn stage(self, training: &'a Training, inheritance: Option<&'a Inheritance>) -> Stage<'a> {
         let Self { run, compute, observer } = self;
         Stage { number: 0, training, inheritance, compute, run, observer }
     }
 
-    pub fn effort(self, model: &str, outcome: Outcome) -> Effort {
+    pub fn summary(self, model: &str, outcome: Outcome) -> TrainingSummary {
         let (device, examples_per_second) = (self.compute.description.clone(), outcome.examples_per_second());
-        Effort { model: model.into(), device, outcome, examples_per_second }
+        TrainingSummary { model: model.into(), device, outcome, examples_per_second }
     }
 }
 
@@ -130,7 +131,7 @@ struct State<M> {
 
 impl Stage<'_> {
     /// Trains from the run's checkpoint, or else from `model`. Returns the best weights that
-    /// validation saw, or the last ones, and leaves them in the run folder.
+    /// validation saw, or the last ones, and leaves them in the run.
     pub fn train<T: Task>(&self, task: &T, model: T::Model) -> Result<(T::Model, Outcome)> {
         let checkpoint = Checkpoint::open(self.run)?;
         let mut at = checkpoint.as_ref().map_or_else(Position::default, |checkpoint| checkpoint.position.clone());
@@ -160,8 +161,7 @@ impl Stage<'_> {
         }
         let State { model, optimiser, at, .. } = state;
         drop(optimiser);
-        let model =
-            if at.best.is_some() { weights::load(model, &TensorFile::open(&self.run.weights_path())?)? } else { model };
+        let model = if at.best.is_some() { weights::load(model, &self.run.open_weights()?)? } else { model };
         Ok((model, at.outcome))
     }
 
@@ -169,10 +169,15 @@ impl Stage<'_> {
         let total_steps = task.steps_per_epoch().saturating_mul(self.training.epochs);
         let mut clock = Instant::now();
         let mut batches = task.batches(state.at.epoch, state.at.step);
-        let (mut next, helpers) = (batches.next(), awake::Helpers::default());
+        let mut next = batches.next();
+        let helpers = awake::Helpers::default();
+        let has_layers = weights::has_dense(&state.model);
+        let mut untrained =
+            if T::TRAINS_ALL && state.at.steps == 0 { weights::pieces(&state.model) } else { Vec::new() };
         while let Some(batch) = next.transpose()? {
             helpers.rouse(if self.compute.is_gpu() { 2 } else { self.training.shards });
-            let (losses, gradients) = self.differentiate(task, &state.model, &batch);
+            let (losses, gradients) = self.differentiate(task, &state.model, &batch, has_layers);
+            untrained.retain(|piece| gradients.blocks(piece.table).is_empty());
             state.pending.extend(losses);
             // Beside the shards, making the next batch would hold one of them up. The update has idle threads.
             (state, next) = rayon::join(|| self.update(task, state, gradients, total_steps), || batches.next());
@@ -202,6 +207,11 @@ impl Stage<'_> {
                 return Err(Error::Interrupted { run: self.run.path().to_owned() });
             }
         }
+        if let Some(Piece { name, .. }) = untrained.first() {
+            return Err(Error::usage(format!(
+                "the parameter {name} got no gradient in a whole epoch, so it would never train; use it in the score, read a table only through the Tape, or remove it"
+            )));
+        }
         self.read_losses(&mut state)?;
         state.at.outcome.train_seconds += clock.elapsed().as_secs_f64();
         Ok(state)
@@ -217,15 +227,22 @@ impl Stage<'_> {
         let rate = self.training.rate_at(state.at.steps, total_steps) * task.rate_factor(state.at.epoch);
         state.optimiser.prepare(rate, state.at.steps);
         state.optimiser.bound(self.training.max_step.map(|length| length * rate / self.training.learning_rate));
-        state.model = task.update(state.model, &state.frozen.thaw(gradients), &mut state.optimiser);
+        state.model = task.update(state.model, &state.frozen.drop_gradients(gradients), &mut state.optimiser);
         state
     }
 
     /// The loss of each shard, and the gradients of all.
-    fn differentiate<T: Task>(&self, task: &T, model: &T::Model, batch: &T::Batch) -> (Vec<Tensor<1>>, Gradients) {
+    fn differentiate<T: Task>(
+        &self,
+        task: &T,
+        model: &T::Model,
+        batch: &T::Batch,
+        has_layers: bool,
+    ) -> (Vec<Tensor<1>>, Gradients) {
         let of_shard = |shard| {
             let mut tape = Tape::recording();
-            let loss = task.loss(model, batch, shard, &mut tape);
+            let lent = has_layers.then(|| tape.lend(model));
+            let loss = task.loss(lent.as_ref().unwrap_or(model), batch, shard, &mut tape);
             let gradients = tape.backward(&loss);
             (loss.inner(), gradients)
         };
@@ -271,7 +288,7 @@ impl Stage<'_> {
             if !snapshot.is_finite() {
                 return Err(self.diverged(epoch));
             }
-            snapshot.write(&self.run.weights_path(), None)?;
+            snapshot.write(self.run.store(), WEIGHTS, None)?;
             at.outcome.best_epoch = epoch;
         }
         let loss = at.epoch_loss / at.step.max(1) as f64;
@@ -285,6 +302,10 @@ impl Stage<'_> {
 
     fn save<M: Module>(&self, state: &mut State<M>) -> Result<()> {
         self.read_losses(state)?;
+        // Nothing can resume a run in memory. Its last checkpoint serves the next stage, and runs that grow from it.
+        if self.run.store().is_in_memory() && !state.at.finished {
+            return Ok(());
+        }
         let snapshot = Checkpoint::snapshot(&state.model, &mut state.optimiser);
         if !snapshot.is_finite() {
             return Err(self.diverged(state.at.epoch + usize::from(state.at.step > 0)));
@@ -295,7 +316,7 @@ impl Stage<'_> {
     }
 
     fn diverged(&self, epoch: usize) -> Error {
-        Error::Diverged { epoch, checkpoint: Some(self.run.checkpoint_path()).filter(|path| path.exists()) }
+        Error::Diverged { epoch, checkpoint: self.run.checkpoint_path() }
     }
 }
 

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::Section;
-
 /// How much training has been done.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
@@ -23,23 +21,12 @@ impl Outcome {
 
 /// What `metrics.json` begins with for every trained model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Effort {
+pub struct TrainingSummary {
     pub model: String,
     pub device: String,
     #[serde(flatten)]
     pub outcome: Outcome,
     pub examples_per_second: f64,
-}
-
-impl Effort {
-    pub fn section(&self) -> Section {
-        let Self {
-            model, examples_per_second: rate, outcome: Outcome { train_seconds, epochs, best_epoch, .. }, ..
-        } = self;
-        Section::Text(format!(
-            "{model}: kept epoch {best_epoch} of {epochs}, trained in {train_seconds:.1} s at {rate:.0} examples/s"
-        ))
-    }
 }
 
 /// One line of `log.jsonl`.

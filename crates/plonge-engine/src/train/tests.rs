@@ -80,7 +80,7 @@ impl Observer for StopAfter {
 #[test]
 fn early_stopping_returns_the_best_weights() {
     let folder = tempfile::tempdir().unwrap();
-    let run = Run::claim(folder.path(), false, &[], &Default::default()).unwrap();
+    let run = Run::claim(folder.path().into(), &[], &Default::default()).unwrap();
     let (model, outcome) = climb(0, &Climb { peak: Some(6.0), cliff: 1e9 }, zero(), &run, &()).unwrap();
     assert_eq!((value(&model), outcome.best_epoch, outcome.epochs), (6.0, 3, 5));
 }
@@ -88,17 +88,17 @@ fn early_stopping_returns_the_best_weights() {
 #[test]
 fn a_non_finite_loss_leaves_the_last_good_checkpoint() {
     let folder = tempfile::tempdir().unwrap();
-    let run = Run::claim(folder.path(), false, &[], &Default::default()).unwrap();
+    let run = Run::claim(folder.path().into(), &[], &Default::default()).unwrap();
     let stopped = climb(0, &Climb { peak: None, cliff: 5.0 }, zero(), &run, &());
     assert!(matches!(stopped, Err(Error::Diverged { epoch: 3, checkpoint: Some(_) })));
-    assert_eq!(value(&weights::load(zero(), &TensorFile::open(&run.checkpoint_path()).unwrap()).unwrap()), 5.0);
+    assert_eq!(value(&weights::load(zero(), &run.open_checkpoint().unwrap().unwrap()).unwrap()), 5.0);
 }
 
 #[test]
 fn two_stages_resume_from_any_step() {
     for stop in 1..=30 {
         let folder = tempfile::tempdir().unwrap();
-        let run = Run::claim(folder.path(), false, &[], &Default::default()).unwrap();
+        let run = Run::claim(folder.path().into(), &[], &Default::default()).unwrap();
         let both = |observer: &dyn Observer| {
             let (model, _) = climb(0, &Climb { peak: Some(6.0), cliff: 1e9 }, zero(), &run, observer)?;
             climb(1, &Climb { peak: None, cliff: 1e9 }, model, &run, observer)

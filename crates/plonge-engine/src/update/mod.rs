@@ -9,18 +9,18 @@ mod rule;
 use burn::module::{Module, ParamId};
 use burn::tensor::Tensor;
 use rayon::prelude::*;
-
 pub(crate) use repeats::sum_repeats;
+use repeats::{Occurrence, Repeats};
 pub use rule::Method;
+use rule::Step;
 
-use crate::host::{Host, Real, indices, is_cpu, matrix, with_real};
+use crate::block::Block;
+use crate::host::{Host, HostTensor, Real, indices, is_cpu, matrix, with_real};
 use crate::ops::simd;
 use crate::table::{PREFETCH_ROWS, gather, put, scatter};
-use crate::tape::{Block, Gradients};
+use crate::tape::Gradients;
 use crate::vectorised;
 use crate::weights::{self, Piece};
-use repeats::{Occurrence, Repeats};
-use rule::Step;
 
 /// A smaller update is not worth waking another thread.
 const NUMBERS_PER_THREAD: usize = 1 << 14;

@@ -2,9 +2,9 @@
 
 use burn::tensor::Tensor;
 
-use crate::host::{Host, Real, is_cpu, with_real};
+use crate::block::Block;
+use crate::host::{Host, HostTensor, Real, is_cpu, with_real};
 use crate::table::gather;
-use crate::tape::Block;
 
 /// How many rows one round of [`sum_by_gathers`] adds together.
 const FAN_IN: usize = 8;

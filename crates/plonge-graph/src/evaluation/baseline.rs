@@ -5,7 +5,7 @@ use plonge_data::graph::Graph;
 use plonge_engine::rank::rank_by_count;
 use rayon::slice::ParallelSliceMut;
 
-use super::links::Questions;
+use super::questions::Questions;
 
 pub(super) fn ranks(graph: &Graph, questions: &Questions) -> Vec<f64> {
     // Sorted, so that a large graph needs no map of all its pairs.
@@ -25,18 +25,20 @@ pub(super) fn ranks(graph: &Graph, questions: &Questions) -> Vec<f64> {
     {
         counts.extend(questions.true_answers(i).iter().map(|&entity| ([fact.relation, entity], 0)));
     }
-    pairs
-        .chunk_by(|a, b| a == b)
-        .for_each(|same| counts.get_mut(&same[0]).into_iter().for_each(|count| *count = same.len() as u32));
+    for same in pairs.chunk_by(|a, b| a == b) {
+        if let Some(count) = counts.get_mut(&same[0]) {
+            *count = same.len() as u32;
+        }
+    }
     let rank = |(i, &fact): (usize, &plonge_data::graph::Triple)| {
         let count = |entity: u32| counts[&[fact.relation, entity]];
-        let mut excused: Vec<u32> = questions.true_answers(i).iter().map(|&entity| count(entity)).collect();
-        excused.sort_unstable();
+        let mut filtered: Vec<u32> = questions.true_answers(i).iter().map(|&entity| count(entity)).collect();
+        filtered.sort_unstable();
         rank_by_count(
             count(questions.side.answer(fact)),
             questions.candidates,
             &ascending[fact.relation as usize],
-            &excused,
+            &filtered,
         )
     };
     questions.facts.iter().enumerate().map(rank).collect()
@@ -50,7 +52,7 @@ mod tests {
     #[test]
     fn matches_counting_every_candidate() {
         let graph = crate::config::Data { path: "sample:world".into(), ..Default::default() }
-            .read(0, &Default::default())
+            .read(0, &Default::default(), None)
             .unwrap();
         for side in Side::BOTH {
             for (&fact, found) in
@@ -64,10 +66,10 @@ mod tests {
                         .count()
                 };
                 let own = count(side.answer(fact));
-                let rivals = (0..graph.entities.len() as u32)
+                let others = (0..graph.entities.len() as u32)
                     .filter(|&entity| !graph.is_fact(side.triple(side.anchor(fact), fact.relation, entity)));
                 let places: f64 =
-                    rivals.map(count).map(|count| if count == own { 0.5 } else { f64::from(count > own) }).sum();
+                    others.map(count).map(|count| if count == own { 0.5 } else { f64::from(count > own) }).sum();
                 assert_eq!(found, 1.0 + places);
             }
         }

@@ -2,7 +2,6 @@
 
 use plonge_data::graph::{Graph, HeldOut};
 use plonge_engine::Result;
-use plonge_engine::report::{Grid, Section};
 use plonge_engine::statistics::calibration_error;
 use serde::{Deserialize, Serialize};
 
@@ -55,16 +54,6 @@ impl Classification {
                 head or the tail by another entity seen at that end of the relation, and is no fact of any split."
                 .into(),
         })
-    }
-
-    pub(crate) fn section(&self, split: &str) -> Section {
-        let mut grid =
-            Grid::new(["triple classification", "accuracy", "F1", "AUC", "calibration error", "majority", "triples"]);
-        let label = format!("{split}, {} negatives", if self.generated_negatives { "generated" } else { "labelled" });
-        let shares = [self.accuracy, self.f1, self.auc, self.calibration_error, self.majority]
-            .map(|share| format!("{share:.3}"));
-        grid.push(label, shares.into_iter().chain([self.count.to_string()]));
-        Section::Figures(grid)
     }
 }
 

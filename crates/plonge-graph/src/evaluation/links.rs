@@ -15,6 +15,7 @@ use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::baseline;
+use super::questions::Questions;
 use crate::model::{Side, TripleModel};
 use crate::scoring::Scorer;
 
@@ -56,93 +57,39 @@ pub struct Part {
     pub figures: RankFigures,
 }
 
-/// One side of some facts, with every true answer of each.
-pub(super) struct Questions {
-    pub facts: Vec<Triple>,
-    pub side: Side,
-    pub candidates: usize,
-    list_of_fact: Vec<usize>,
-    lists: Vec<Vec<u32>>,
+struct Asked<'a, M> {
+    scorer: &'a Scorer<'a, M>,
+    questions: &'a Questions,
 }
-
-impl Questions {
-    /// Filtered by the facts of all splits.
-    pub fn new(graph: &Graph, facts: &[Triple], side: Side) -> Self {
-        Self::filtered_by(graph.facts(), facts, side, graph.entities.len())
-    }
-
-    fn filtered_by<'a>(
-        known: impl Iterator<Item = &'a Triple>,
-        facts: &'a [Triple],
-        side: Side,
-        candidates: usize,
-    ) -> Self {
-        let key = |fact: Triple| (side.anchor(fact), fact.relation);
-        let mut list_of_key = HashMap::default();
-        let list_of = |&fact: &Triple| {
-            let next = list_of_key.len();
-            *list_of_key.entry(key(fact)).or_insert(next)
-        };
-        let list_of_fact = facts.iter().map(list_of).collect();
-        let mut lists = vec![Vec::new(); list_of_key.len()];
-        for &fact in known.chain(facts) {
-            if let Some(&list) = list_of_key.get(&key(fact)) {
-                lists[list].push(side.answer(fact));
-            }
-        }
-        for list in &mut lists {
-            list.sort_unstable();
-            list.dedup();
-        }
-        Self { facts: facts.to_vec(), side, candidates, list_of_fact, lists }
-    }
-
-    fn both_sides(graph: &Graph, facts: &[Triple]) -> [Self; 2] {
-        rayon::join(|| Self::new(graph, facts, Side::Tail), || Self::new(graph, facts, Side::Head)).into()
-    }
-
-    /// Facts that ask the same question share a list of answers.
-    pub fn lists(&self) -> usize {
-        self.lists.len()
-    }
-
-    pub fn list_of(&self, fact: usize) -> usize {
-        self.list_of_fact[fact]
-    }
-
-    /// Ascending.
-    pub fn true_answers(&self, fact: usize) -> &[u32] {
-        &self.lists[self.list_of_fact[fact]]
-    }
-}
-
-struct Asked<'a, M>(&'a Scorer<'a, M>, &'a Questions);
 
 impl<M: TripleModel> Ranked for Asked<'_, M> {
     fn queries(&self) -> usize {
-        self.1.facts.len()
+        self.questions.facts.len()
     }
 
     fn candidates(&self) -> usize {
-        self.1.candidates
+        self.questions.candidates
     }
 
     fn answer(&self, query: usize) -> u32 {
-        self.1.side.answer(self.1.facts[query])
+        self.questions.side.answer(self.questions.facts[query])
     }
 
-    fn excused(&self, query: usize) -> &[u32] {
-        self.1.true_answers(query)
+    fn filtered(&self, query: usize) -> &[u32] {
+        self.questions.true_answers(query)
     }
 
     fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2> {
-        self.0.asking(&self.1.facts[queries], self.1.side, Pairing::Shared)
+        self.scorer.asking(&self.questions.facts[queries], self.questions.side, Pairing::Shared)
     }
 }
 
 /// The ranks of the tails, then of the heads.
 fn ranks<M: TripleModel>(scorer: &Scorer<'_, M>, [tails, heads]: &[Questions; 2]) -> Result<Vec<f64>> {
-    let (tails, heads) = rayon::join(|| rank::ranks(&Asked(scorer, tails)), || rank::ranks(&Asked(scorer, heads)));
+    let (tails, heads) = rayon::join(
+        || rank::ranks(&Asked { scorer, questions: tails }),
+        || rank::ranks(&Asked { scorer, questions: heads }),
+    );
     Ok([tails?, heads?].concat())
 }
 

@@ -1,12 +1,11 @@
 //! Everything that describes a run of RDF2Vec, and its defaults.
 
-use plonge_data::MAX_DIM;
 use plonge_data::graph::Graph;
-use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
 use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
+use plonge_engine::{Result, common};
 use plonge_words::config::{Context, Sampling};
 use plonge_words::models::word2vec::{Architecture, Recipe};
 use schemars::JsonSchema;
@@ -50,6 +49,7 @@ pub struct Walking {
 }
 
 pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Config> {
+    common::check(settings, NAME, crate::config::DATA)?;
     let entities = graph.map_or(1, |graph| graph.summary.trained_entities);
     let architecture = settings.get("architecture")?.unwrap_or(Architecture::Skipgram);
     let walks = Walking {
@@ -78,11 +78,9 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
         grow: Growth::default(),
     };
     let config = settings.resolve(&defaults)?;
-    settings.require("model", config.model == NAME, &format!("must be {NAME:?}"))?;
-    settings.within("dim", config.dim, 1..=MAX_DIM)?;
+
     settings.within("walks.depth", config.walks.depth, 1..=1000)?;
     settings.within("walks.per_entity", config.walks.per_entity, 1..=1_000_000)?;
-    config.data.check(settings)?;
     config.context.check(settings)?;
     config.sampling.check(settings)?;
     config.training.check(settings)?;

@@ -5,37 +5,36 @@ mod walks;
 
 use std::path::Path;
 
-use burn::tensor::Device;
-use plonge_data::graph::{Graph, GraphSource};
+use burn::tensor::{Device, Tensor};
+use config::Config;
+use plonge_data::graph::{Graph, GraphBuilder, GraphSource};
 use plonge_data::text::Source;
-use plonge_data::{Names, Seed};
-use plonge_engine::device::{Demand, DeviceChoice};
-use plonge_engine::family::Merit;
-use plonge_engine::family::{Exam, Question, Trained, VectorSet, Wanted};
-use plonge_engine::grow::Inheritance;
+use plonge_data::{Names, Seed, Store, VectorSet};
+use plonge_engine::answer::Vocabulary;
+use plonge_engine::device::{DeviceChoice, Requirements};
+use plonge_engine::grow::{Inheritance, InheritedKeys};
 use plonge_engine::host::matrix;
 use plonge_engine::idle::Idle;
-use plonge_engine::pipeline::{Pipeline, files_at};
-use plonge_engine::report::{Exhibit, Report, Section};
+use plonge_engine::learner::{Learner, RunFiles, SelectionMetric, files_at};
 use plonge_engine::run::Run;
 use plonge_engine::settings::Settings;
 use plonge_engine::survey::Survey;
-use plonge_engine::train::{Effort, Site};
-use plonge_engine::vectors::{Neighbour, Vectors, trained_id};
+use plonge_engine::train::{Trainer, TrainingSummary};
+use plonge_engine::vectors::Vectors;
 use plonge_engine::{Error, Result};
 use plonge_words::models::word2vec::trained_rows;
 use serde::{Deserialize, Serialize};
-
-use crate::{classes, describe, growth};
-use config::Config;
 use walks::Walks;
+
+use crate::describe::Description;
+use crate::{describe, growth, vocabulary};
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
     /// Its examples: tokens of walks.
     #[serde(flatten)]
-    pub training: Effort,
+    pub training: TrainingSummary,
     /// Those that a walk reached, which alone have a vector, out of `graph_entities`.
     pub entities: usize,
     pub graph_entities: usize,
@@ -44,15 +43,21 @@ pub struct Metrics {
 pub struct Rdf2VecRun {
     pub graph: Graph,
     pub config: Config,
-    /// The entities and the relations that walks reached, with their vectors.
-    reached: [(Names, burn::tensor::Tensor<2>); 2],
+    /// Entities, and relations.
+    reached: [Reached; 2],
+}
+
+/// Names, of which those that a walk reached come first and have a vector.
+struct Reached {
+    kind: &'static str,
+    names: Names,
+    values: Tensor<2>,
 }
 
 /// Moves the list of start entities into the graph, so that the run folder has it.
 fn read_starts(graph: &mut Graph, path: &str, encoding: Option<&str>) -> Result<()> {
     for name in Source::File(path.into()).names(encoding)? {
-        let name = graph.summary.prefixes.meant(&graph.entities, &name);
-        let id = trained_id("entity", &graph.entities, graph.summary.trained_entities, name);
+        let id = vocabulary::entities(graph).id(&name);
         graph.starts.push(id.map_err(|error| plonge_data::Error::in_file(path, error))?);
     }
     graph.starts.sort_unstable();
@@ -60,10 +65,10 @@ fn read_starts(graph: &mut Graph, path: &str, encoding: Option<&str>) -> Result<
     Ok(())
 }
 
-fn inheritance(graph: &Graph, config: &Config, site: Site<'_>) -> Result<Option<Inheritance>> {
+fn inheritance(graph: &Graph, config: &Config, trainer: Trainer<'_>) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
-    let before = Graph::load(earlier.path())?;
-    let [mut tokens, relations] = growth::shared_names(graph, &before, site.observer);
+    let before = Graph::load(earlier.store())?;
+    let [mut tokens, relations] = growth::shared_names(graph, &before, trainer.observer);
     for backwards in [0, 1] {
         let [new, old] = [graph, &before]
             .map(|Graph { summary, .. }| (summary.trained_entities + backwards * summary.trained_relations) as u32);
@@ -72,10 +77,27 @@ fn inheritance(graph: &Graph, config: &Config, site: Site<'_>) -> Result<Option<
     Ok(Some(plonge_words::models::inheritance(earlier, &config.grow, tokens)))
 }
 
-impl Pipeline for Rdf2VecRun {
+impl Learner for Rdf2VecRun {
     const MODEL: &'static str = config::NAME;
     const SAMPLE: &'static str = "sample:world";
+    const PATH_KEYS: &'static [&'static str] = &["walks.starts"];
+    const INHERITED_KEYS: InheritedKeys = InheritedKeys {
+        fixed: &["architecture"],
+        carried_over: &[
+            "data.exclude",
+            "data.literals",
+            "data.typed_names",
+            "walks.backwards",
+            "walks.depth",
+            "walks.distinct",
+            "context.window",
+            "sampling.",
+        ],
+        dependents: &[],
+    };
+    type Input = GraphBuilder;
     type Data = Graph;
+    type Description = Description;
     type Config = Config;
     type Metrics = Metrics;
 
@@ -84,7 +106,7 @@ impl Pipeline for Rdf2VecRun {
     }
 
     fn inputs(config: &Config) -> Result<Vec<Source>> {
-        Ok([config.data.source()?.files(), files_at(&config.walks.starts)?].concat())
+        Ok([config.data.files()?, files_at(&config.walks.starts)?].concat())
     }
 
     fn would_read(file: &Path) -> bool {
@@ -95,8 +117,20 @@ impl Pipeline for Rdf2VecRun {
         [config.data.idle(graph), config.recipe().idle()].concat()
     }
 
-    fn read(config: &Config) -> Result<Graph> {
-        let mut graph = config.data.read(config.seed, &config.grow)?;
+    fn files(_: &Config) -> RunFiles {
+        RunFiles { data: Graph::FILES.into(), ..RunFiles::default() }
+    }
+
+    fn save_data(data: &Graph, store: &Store) -> Result<()> {
+        Ok(data.save(store)?)
+    }
+
+    fn load_data(store: &Store) -> Result<Graph> {
+        Ok(Graph::load(store)?)
+    }
+
+    fn read(config: &Config, given: Option<GraphBuilder>) -> Result<Graph> {
+        let mut graph = config.data.read(config.seed, &config.grow, given)?;
         config
             .walks
             .starts
@@ -105,16 +139,16 @@ impl Pipeline for Rdf2VecRun {
         Ok(graph)
     }
 
-    fn demand(graph: &Graph, config: &Config) -> Demand {
-        let demand = config.recipe().demand(graph.entities.len() + 2 * graph.relations.len());
-        Demand { total_bytes: demand.total_bytes + 16 * graph.train.len() as u64, ..demand }
+    fn requirements(graph: &Graph, config: &Config) -> Requirements {
+        let requirements = config.recipe().requirements(graph.entities.len() + 2 * graph.relations.len());
+        Requirements { total_bytes: requirements.total_bytes + 16 * graph.train.len() as u64, ..requirements }
     }
 
-    fn survey(graph: &Graph, demand: &Demand) -> Survey {
-        describe::survey(graph, demand)
+    fn survey(graph: &Graph, requirements: &Requirements) -> Survey<Description> {
+        describe::survey(graph, requirements)
     }
 
-    fn fit(graph: Graph, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
+    fn learn(graph: Graph, config: Config, trainer: Trainer<'_>) -> Result<(Self, Metrics)> {
         let training = {
             let starts = config.walks.starts.is_some().then(|| graph.starts.clone());
             let walks = Walks::new(&graph, starts, &config.walks, Seed(config.seed));
@@ -123,13 +157,13 @@ impl Pipeline for Rdf2VecRun {
                     "no edge leaves any entity of walks.starts; set walks.backwards=true, or list others",
                 ));
             }
-            let inheritance = inheritance(&graph, &config, site)?;
-            config.recipe().train(&walks, &site.stage(&config.training, inheritance.as_ref()))?.1
+            let inheritance = inheritance(&graph, &config, trainer)?;
+            config.recipe().train(&walks, &trainer.stage(&config.training, inheritance.as_ref()))?.1
         };
-        let trained = Self::restore(graph, config, site.run, site.compute.choice)?;
+        let trained = Self::restore(graph, config, trainer.run, trainer.compute.choice)?;
         let metrics = Metrics {
-            training: site.effort(Self::MODEL, training),
-            entities: trained.reached[0].0.len(),
+            training: trainer.summary(Self::MODEL, training),
+            entities: trained.reached[0].values.dims()[0],
             graph_entities: trained.graph.entities.len(),
         };
         Ok((trained, metrics))
@@ -139,58 +173,30 @@ impl Pipeline for Rdf2VecRun {
         let (entities, relations) = (graph.summary.trained_entities, graph.summary.trained_relations);
         let (tokens, mut values, dim) = trained_rows(&run.open_weights()?, entities + relations)?;
         let (of_entities, of_relations) = tokens.split_at(tokens.partition_point(|&token| (token as usize) < entities));
-        let named = |names: &Names, tokens: &[u32], first: usize, values| {
-            (
-                tokens.iter().map(|&token| names.name(token - first as u32)).collect(),
-                matrix(values, [tokens.len(), dim], &Device::flex()),
-            )
+        let reached = |kind, all: &Names, tokens: &[u32], first: usize, values| Reached {
+            kind,
+            names: tokens.iter().map(|&token| all.name(token - first as u32)).chain(all.iter()).collect(),
+            values: matrix(values, [tokens.len(), dim], &Device::flex()),
         };
-        let relations = named(&graph.relations, of_relations, entities, values.split_off(of_entities.len() * dim));
-        Ok(Self { reached: [named(&graph.entities, of_entities, 0, values), relations], graph, config })
+        let relations =
+            reached("relation", &graph.relations, of_relations, entities, values.split_off(of_entities.len() * dim));
+        Ok(Self { reached: [reached("entity", &graph.entities, of_entities, 0, values), relations], graph, config })
     }
 
-    fn merit(_: &Metrics) -> Option<Merit> {
+    fn selection_metric(_: &Metrics) -> Option<SelectionMetric> {
         None
-    }
-
-    fn report(metrics: &Metrics) -> Report {
-        let Metrics { entities, graph_entities, .. } = metrics;
-        let next = "`plonge eval RUN --labels FILE` and `plonge separability RUN` score them";
-        let reached = Section::Text(format!("{entities} of {graph_entities} entities have a vector; {next}"));
-        Report::new(metrics, vec![metrics.training.section(), reached])
     }
 }
 
-impl Trained for Rdf2VecRun {
-    fn evaluate(&self, _: &Exam) -> Result<Report> {
-        Err(Error::usage("rdf2vec scores no triples; give --labels to classify entities, or use `plonge separability`"))
-    }
-
-    fn answer(&self, _: &Question, _: &Wanted) -> Result<Report> {
-        Err(Error::usage(
-            "rdf2vec scores no triples; give --labels to label entities, use `plonge similar`, or train --model complex",
-        ))
-    }
-
-    fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
-        let (kind, (names, values)) = match set {
-            VectorSet::Relations => ("relation", &self.reached[1]),
-            other => other.require_main("a graph has entities and relations").map(|()| ("entity", &self.reached[0]))?,
+impl Rdf2VecRun {
+    pub fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
+        let Reached { kind, names, values } = &self.reached[vocabulary::place(set)?];
+        let vocabulary = Vocabulary {
+            count: values.dims()[0],
+            spelling: &self.graph.summary.prefixes,
+            absence: "has no vector, because no walk reached it",
+            ..Vocabulary::new(kind, names)
         };
-        Ok(Vectors { kind, names, count: names.len(), values: values.clone() })
-    }
-
-    fn exhibits(&self) -> Result<Vec<Exhibit>> {
-        Ok(classes::exhibit(&self.graph, self.vectors(VectorSet::Entities)?).into_iter().collect())
-    }
-
-    fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Report> {
-        let vectors = self.vectors(set)?;
-        let all = if set == VectorSet::Relations { &self.graph.relations } else { &self.graph.entities };
-        let name = self.graph.summary.prefixes.meant(all, name);
-        if vectors.names.id(name).is_none() && all.id(name).is_some() {
-            return Err(Error::usage(format!("no walk reached {name:?}, so it has no vector")));
-        }
-        Ok(Neighbour::report(&vectors.nearest(name, top)?, "cosine"))
+        Ok(Vectors { vocabulary, values: values.clone() })
     }
 }

@@ -11,12 +11,12 @@ use plonge_engine::tape::{Gradients, Tape};
 use plonge_engine::train::{Shard, Task};
 use plonge_engine::update::Optimiser;
 use plonge_engine::{Result, weights};
+use sampler::{Batch, Sampler};
 
 use crate::config::{Config, EntityLength, Loss};
 use crate::evaluation::Validation;
 use crate::model::{Style, TripleModel};
 use crate::scoring::{Layout, Scorer};
-use sampler::{Batch, Sampler};
 
 /// Rows constrained at once, which bounds the memory of constraining a whole table.
 const CONSTRAINED_ROWS: usize = 1 << 14;
@@ -60,6 +60,7 @@ impl<'a, M: TripleModel> TripleTask<'a, M> {
 impl<M: TripleModel> Task for TripleTask<'_, M> {
     type Model = M;
     type Batch = Batch;
+    const TRAINS_ALL: bool = true;
 
     fn steps_per_epoch(&self) -> usize {
         self.sampler.steps_per_epoch()

@@ -6,7 +6,7 @@ use plonge_engine::ops::{Columns, Dropout, Pairing, Reduction, reduce_columns, r
 use plonge_engine::table::Rows;
 use plonge_engine::tape::Tape;
 
-use super::sampler::{Group, Rivals};
+use super::sampler::{Candidates, Group};
 use crate::config::{Loss, Objective, Regulariser};
 use crate::model::{Factors, Side, TripleModel};
 
@@ -27,9 +27,9 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     let positive = score(&answers, Pairing::Own);
 
     let (rows, pairing, columns) = match &group.negatives {
-        Rivals::All(columns) => (Rows::All, Pairing::Shared, Some(*columns)),
-        Rivals::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(*columns)),
-        Rivals::Own(ids) => (Rows::Listed(ids), Pairing::Own, None),
+        Candidates::All(columns) => (Rows::All, Pairing::Shared, Some(*columns)),
+        Candidates::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(*columns)),
+        Candidates::Own(ids) => (Rows::Listed(ids), Pairing::Own, None),
     };
     let scores = score(&model.entities(rows, tape), pairing);
     let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];

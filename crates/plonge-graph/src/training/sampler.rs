@@ -40,7 +40,7 @@ pub(crate) struct Group<'a> {
     pub relations: Vec<u32>,
     pub answers: Vec<u32>,
     pub weights: Option<Vec<f32>>,
-    pub negatives: Rivals<'a>,
+    pub negatives: Candidates<'a>,
     /// The same number of wrong relations for each example, or none.
     pub wrong_relations: Vec<u32>,
     /// The rows of all relations.
@@ -48,7 +48,7 @@ pub(crate) struct Group<'a> {
     pub seed: Seed,
 }
 
-pub(crate) enum Rivals<'a> {
+pub(crate) enum Candidates<'a> {
     All(&'a Columns),
     Shared(&'a Columns),
     /// The same number for each example.
@@ -187,14 +187,14 @@ impl<'a> Sampler<'a> {
         let layout = self.layout;
         let answers: Vec<u32> = examples.iter().map(|example| example.side.answer(example.fact)).collect();
         let negatives = match (&self.pool, &batch.shared) {
-            (_, Some(columns)) => Rivals::Shared(columns),
-            (Pool::All(columns), _) => Rivals::All(columns),
-            (Pool::Own { count, .. }, _) => Rivals::Own(
+            (_, Some(columns)) => Candidates::Shared(columns),
+            (Pool::All(columns), _) => Candidates::All(columns),
+            (Pool::Own { count, .. }, _) => Candidates::Own(
                 (0..answers.len() * count)
                     .map(|i| other_than(answers[i / count], layout.entity_rows(), random))
                     .collect(),
             ),
-            _ => Rivals::Own(Vec::new()),
+            _ => Candidates::Own(Vec::new()),
         };
         let wrong_each = if layout.relations > 1 { self.sampling.relation_negatives } else { 0 };
         let wrong = |example: &Example| {

@@ -3,7 +3,7 @@
 use plonge_data::graph::Triple;
 use plonge_engine::device::DeviceChoice;
 
-use super::sampler::Rivals;
+use super::sampler::Candidates;
 use super::*;
 use crate::contract::{Case, Plain, assert_close, distmult};
 use crate::model::Side;
@@ -127,7 +127,7 @@ fn bern_prefers_the_safer_side_and_never_draws_the_answer() {
     let mut heads = 0;
     for batch in (0..1000).flat_map(|epoch| task.sampler.batches(epoch, 0)) {
         for group in task.sampler.groups(&batch, Shard::WHOLE) {
-            let Rivals::Own(negatives) = &group.negatives else { panic!("bern draws for each fact") };
+            let Candidates::Own(negatives) = &group.negatives else { panic!("bern draws for each fact") };
             assert!(negatives.chunks(5).zip(&group.answers).all(|(own, answer)| !own.contains(answer)));
             assert!(group.wrong_relations.iter().all(|relation| [1, 2].contains(relation)));
             heads += if group.side == Side::Head { group.answers.len() } else { 0 };

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 /// The ranks of `node`'s edges in `asked`. `ascending` holds every count above zero.
 fn ranks_of(node: u32, asked: &Lists, known: &Lists, ascending: &[u32], count: impl Fn(u32) -> u32) -> Vec<f64> {
-    let mut excused: Vec<u32> = known.of(node).iter().chain([&node]).map(|&other| count(other)).collect();
-    excused.sort_unstable();
+    let mut filtered: Vec<u32> = known.of(node).iter().chain([&node]).map(|&other| count(other)).collect();
+    filtered.sort_unstable();
     asked
         .of(node)
         .iter()
-        .map(|&answer| rank_by_count(count(answer), known.owners().len(), ascending, &excused))
+        .map(|&answer| rank_by_count(count(answer), known.owners().len(), ascending, &filtered))
         .collect()
 }
 

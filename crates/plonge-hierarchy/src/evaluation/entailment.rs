@@ -4,7 +4,6 @@ use std::path::Path;
 
 use plonge_data::rows::{self, Format, Role};
 use plonge_data::{Lists, Names};
-use plonge_engine::report::{Grid, Section};
 use plonge_engine::statistics::spearman;
 use plonge_engine::{Error, Result};
 use serde::Serialize;
@@ -82,20 +81,6 @@ impl Entailment {
             verb_pairs,
             protocol: "Spearman's correlation of the ratings with the paper's score of the closest pair of senses. Pairs with an unknown word are dropped.",
         })
-    }
-
-    pub(crate) fn section(&self) -> Section {
-        let mut grid = Grid::new(["graded entailment", "Spearman", "pairs scored", "out of", "verb pairs left out"]);
-        grid.push(
-            "the paper's score",
-            [
-                format!("{:.3}", self.spearman),
-                self.count.to_string(),
-                self.pairs.to_string(),
-                self.verb_pairs.to_string(),
-            ],
-        );
-        Section::Figures(grid)
     }
 }
 

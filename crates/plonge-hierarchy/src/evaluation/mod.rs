@@ -4,18 +4,16 @@ mod baseline;
 mod entailment;
 mod probability;
 
+pub use entailment::Entailment;
 use plonge_data::hierarchy::{Closure, Hierarchy};
 use plonge_data::{Lists, Seed};
 use plonge_engine::ops::Pairing;
 use plonge_engine::rank::{self, SetFigures};
-use plonge_engine::report::{Grid, Section};
 use plonge_engine::statistics::spearman;
 use plonge_engine::{Error, Result};
+pub use probability::EdgeProbability;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
-
-pub use entailment::Entailment;
-pub use probability::EdgeProbability;
 
 use crate::config::Config;
 use crate::model::NodeModel;
@@ -113,23 +111,9 @@ impl Ranking {
             Some(&implied),
         )
     }
-
-    pub(crate) fn section<'a>(rankings: impl IntoIterator<Item = (&'a str, &'a Option<Self>)>) -> Section {
-        let mut grid = Grid::new(["ranking against all nodes", "MAP", "mean rank", "edges"]);
-        for (label, ranking) in rankings {
-            let Some(ranking) = ranking else { continue };
-            grid.push(label, ranking.figures.cells());
-            grid.push(format!("  {} baseline", ranking.baseline.name), ranking.baseline.figures.cells());
-            ranking
-                .not_transitive
-                .iter()
-                .for_each(|figures| grid.push("  edges that transitivity misses", figures.cells()));
-        }
-        Section::Figures(grid)
-    }
 }
 
-/// Test edges are not excused here, so that they cannot even influence which weights are kept.
+/// Test edges are not filtered here, so that they cannot even influence which weights are kept.
 pub(crate) struct Validation {
     asked: Lists,
     known: Option<Lists>,
@@ -180,14 +164,14 @@ impl Geometry {
             edge_probability: undirected.then(|| EdgeProbability::fit(space, data, config.seed)).flatten(),
         })
     }
+}
 
-    pub(crate) fn sections(&self) -> impl Iterator<Item = Section> {
-        let lines = [
-            self.norm_depth_spearman.map(|rho| format!("norm against depth: Spearman {rho:.3}")),
-            self.share_at_boundary.map(|share| format!("points at the projection radius: {:.1}%", 100.0 * share)),
-            self.edge_probability
-                .map(|fit| format!("edge probability: r = {:.3}, t = {:.3}", fit.radius, fit.temperature)),
-        ];
-        lines.into_iter().flatten().map(Section::Text)
-    }
+/// What evaluating a trained run gives.
+#[derive(Clone, Debug, Serialize)]
+pub struct Evaluation {
+    /// Of the training edges.
+    pub reconstruction: Option<Ranking>,
+    /// None if the split has no edge.
+    pub held_out: Option<Ranking>,
+    pub geometry: Geometry,
 }

@@ -1,7 +1,7 @@
 //! Where the points begin when an earlier run has most of them.
 
 use plonge_data::hierarchy::Hierarchy;
-use plonge_data::{Lists, Names, Seed, files};
+use plonge_data::{Lists, Names, Seed, layout};
 use plonge_engine::Result;
 use plonge_engine::grow::{Inheritance, kept};
 use plonge_engine::train::Observer;
@@ -24,7 +24,8 @@ pub(crate) fn inheritance(
     observer: &dyn Observer,
 ) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
-    let (names, weights, dim) = (Names::load(&earlier.path().join(files::NAMES))?, earlier.open_weights()?, config.dim);
+    let (names, weights, dim) =
+        (earlier.store().read_json::<Names>(layout::NAMES)?, earlier.open_weights()?, config.dim);
     let now = data.nodes.len();
     let kept = kept("nodes", [&data.nodes, &names], [now, names.len()], observer);
     let old: Vec<f64> = match config.embedding.precision {

@@ -17,12 +17,12 @@ use plonge_engine::ops::{Pairing, Reduction, reduce_rows};
 use plonge_engine::tape::{Gradients, Tape};
 use plonge_engine::train::{Shard, Task};
 use plonge_engine::update::Optimiser;
+use sampler::{Batch, Sampler};
 
 use crate::config::{Config, Loss, Objective};
 use crate::evaluation::Validation;
 use crate::model::NodeModel;
 use crate::space::Space;
-use sampler::{Batch, Sampler};
 
 /// The score of a negative that is not one.
 const EXCLUDED: f32 = -1e30;
@@ -45,6 +45,7 @@ impl<'a, M: NodeModel> EdgeTask<'a, M> {
 impl<M: NodeModel> Task for EdgeTask<'_, M> {
     type Model = M;
     type Batch = Batch;
+    const TRAINS_ALL: bool = true;
 
     fn steps_per_epoch(&self) -> usize {
         self.sampler.steps_per_epoch()

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use plonge_engine::report::markup_text;
+use plonge_data::export::markup_text;
 
 /// In pixels.
 const CELL: usize = 12;

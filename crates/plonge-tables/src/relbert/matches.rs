@@ -69,7 +69,7 @@ fn tokens(channels: &[Channel], around: &Surroundings<'_>) -> Vec<Vec<u32>> {
 /// Ways to group the candidates, each with the group of every one: alone, and for codes also with
 /// those that differ only in the last character, and with those of the same length.
 fn groupings(world: &World) -> Vec<(&'static str, Vec<u32>)> {
-    let Problem { candidates, link, .. } = &world.problem;
+    let Problem { candidates, link, .. } = &*world.problem;
     let by = |name, key: fn(&str) -> String| {
         let mut keys = Names::default();
         let groups: Vec<u32> = candidates.iter().map(|candidate| keys.intern(&key(candidate))).collect();
@@ -163,6 +163,19 @@ impl Index {
     }
 }
 
+/// One block of features: a channel of the asking row, against a channel of what an index describes.
+struct Comparison<'a> {
+    index: &'a Index,
+    row_channel: usize,
+    described_channel: usize,
+    /// The groups that the candidates are in, ascending.
+    groups: &'a [u32],
+    /// For each of those, the places of its candidates. None where each candidate is a group of its own.
+    members: Option<&'a Lists>,
+    /// Whether the index is of the candidates' own rows, and not of training rows that have them.
+    is_of_own_rows: bool,
+}
+
 pub(crate) struct Matches {
     channels: Vec<Channel>,
     groupings: Vec<(&'static str, Vec<u32>)>,
@@ -240,24 +253,42 @@ impl Matches {
             grouped.push((index, distinct, members));
         }
         features.resize(self.len() * pairs, 0.0);
+        let mut comparisons = Vec::new();
+        for (index, groups, members) in &grouped {
+            comparisons.extend((0..self.channels.len()).map(|channel| Comparison {
+                index,
+                row_channel: channel,
+                described_channel: channel,
+                groups,
+                members: members.as_ref(),
+                is_of_own_rows: false,
+            }));
+        }
+        if let Some(index) = &self.own {
+            comparisons.extend(self.own_pairs.iter().map(|&[row_channel, described_channel]| Comparison {
+                index,
+                row_channel,
+                described_channel,
+                groups: candidates,
+                members: None,
+                is_of_own_rows: true,
+            }));
+        }
         for (i, &row) in rows.iter().enumerate() {
             let tokens = tokens(&self.channels, &world.around(&world.scope, row));
-            let of_rows = grouped.iter().flat_map(|(index, groups, members)| {
-                (0..tokens.len()).map(move |channel| (*index, [channel; 2], &groups[..], members.as_ref(), false))
-            });
-            let of_own = self
-                .own
-                .iter()
-                .flat_map(|own| self.own_pairs.iter().map(move |&pair| (own, pair, candidates, None, true)));
             let blocks = features[self.count_features() * pairs..].chunks_exact_mut(MEASURES * pairs);
-            for ((index, [ours, theirs], groups, members, is_own), block) in of_rows.chain(of_own).zip(blocks) {
-                index.measure(theirs as u32, &tokens[ours], groups, |group, mut measures| {
-                    // Of one row the share says nothing new, so it is kept for candidates that have no other evidence.
-                    if is_own && indexes[0].counts[groups[group] as usize] > 0.0 {
+            for (comparison, block) in comparisons.iter().zip(blocks) {
+                let &Comparison { index, row_channel, described_channel, groups, members, is_of_own_rows } = comparison;
+                index.measure(described_channel as u32, &tokens[row_channel], groups, |group, mut measures| {
+                    // A candidate has one row of its own, so there the second measure would repeat the first. It is given
+                    // only to candidates that no training row has, which lets the model trust their own rows more.
+                    if is_of_own_rows && indexes[0].counts[groups[group] as usize] > 0.0 {
                         measures[1] = 0.0;
                     }
                     for &place in members.map_or(&[group as u32][..], |members| members.of(group as u32)) {
-                        (0..MEASURES).for_each(|k| block[k * pairs + i * width + place as usize] += measures[k]);
+                        for (k, measure) in measures.iter().enumerate() {
+                            block[k * pairs + i * width + place as usize] += measure;
+                        }
                     }
                 });
             }
@@ -304,5 +335,68 @@ impl Matches {
             .collect();
         all.sort_by(|a, b| b.1.total_cmp(&a.1));
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::examples::{assert_near, one_table, sales, things};
+
+    /// Of a value that `count` of `total` descriptions have, `together` of them among the `own` of the candidate.
+    fn measures(together: f64, own: f64, count: f64, total: f64) -> [f64; MEASURES] {
+        if together == 0.0 {
+            return [0.0; MEASURES];
+        }
+        let weight = ((total + 1.0) / (count + 0.5)).ln().min(1.0);
+        let lift = together / own * total / (count + 1.0);
+        [weight, weight * together / own, together / (count + 1.0), lift.ln_1p() / 4.0]
+    }
+
+    #[test]
+    fn features_follow_from_counting_the_rows() {
+        let (world, _) = one_table();
+        let things = things();
+        let matches = Matches::new(&world);
+        let described: Vec<u32> = (0..30).collect();
+        let asked: Vec<u32> = (30..40).collect();
+        let indexes = matches.index(&world, &described);
+        for candidates in [&[0, 1, 2][..], &[0, 2], &[1]] {
+            let features = matches.features(&world, &indexes, &asked, candidates);
+            let pairs = asked.iter().flat_map(|&row| candidates.iter().map(move |&candidate| (row, candidate)));
+            for (pair, (row, candidate)) in pairs.enumerate() {
+                let count = |fits: &dyn Fn(&[String; 3]) -> bool| {
+                    things[..30].iter().filter(|thing| fits(thing)).count() as f64
+                };
+                let has_candidate = |thing: &[String; 3]| thing[2] == world.problem.candidates.name(candidate);
+                let own = count(&has_candidate);
+                let mut expected = vec![own.ln_1p(), 0.0];
+                for (column, value) in things[row as usize][..2].iter().enumerate() {
+                    let has_value = |thing: &[String; 3]| thing[column] == *value;
+                    let together = count(&|thing| has_value(thing) && has_candidate(thing));
+                    expected.extend(measures(together, own, count(&has_value), 30.0));
+                }
+                assert_eq!(expected.len(), matches.len());
+                for (feature, expected) in expected.into_iter().enumerate() {
+                    assert_near(features[feature * asked.len() * candidates.len() + pair], expected, 1e-4);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_candidate_that_no_row_has_is_matched_by_its_own_row() {
+        let (world, _) = sales(&[["3", "Ayr"]]);
+        let matches = Matches::new(&world);
+        let indexes = matches.index(&world, &world.problem.train);
+        // The first sale is in Ayr, where the first and the third shop are.
+        let features = matches.features(&world, &indexes, &[0], &[0, 1, 2]);
+        assert_eq!(features[..6], [7f32.ln(), 7f32.ln(), 0.0, 0.0, 0.0, 1.0]);
+        let in_ayr = measures(1.0, 1.0, 2.0, 3.0);
+        for (measure, found) in features[features.len() - 3 * MEASURES..].chunks(3).enumerate() {
+            assert_near(found[0], if measure == 1 { 0.0 } else { in_ayr[measure] }, 1e-4);
+            assert_eq!(found[1], 0.0);
+            assert_near(found[2], in_ayr[measure], 1e-4);
+        }
     }
 }

@@ -7,30 +7,28 @@ mod model;
 mod tasks;
 mod vocabulary;
 
-use std::sync::OnceLock;
-
 use burn::tensor::{Device, Tensor};
+use matches::Index;
+use model::{Layout, RelBert, SCALE, Scorer};
 use plonge_data::tables::ColumnId;
 use plonge_data::{Names, Random, Seed};
 use plonge_engine::device::check_memory;
-use plonge_engine::host::{Host, matrix};
+use plonge_engine::host::{Host, HostTensor, matrix};
 use plonge_engine::ops::Dropout;
 use plonge_engine::run::Run;
 use plonge_engine::table::{Init, Table, unit_length};
 use plonge_engine::tape::Tape;
-use plonge_engine::train::{Outcome, Site, Stage, Training};
-use plonge_engine::{Result, rank, weights};
+use plonge_engine::train::{Outcome, Stage, Trainer, Training};
+use plonge_engine::{Lazy, Result, rank, weights};
 use plonge_linear::Matrix;
 use plonge_words::models::word2vec::{Architecture, Recipe};
 use rand::seq::SliceRandom;
+use tasks::{FOLDS, Phase, RelBertTask};
 
 use crate::config::{Config, Kind};
-use crate::evaluation::Signal;
 use crate::sentences::{Written, all_rows};
+use crate::signal::Signal;
 use crate::world::World;
-use matches::Index;
-use model::{Layout, RelBert, SCALE, Scorer};
-use tasks::{FOLDS, Phase, RelBertTask};
 
 /// The features of matches are made about this many at a time.
 const FEATURES_AT_ONCE: usize = 1 << 22;
@@ -62,10 +60,10 @@ fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stag
 }
 
 /// Leaves the weights in the run folder.
-pub(crate) fn train(world: &World, config: &Config, site: Site<'_>) -> Result<(Outcome, Fitted)> {
+pub(crate) fn train(world: &World, config: &Config, trainer: Trainer<'_>) -> Result<(Outcome, Fitted)> {
     let (layout, training, is_join) = (Layout::new(world, config), &config.training, config.model == Kind::RelBertJ);
-    let mut model = RelBert::new(&layout, config.dim, &mut Init::random(Seed(config.seed), &site.compute.device));
-    let stage = site.stage(training, None);
+    let mut model = RelBert::new(&layout, config.dim, &mut Init::random(Seed(config.seed), &trainer.compute.device));
+    let stage = trainer.stage(training, None);
     if layout.config.word2vec_epochs > 0 {
         model.values = started(&model.values, world, &layout, config, &stage)?;
     }
@@ -92,7 +90,7 @@ pub(crate) fn train(world: &World, config: &Config, site: Site<'_>) -> Result<(O
     for ((name, phase, training, steps_per_epoch), number) in
         stages.into_iter().zip(1..).filter(|((.., steps), _)| *steps > 0)
     {
-        site.observer.note(name);
+        trainer.observer.note(name);
         let task = RelBertTask {
             world,
             layout: &layout,
@@ -106,7 +104,7 @@ pub(crate) fn train(world: &World, config: &Config, site: Site<'_>) -> Result<(O
     drop(model);
     Ok((
         Outcome { epochs: training.epochs, best_epoch: training.epochs, ..outcome },
-        Fitted::load(layout, world, config, site.run)?,
+        Fitted::load(layout, world, config, trainer.run)?,
     ))
 }
 
@@ -116,7 +114,7 @@ pub(crate) struct Fitted {
     is_join: bool,
     /// None without matches.
     index: Option<Vec<Index>>,
-    candidate_vectors: OnceLock<Tensor<2>>,
+    candidate_vectors: Lazy<Tensor<2>>,
 }
 
 fn values(tensor: Tensor<2>) -> Vec<f32> {
@@ -134,7 +132,7 @@ impl Fitted {
         check_memory(Init::measure(0, blank).total_bytes)?;
         let model = weights::load(blank(&mut Init::blank(&Device::flex())), &run.open_weights()?)?;
         let index = (layout.config.matching_steps > 0).then(|| layout.matches.index(world, &world.problem.train));
-        Ok(Self { model, layout, is_join: config.model == Kind::RelBertJ, index, candidate_vectors: OnceLock::new() })
+        Ok(Self { model, layout, is_join: config.model == Kind::RelBertJ, index, candidate_vectors: Lazy::default() })
     }
 
     fn scorer<'a>(&'a self, world: &'a World) -> Scorer<'a> {
@@ -171,7 +169,7 @@ impl Fitted {
                 rows.iter().enumerate().map(of_row).collect::<Result<Vec<_>>>()?.concat()
             }
             None => {
-                let candidates = self.candidate_vectors.get_or_init(|| scorer.candidate_vectors(&all, tape));
+                let candidates = self.candidate_vectors.get(|| scorer.candidate_vectors(&all, tape));
                 values(scorer.masked_target(scorer.sums(), rows, candidates.clone(), tape))
             }
         };

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use plonge_data::MAX_DIM;
 use plonge_data::rows::{Column, Delimiter, Format};
 use plonge_data::text::Source;
-use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::idle::{self, Idle};
-use plonge_engine::settings::Settings;
+use plonge_engine::settings::{IN_MEMORY, Settings};
+use plonge_engine::{Result, common};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -129,6 +128,8 @@ fn has_two_columns(path: &str, encoding: Option<&str>) -> bool {
 
 pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
     let [settings, words] = split(settings)?;
+    let one = "vectors, a run of word vectors, or text";
+    common::check(&settings, M::NAME, &format!("{one}, or {}", sample::BOTH))?;
     let defaults = Config {
         model: M::NAME.into(),
         dim: None,
@@ -142,18 +143,13 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
         words: toml::Table::new(),
     };
     let mut config = Config { words: words.to_table(), ..settings.resolve(&defaults)? };
-    let Config { model, dim, data, alignment, cca, csls, .. } = &mut config;
+    let Config { data, alignment, cca, csls, .. } = &mut config;
     if data.path == sample::BOTH && data.second.is_empty() {
         data.second = sample::FRENCH.into();
     }
-    settings.require("model", model == M::NAME, &format!("must be {:?}", M::NAME))?;
-    settings.within("dim", dim.unwrap_or(1), 1..=MAX_DIM)?;
-    let one = "vectors, a run of word vectors, or text";
-    settings.require(
-        "data.path",
-        !data.path.is_empty(),
-        &format!("is missing; give --data {one}, or {}", sample::BOTH),
-    )?;
+    if data.path == IN_MEMORY {
+        data.second = IN_MEMORY.into();
+    }
     let is_in_one_file = data.second.is_empty() || data.second == data.path;
     if is_in_one_file && has_two_columns(&data.path, data.encoding.as_deref()) {
         let problem = "seems to hold both languages, in two columns; split it at its tabs, as with `cut -f1 FILE > first.txt; cut -f2 FILE > second.txt`, and use --data first.txt --set data.second=second.txt";
@@ -174,11 +170,7 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
         data.parallel.is_empty() || data.pairs.is_none(),
         "cannot be used with data.pairs",
     )?;
-    settings.require(
-        "data.hold_out",
-        (0.0..1.0).contains(&data.hold_out.unwrap_or(0.0)),
-        "must be a share from 0 to below 1",
-    )?;
+
     settings.within("alignment.rounds", alignment.rounds, 1..=1000)?;
     settings.within("alignment.tension", alignment.tension, 0.0..=50.0)?;
     settings.within("alignment.unaligned", alignment.unaligned, 0.001..=0.9)?;
@@ -193,7 +185,7 @@ pub(super) fn resolve<M: Method>(settings: &Settings) -> Result<Config> {
     }
     // Checked here, where a wrong key still has its line.
     let words = config.with_word_defaults(words, Language::First)?;
-    crate::config::resolve(words.get("model")?.unwrap_or(Kind::Skipgram), &words, None)?;
+    crate::defaults::resolve(words.get("model")?.unwrap_or(Kind::Skipgram), &words, None)?;
     Ok(config)
 }
 
@@ -212,7 +204,7 @@ impl Config {
         let [_, words] = split(settings)?;
         let resolve = |words: &Settings| {
             let words = self.with_word_defaults(words.clone(), Language::First)?;
-            crate::config::resolve(words.get("model")?.unwrap_or(Kind::Skipgram), &words, None)
+            crate::defaults::resolve(words.get("model")?.unwrap_or(Kind::Skipgram), &words, None)
         };
         let trained = ["dim", "context.", "sampling.", "training.", "lsa.", "text.min_count", "text.max_words"];
         let of_vectors = idle::when(&[
@@ -253,7 +245,8 @@ impl Config {
 }
 
 impl Data {
-    pub(super) fn format(&self) -> Format {
+    /// How a dictionary is read.
+    pub fn format(&self) -> Format {
         let Self { encoding, delimiter, header, columns, .. } = self.clone();
         Format { encoding, delimiter, header, columns, ..Format::default() }
     }

@@ -4,22 +4,18 @@ use std::marker::PhantomData;
 use std::path::Path;
 use std::time::Instant;
 
-use plonge_data::files;
 use plonge_data::tensor_file::{self, Entry, TensorFile};
 use plonge_data::text::Source;
-use plonge_engine::Result;
-use plonge_engine::device::{Demand, DeviceChoice};
-use plonge_engine::family::Merit;
-use plonge_engine::family::Wanted;
-use plonge_engine::guard;
+use plonge_data::{Store, files, layout};
+use plonge_engine::answer::{Neighbour, Wanted};
+use plonge_engine::device::{DeviceChoice, Requirements};
 use plonge_engine::idle::{self, Idle};
-use plonge_engine::pipeline::{Pipeline, files_at};
-use plonge_engine::report::{Report, Section};
-use plonge_engine::run::{INNER_RUNS, Run};
+use plonge_engine::learner::{Learner, RunFiles, SelectionMetric, files_at};
+use plonge_engine::run::{Run, WEIGHTS};
 use plonge_engine::settings::Settings;
 use plonge_engine::survey::Survey;
-use plonge_engine::train::Site;
-use plonge_engine::vectors::Neighbour;
+use plonge_engine::train::Trainer;
+use plonge_engine::{Error, Result, guard};
 use plonge_linear::Matrix;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +25,7 @@ use super::pairs::{self, Coverage, Splits};
 use super::translation::Translation;
 use super::{Inputs, Language, Method, Projection, SharedSpace};
 use crate::WordSpace;
+use crate::bilingual::inputs::{Languages, Summary};
 use crate::evaluation::{Evaluation, NamedSet, read_sets};
 
 const WHITENING: &str = "first.whitening";
@@ -63,16 +60,6 @@ pub struct Comparison {
     pub shared: Evaluation,
 }
 
-impl Comparison {
-    pub(super) fn section(&self, model: &str, by_section: bool) -> Section {
-        let after = format!("after {model}");
-        let columns =
-            [("alone", Some(&self.alone)), ("whitened", self.whitened.as_ref()), (&after, Some(&self.shared))];
-        let columns: Vec<_> = columns.into_iter().filter_map(|(heading, figures)| Some((heading, figures?))).collect();
-        Evaluation::section(&columns, by_section)
-    }
-}
-
 /// Two languages in one space, by method `M`.
 pub struct BilingualRun<M> {
     /// Each language's vectors before the projection.
@@ -81,7 +68,7 @@ pub struct BilingualRun<M> {
     pub config: Config,
     whitening: Option<Projection>,
     pub(super) splits: Splits,
-    method: PhantomData<M>,
+    method: PhantomData<fn() -> M>,
 }
 
 impl<M: Method> BilingualRun<M> {
@@ -93,6 +80,20 @@ impl<M: Method> BilingualRun<M> {
     /// The best words of the other language for each of `words`, by CSLS.
     pub fn translate(&self, from: Language, words: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
         self.shared.translate(&self.own, from, words, wanted)
+    }
+
+    /// Other `vectors` of `language`, from the same source as its own, as they come out of the map.
+    pub fn project(&self, language: Language, vectors: &WordSpace) -> Result<WordSpace> {
+        let projection = &self.shared.projections[language as usize];
+        let found = vectors.values.width();
+        let expected = projection.centre.len();
+        if found != expected {
+            return Err(Error::usage(format!(
+                "these vectors have {found} numbers for a word and the map takes {expected}; give vectors from the same source as the {} language's, or take the other language's map",
+                language.name()
+            )));
+        }
+        Ok(projection.apply(vectors))
     }
 
     pub fn compare(&self, sets: &[NamedSet]) -> Result<Comparison> {
@@ -121,15 +122,18 @@ impl<M: Method> BilingualRun<M> {
         entries.extend(
             self.whitening.iter().map(|Projection { map, .. }| Entry::new(WHITENING, map.values(), map.width())),
         );
-        tensor_file::write(&run.path().join(files::SPLITS), self.splits.entries(), None)?;
-        Ok(tensor_file::write(&run.weights_path(), entries, None)?)
+        tensor_file::write(run.store(), layout::SPLITS, self.splits.entries(), None)?;
+        Ok(tensor_file::write(run.store(), WEIGHTS, entries, None)?)
     }
 }
 
-impl<M: Method> Pipeline for BilingualRun<M> {
+impl<M: Method> Learner for BilingualRun<M> {
     const MODEL: &'static str = M::NAME;
     const SAMPLE: &'static str = "sample:bilingual";
+    const PATH_KEYS: &'static [&'static str] = &["data.second", "data.pairs", "data.parallel", "evaluation.sets"];
+    type Input = Languages;
     type Data = Inputs;
+    type Description = Summary;
     type Config = Config;
     type Metrics = Metrics;
 
@@ -145,8 +149,21 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         guard::is_shown(file)
     }
 
-    fn outputs(_: &Config) -> Vec<&'static str> {
-        [&[files::SPLITS][..], &INNER_RUNS].concat()
+    fn files(_: &Config) -> RunFiles {
+        RunFiles {
+            data: Inputs::FILES.into(),
+            results: vec![layout::SPLITS],
+            others: Language::BOTH.map(Language::name).into(),
+            ..RunFiles::default()
+        }
+    }
+
+    fn save_data(inputs: &Inputs, store: &Store) -> Result<()> {
+        inputs.save(store)
+    }
+
+    fn load_data(store: &Store) -> Result<Inputs> {
+        Inputs::load(store)
     }
 
     fn idle(config: &Config, _: Option<&Inputs>) -> Vec<Idle> {
@@ -158,23 +175,26 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         config.refuse_idle_words(settings, inputs.given.iter().any(Option::is_none))
     }
 
-    fn read(config: &Config) -> Result<Inputs> {
+    fn read(config: &Config, given: Option<Languages>) -> Result<Inputs> {
         // A fault in these should not wait until the training is over.
         read_sets(&config.evaluation.sets, &config.sets_format())?;
-        let inputs = Inputs::read(config)?;
+        let inputs = Inputs::read(config, given)?;
         if let [Some(first), Some(second)] = &inputs.given {
             Splits::new(&inputs.pairs, [first, second], config.data.hold_out, config.seed)?;
         }
         Ok(inputs)
     }
 
-    fn demand(inputs: &Inputs, _: &Config) -> Demand {
+    fn requirements(inputs: &Inputs, _: &Config) -> Requirements {
         let bytes = |space: &WordSpace| 12 * space.values.values().len() + 160 * space.values.width().pow(2);
-        Demand { total_bytes: inputs.given.iter().flatten().map(bytes).sum::<usize>() as u64, ..Demand::default() }
+        Requirements {
+            total_bytes: inputs.given.iter().flatten().map(bytes).sum::<usize>() as u64,
+            ..Requirements::default()
+        }
     }
 
-    fn survey(inputs: &Inputs, _: &Demand) -> Survey {
-        let mut survey = Survey::new(&inputs.summary, &[], &[]);
+    fn survey(inputs: &Inputs, _: &Requirements) -> Survey<Summary> {
+        let mut survey = Survey::new(inputs.summary.clone(), &[], &[]);
         survey.notes.clone_from(&inputs.summary.notes);
         survey.notes.push(format!("the first pairs: {:?}", &inputs.pairs[..inputs.pairs.len().min(3)]));
         if let [Some(first), Some(second)] = &inputs.given {
@@ -183,8 +203,8 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         survey
     }
 
-    fn fit(mut inputs: Inputs, config: Config, site: Site<'_>) -> Result<(Self, Metrics)> {
-        let Site { run, observer, .. } = site;
+    fn learn(mut inputs: Inputs, config: Config, trainer: Trainer<'_>) -> Result<(Self, Metrics)> {
+        let Trainer { run, observer, .. } = trainer;
         inputs.train(&config, run, observer)?;
         let own = inputs.take_spaces(run)?;
         let (splits, coverage) = Splits::new(&inputs.pairs, own.each_ref(), config.data.hold_out, config.seed)?;
@@ -237,25 +257,15 @@ impl<M: Method> Pipeline for BilingualRun<M> {
         }
         let whitening = M::IS_CCA.then(|| map(WHITENING, first.centre.len())).transpose()?;
         let whitening = whitening.map(|map| Projection { centre: first.centre.clone(), map });
-        let splits = Splits::load(&TensorFile::open(&run.path().join(files::SPLITS))?, &own)?;
+        let splits = Splits::load(&TensorFile::open(run.store(), layout::SPLITS)?, &own)?;
         let shared = SharedSpace::new([first, second], &config.csls);
         Ok(Self { own, shared, config, whitening, splits, method: PhantomData })
     }
 
-    fn merit(metrics: &Metrics) -> Option<Merit> {
-        metrics.valid.as_ref().map(|valid| Merit { name: "validation P@1", figure: valid.csls.precision_at_1 })
-    }
-
-    fn report(metrics: &Metrics) -> Report {
-        let Metrics { model, examples, components, .. } = metrics;
-        let kept = metrics.correlations.as_ref().map(|all| &all[..all.len().min(*components)]);
-        let range = kept.map(|kept| format!(", with correlations from {:.3} to {:.3}", kept[0], kept[kept.len() - 1]));
-        let whose = if metrics.aligned { "of the aligner's pairs" } else { "pairs" };
-        let fitted = format!("{model}: {components} components from {examples} {whose}{}", range.unwrap_or_default());
-        let sections = [Section::Text(fitted), Section::Text(metrics.coverage.to_string())]
-            .into_iter()
-            .chain(Translation::section([("valid", &metrics.valid), ("test", &metrics.test)]))
-            .chain(metrics.first_language.iter().map(|comparison| comparison.section(model, false)));
-        Report::new(metrics, sections.collect())
+    fn selection_metric(metrics: &Metrics) -> Option<SelectionMetric> {
+        metrics
+            .valid
+            .as_ref()
+            .map(|valid| SelectionMetric { name: "validation P@1", figure: valid.csls.precision_at_1 })
     }
 }

@@ -1,10 +1,7 @@
 //! The space that two languages share: the maps into it, and translation within it.
 
-use std::sync::OnceLock;
-
-use plonge_engine::Result;
-use plonge_engine::family::Wanted;
-use plonge_engine::vectors::Neighbour;
+use plonge_engine::answer::{Neighbour, Wanted};
+use plonge_engine::{Lazy, Result};
 use plonge_linear::{Hit, Matrix};
 
 use super::Language;
@@ -32,19 +29,19 @@ impl Projection {
 pub struct SharedSpace {
     pub projections: [Projection; 2],
     csls: Csls,
-    spaces: [OnceLock<WordSpace>; 2],
+    spaces: [Lazy<WordSpace>; 2],
     /// Half of each word's mean cosine to its nearest words in the other language.
-    handicaps: [OnceLock<Vec<f32>>; 2],
+    penalties: [Lazy<Vec<f32>>; 2],
 }
 
 impl SharedSpace {
     pub(super) fn new(projections: [Projection; 2], csls: &Csls) -> Self {
-        Self { projections, csls: csls.clone(), spaces: Default::default(), handicaps: Default::default() }
+        Self { projections, csls: csls.clone(), spaces: Default::default(), penalties: Default::default() }
     }
 
     pub(super) fn space(&self, own: &[WordSpace; 2], language: Language) -> &WordSpace {
         let side = language as usize;
-        self.spaces[side].get_or_init(|| self.projections[side].apply(&own[side]))
+        self.spaces[side].get(|| self.projections[side].apply(&own[side]))
     }
 
     /// How many words of `language` stand for it in CSLS.
@@ -54,7 +51,7 @@ impl SharedSpace {
         self.csls.sample.or(is_slow.then_some(SAMPLE_WORDS)).unwrap_or(usize::MAX).min(words[language as usize])
     }
 
-    /// The handicaps of `vectors`, which are words of `language` in the shared space.
+    /// The penalties of `vectors`, which are words of `language` in the shared space.
     fn crowding(&self, own: &[WordSpace; 2], language: Language, vectors: &Matrix) -> Vec<f32> {
         let (other, count) = (language.other(), self.sample(own, language.other()));
         let words = own[other as usize].values.height();
@@ -63,8 +60,8 @@ impl SharedSpace {
         vectors.nearest(&sample, None, self.csls.neighbours).into_iter().map(half_mean).collect()
     }
 
-    fn handicaps(&self, own: &[WordSpace; 2], language: Language) -> &[f32] {
-        self.handicaps[language as usize].get_or_init(|| self.crowding(own, language, self.space(own, language).unit()))
+    fn penalties(&self, own: &[WordSpace; 2], language: Language) -> &[f32] {
+        self.penalties[language as usize].get(|| self.crowding(own, language, self.space(own, language).unit()))
     }
 
     fn project(&self, own: &[WordSpace; 2], language: Language, words: impl IntoIterator<Item = u32>) -> Matrix {
@@ -82,7 +79,7 @@ impl SharedSpace {
         wanted: &Wanted,
     ) -> Result<Vec<Vec<Hit>>> {
         let queries = self.project(own, from, words.iter().copied());
-        self.space(own, from.other()).hits(&queries, by_csls.then(|| self.handicaps(own, from.other())), wanted, 0)
+        self.space(own, from.other()).hits(&queries, by_csls.then(|| self.penalties(own, from.other())), wanted, 0)
     }
 
     /// Scored by CSLS: twice the cosine, less each word's mean cosine to its neighbours in the other language.
@@ -94,11 +91,11 @@ impl SharedSpace {
         wanted: &Wanted,
     ) -> Result<Vec<Vec<Neighbour>>> {
         let ids = words.iter().map(|word| own[from as usize].words.require(word)).collect::<Result<Vec<_>>>()?;
-        let handicaps = self.crowding(own, from, &self.project(own, from, ids.iter().copied()));
-        let named = |(hits, handicap): (Vec<Hit>, f32)| {
+        let penalties = self.crowding(own, from, &self.project(own, from, ids.iter().copied()));
+        let named = |(hits, penalty): (Vec<Hit>, f32)| {
             own[from.other() as usize]
-                .named(hits.into_iter().map(|hit| Hit { score: 2.0 * (hit.score - handicap), ..hit }))
+                .named(hits.into_iter().map(|hit| Hit { score: 2.0 * (hit.score - penalty), ..hit }))
         };
-        Ok(self.hits(own, from, &ids, true, wanted)?.into_iter().zip(handicaps).map(named).collect())
+        Ok(self.hits(own, from, &ids, true, wanted)?.into_iter().zip(penalties).map(named).collect())
     }
 }

@@ -1,8 +1,7 @@
 //! How often a word's translation is among its nearest words in the other language.
 
 use plonge_engine::Result;
-use plonge_engine::family::Wanted;
-use plonge_engine::report::{Grid, Section};
+use plonge_engine::answer::Wanted;
 use serde::{Deserialize, Serialize};
 
 pub use super::pairs::Coverage;
@@ -69,23 +68,5 @@ impl Translation {
             baseline: baseline.map(|baseline| Precision::new(baseline, own, pairs, true)).transpose()?,
             protocol,
         }))
-    }
-
-    pub(super) fn section<'a>(all: impl IntoIterator<Item = (&'a str, &'a Option<Self>)>) -> Option<Section> {
-        let mut grid = Grid::new(["translation of unseen words", "P@1", "P@5", "P@10", "words"]);
-        for (label, translation) in all {
-            let Some(Self { csls, count, cosine, baseline, .. }) = translation else { continue };
-            let lines = [
-                (&*format!("{label}, by CSLS"), Some(*csls)),
-                ("  by cosine", Some(*cosine)),
-                ("  Procrustes baseline", *baseline),
-            ];
-            for (label, precision) in lines {
-                let Some(Precision { precision_at_1, precision_at_5, precision_at_10 }) = precision else { continue };
-                let shares = [precision_at_1, precision_at_5, precision_at_10].map(|share| format!("{share:.3}"));
-                grid.push(label, shares.into_iter().chain([count.to_string()]));
-            }
-        }
-        (!grid.rows.is_empty()).then_some(Section::Figures(grid))
     }
 }

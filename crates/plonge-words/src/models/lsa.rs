@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use plonge_data::Seed;
 use plonge_data::words::{BREAK, Corpus, TokenFile};
-use plonge_engine::device::Demand;
+use plonge_engine::device::Requirements;
 use plonge_engine::{Error, Result};
 use plonge_linear::{Matrix, Sparse};
 use rayon::prelude::*;
@@ -21,15 +21,15 @@ fn contexts(counts: &[u64], lsa: &Lsa) -> Range<usize> {
     lsa.skip_commonest..counts.partition_point(|&count| count >= lsa.min_context_count)
 }
 
-pub(crate) fn demand(corpus: &Corpus, config: &Config, lsa: &Lsa) -> Demand {
+pub(crate) fn requirements(corpus: &Corpus, config: &Config, lsa: &Lsa) -> Requirements {
     let dim = config.dim as f64;
     let factors = 20.0 * (corpus.words.len() as f64 + 2.0 * dim) * dim;
     let entries =
         expected_entries(&corpus.counts, contexts(&corpus.counts, lsa), corpus.summary.lines, config.context.window);
-    Demand {
+    Requirements {
         total_bytes: (factors + BYTES_PER_ENTRY * entries) as u64,
-        to_lower: Some("text.max_words, context.window or --dim"),
-        ..Demand::default()
+        to_lower: Some("text.max_words, context.window or dim"),
+        ..Requirements::default()
     }
 }
 

@@ -4,9 +4,8 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use plonge_engine::Result;
 use plonge_engine::tape::Tape;
-use plonge_engine::train::{Shard, Task};
+use plonge_engine::train::{Shard, Task, Training};
 
-use super::word2vec::Recipe;
 use crate::sentences::{Batch, Batches, Sentences};
 
 /// A way to predict tokens from the tokens near them.
@@ -23,8 +22,8 @@ pub(crate) struct PredictionTask<'a, S, P> {
 }
 
 impl<'a, S: Sentences, P> PredictionTask<'a, S, P> {
-    pub fn new(recipe: &Recipe, sentences: &'a S, prediction: P) -> Self {
-        Self { batches: Batches::new(sentences, &recipe.training, recipe.seed), prediction }
+    pub fn new(training: &Training, seed: u64, sentences: &'a S, prediction: P) -> Self {
+        Self { batches: Batches::new(sentences, training, seed), prediction }
     }
 }
 

@@ -67,7 +67,7 @@ impl<'a> NextWords<'a> {
     pub fn task<S: Sentences>(recipe: &'a Recipe, sentences: &'a S) -> PredictionTask<'a, S, Self> {
         let noise = Noise::new(sentences.counts(), &recipe.sampling);
         let negatives = WeightedAliasIndex::new(noise.chances.clone()).expect("every word has a chance");
-        PredictionTask::new(recipe, sentences, Self { recipe, noise, negatives })
+        PredictionTask::new(&recipe.training, recipe.seed, sentences, Self { recipe, noise, negatives })
     }
 }
 

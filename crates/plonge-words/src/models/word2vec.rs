@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 use plonge_data::tensor_file::TensorFile;
 use plonge_data::{Random, Seed};
 use plonge_engine::Result;
-use plonge_engine::device::Demand;
+use plonge_engine::device::Requirements;
 use plonge_engine::host::matrix;
 use plonge_engine::idle::{self, Idle};
 use plonge_engine::ops::{Pairing, Pattern, Reduction, dots, listed_dots, listed_sums, logistic_loss, reduce_rows};
@@ -89,7 +89,7 @@ impl Recipe {
         [own, self.training.idle(false)].concat()
     }
 
-    pub fn demand(&self, words: usize) -> Demand {
+    pub fn requirements(&self, words: usize) -> Requirements {
         let (words, dim, batch) = (words as f64, self.dim as f64, self.training.batch_size as f64);
         let (scores, scored_rows) = match self.sampling.negatives {
             Negatives::Count(count) => (batch * (self.context.window + 1 + count) as f64, dim),
@@ -97,12 +97,12 @@ impl Recipe {
         };
         let gathered = if self.sampling.negatives == Negatives::All { words } else { batch };
         let tables = 2.0 * words * dim * (1 + self.training.optimiser.slots()) as f64;
-        Demand {
+        Requirements {
             total_bytes: (4.0 * (tables + 8.0 * batch * dim + 4.0 * scores)) as u64,
             largest_tensor_bytes: (4.0 * (gathered * dim).max(scores * scored_rows)) as u64,
             operations_per_step: 6.0 * scores * dim,
             wants_f64: false,
-            to_lower: Some("--dim, training.batch_size or sampling.negatives"),
+            to_lower: Some("dim, training.batch_size or sampling.negatives"),
         }
     }
 
@@ -170,7 +170,7 @@ pub(crate) struct Neighbours<'a> {
 impl<'a> Neighbours<'a> {
     pub fn task<S: Sentences>(recipe: &'a Recipe, sentences: &'a S) -> PredictionTask<'a, S, Self> {
         let noise = Noise::new(sentences.counts(), &recipe.sampling);
-        PredictionTask::new(recipe, sentences, Self { recipe, noise })
+        PredictionTask::new(&recipe.training, recipe.seed, sentences, Self { recipe, noise })
     }
 
     /// Each query with the tokens that it predicts, at weight 1, and with `negatives` others, whose
@@ -195,13 +195,13 @@ impl<'a> Neighbours<'a> {
         let (mut pattern, mut weights) = (Pattern::with_capacity(count, expected), Vec::with_capacity(expected));
         for (position, window) in windows.iter().enumerate() {
             let (query, [before, after]) = self.recipe.architecture.question(position, &window);
-            let (predicted, rivals) =
-                (before.len() + after.len(), distances.iter().map(|distance| twice[position + distance]));
+            let predicted = before.len() + after.len();
+            let drawn = distances.iter().map(|distance| twice[position + distance]);
             pattern.extend(before.iter().chain(after).copied());
-            pattern.extend(rivals.clone().map(|(token, _)| token));
+            pattern.extend(drawn.clone().map(|(token, _)| token));
             pattern.close(query);
             weights.extend(std::iter::repeat_n(1.0, predicted));
-            weights.extend(rivals.map(|(_, weight)| weight * predicted as f32));
+            weights.extend(drawn.map(|(_, weight)| weight * predicted as f32));
         }
         (pattern, weights)
     }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Parser, Subcommand, ValueEnum};
-use plonge::data::FileOptions;
-use plonge::{DeviceChoice, Settings, Split, VectorSet};
+use clap::{Parser, Subcommand};
 
-use super::classes::{Classes, Features, Taxonomy};
+use super::values::{Baseline, Device, ExportFormat, Mapping, Split};
+use crate::data::FileOptions;
+use crate::{Settings, VectorSet};
 
 pub const MAX_THREADS: usize = 1024;
 
@@ -47,7 +47,7 @@ pub enum Command {
         run: PathBuf,
         /// Go on with another device than the run began on
         #[arg(long, value_enum)]
-        device: Option<DeviceChoice>,
+        device: Option<Device>,
     },
     /// Evaluate a run on held-out data
     #[command(after_help = "Example: plonge eval runs/facts --by-relation")]
@@ -172,7 +172,7 @@ pub struct Job {
     #[arg(long, value_name = "PATH")]
     pub data: Option<String>,
     #[arg(long, value_enum)]
-    pub device: Option<DeviceChoice>,
+    pub device: Option<Device>,
     /// Real numbers in each vector
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub dim: Option<i64>,
@@ -222,7 +222,7 @@ pub struct Eval {
     #[command(flatten)]
     pub reading: Reading,
     #[arg(long, value_enum, default_value = "flex")]
-    pub device: DeviceChoice,
+    pub device: Device,
 }
 
 #[derive(clap::Args)]
@@ -278,7 +278,7 @@ pub struct Predict {
     #[command(flatten)]
     pub reading: Reading,
     #[arg(long, value_enum, default_value = "flex")]
-    pub device: DeviceChoice,
+    pub device: Device,
 }
 
 #[derive(clap::Args)]
@@ -310,7 +310,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn options(&self) -> plonge::Result<FileOptions> {
+    pub fn options(&self) -> crate::Result<FileOptions> {
         let settings = self.encoding.iter().fold(Settings::default(), |all, label| all.with("data.encoding", &**label));
         self.set.iter().try_fold(settings, |all, assignment| all.with_assignment(assignment))?.file_options()
     }
@@ -322,31 +322,62 @@ impl VectorSource {
             VectorSet::Relations
         } else if self.rows {
             VectorSet::Rows
+        } else if self.second {
+            VectorSet::Second
         } else {
-            VectorSet::of_language(self.second)
+            VectorSet::Entities
         }
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ExportFormat {
-    Tsv,
-    Word2vec,
-    Word2vecBin,
-    Npy,
-    Safetensors,
+/// What stands for a graph's entities.
+#[derive(clap::Args)]
+pub struct Features {
+    /// For a graph: use this in place of the trained vectors
+    #[arg(long, value_enum)]
+    pub baseline: Option<Baseline>,
+    /// A run or a file of word vectors, for the words baseline and for lexical distance
+    #[arg(long, value_name = "VECTORS")]
+    pub words: Option<PathBuf>,
 }
 
-impl From<ExportFormat> for plonge::data::export::Format {
-    fn from(format: ExportFormat) -> Self {
-        match format {
-            ExportFormat::Tsv => Self::Tsv,
-            ExportFormat::Word2vec => Self::Word2Vec,
-            ExportFormat::Word2vecBin => Self::Word2VecBinary,
-            ExportFormat::Npy => Self::Npy,
-            ExportFormat::Safetensors => Self::Safetensors,
-        }
-    }
+#[derive(clap::Args)]
+pub struct Classes {
+    pub run: PathBuf,
+    /// An entity and one of its classes on each row [default: the graph's type facts]
+    #[arg(long, value_name = "FILE")]
+    pub classes: Option<PathBuf>,
+    /// The relation from an entity to its class [default: rdf:type]
+    #[arg(long, value_name = "NAME", conflicts_with = "classes")]
+    pub type_relation: Option<String>,
+    /// The true taxonomy: child and parent pairs, or RDF [default: the graph's rdfs:subClassOf facts]
+    #[arg(long, alias = "taxonomy", value_name = "FILE")]
+    pub reference: Option<PathBuf>,
+    #[command(flatten)]
+    pub features: Features,
+    /// Decides which instances are drawn
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(clap::Args)]
+pub struct Taxonomy {
+    #[command(flatten)]
+    pub classes: Classes,
+    /// Which of the two taxonomies to write or list
+    #[arg(long, value_enum, default_value = "soft")]
+    pub mapping: Mapping,
+    /// Write child and parent pairs, or Turtle if the name ends in .ttl; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub out: Vec<PathBuf>,
+    /// Leave out smaller classes
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = at_least_one())]
+    pub min_instances: usize,
+    /// How many entities to draw for each class [default: --min-instances]
+    #[arg(long, value_name = "N", value_parser = at_least_one())]
+    pub per_class: Option<usize>,
 }
 
 pub fn at_least_one() -> RangedU64ValueParser<usize> {
@@ -354,5 +385,5 @@ pub fn at_least_one() -> RangedU64ValueParser<usize> {
 }
 
 fn model_help() -> String {
-    format!("One of {}", plonge::families().map(plonge::Family::name).collect::<Vec<_>>().join(", "))
+    format!("One of {}", crate::families().map(crate::Family::name).collect::<Vec<_>>().join(", "))
 }

@@ -1,94 +1,146 @@
-//! The flags and commands that study what a graph's vectors know about classes.
+//! The commands that study what a graph's vectors know about classes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use plonge::Report;
-use plonge::data::FileOptions;
-use plonge::graph::classes::Taxonomy as Extracted;
-use plonge::graph::classes::{Baseline, ClassSource, Mapping, Study, StudyOptions, TaxonomyOptions};
+use plonge_classes::{ClassSource, Classification, Guess, Labelling, Scores, Study, StudyOptions, TaxonomyOptions};
+use plonge_data::FileOptions;
+use plonge_engine::survey::look_alike_note;
+use serde_json::json;
 
-use super::args::{Reading, at_least_one};
-
-/// What stands for a graph's entities.
-#[derive(clap::Args)]
-pub struct Features {
-    /// For a graph: use this in place of the trained vectors
-    #[arg(long, value_enum)]
-    pub baseline: Option<Baseline>,
-    /// A run or a file of word vectors, for the words baseline and for lexical distance
-    #[arg(long, value_name = "VECTORS")]
-    words: Option<PathBuf>,
-}
+use super::args::{Classes, Features, Taxonomy};
+use super::failures::Failures;
+use super::print::Report;
+use crate::Result;
+use crate::report::graph::{memberships, separability_note};
+use crate::report::grid::{Grid, Section};
 
 impl Features {
-    pub fn study(self, run: &Path, reading: FileOptions, seed: u64) -> plonge::Result<Study> {
-        plonge::study(run, StudyOptions { baseline: self.baseline, words: self.words, reading, seed })
+    pub fn study(self, run: &Path, reading: FileOptions, seed: u64) -> Result<Study> {
+        crate::study(run, StudyOptions { baseline: self.baseline.map(Into::into), words: self.words, reading, seed })
     }
 }
 
-#[derive(clap::Args)]
-pub struct Classes {
-    run: PathBuf,
-    /// An entity and one of its classes on each row [default: the graph's type facts]
-    #[arg(long, value_name = "FILE")]
-    classes: Option<PathBuf>,
-    /// The relation from an entity to its class [default: rdf:type]
-    #[arg(long, value_name = "NAME", conflicts_with = "classes")]
-    type_relation: Option<String>,
-    /// The true taxonomy: child and parent pairs, or RDF [default: the graph's rdfs:subClassOf facts]
-    #[arg(long, alias = "taxonomy", value_name = "FILE")]
-    reference: Option<PathBuf>,
-    #[command(flatten)]
-    features: Features,
-    /// Decides which instances are drawn
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    #[command(flatten)]
-    reading: Reading,
+fn look_alikes(labels: &Option<[String; 2]>) -> Option<Section> {
+    labels.as_ref().map(|[a, b]| Section::Note(look_alike_note([a, b])))
+}
+
+pub fn classification(found: &Classification) -> Report {
+    let mut grid = Grid::new([&*format!("node classification by {}", found.features), "accuracy", "entities"]);
+    grid.push_shares(
+        format!("cross-validation, C = {}", found.constant),
+        &[found.cross_validation],
+        found.training_labels,
+    );
+    grid.push_shares("test", &[found.accuracy], found.count);
+    grid.push_shares("  majority baseline", &[found.majority], found.count);
+    let mut sections = vec![Section::Figures(grid)];
+    if found.training_unknown + found.unknown > 0 {
+        sections.push(Section::Text(format!(
+            "labelled entities with no vector: {} in training, {} in the test",
+            found.training_unknown, found.unknown
+        )));
+    }
+    sections.extend(look_alikes(&found.look_alikes));
+    Report::new(&json!({ "classification": found }), sections)
+}
+
+/// Labels the entities `names`, or else all that have none. An unknown name fails its own row.
+pub fn label(study: &Study, labels: &Path, names: Option<&[String]>) -> Result<Report> {
+    let Labelling { guesses, look_alikes: alike } = study.label(labels, names)?;
+    let mut failures = Failures::default();
+    let mut grid = Grid::new(["name", "label", "score"]);
+    let mut rows = Vec::new();
+    for (place, guess) in guesses.iter().enumerate() {
+        match guess {
+            Ok(guess @ Guess { name, label, score }) => {
+                grid.push(name, [label.clone(), format!("{score:.4}")]);
+                rows.push(json!(guess));
+            }
+            Err(error) => {
+                let name = &names.unwrap_or_default()[place];
+                failures.record("among the entities", error);
+                grid.push(name, [String::new(), String::new()]);
+                rows.push(json!({ "name": name, "error": error.to_string() }));
+            }
+        }
+    }
+    failures.require_some(guesses.len())?;
+    let sections = [Section::Records(grid)].into_iter().chain(look_alikes(&alike)).chain(failures.notes("entities"));
+    Ok(Report::new(&rows, sections.collect()))
 }
 
 impl Classes {
-    fn open(self) -> plonge::Result<(Study, ClassSource)> {
+    fn open(self) -> Result<(Study, ClassSource)> {
         let source = ClassSource { file: self.classes, relation: self.type_relation, taxonomy: self.reference };
         Ok((self.features.study(&self.run, self.reading.options()?, self.seed)?, source))
     }
 
-    pub fn separability(self) -> plonge::Result<Report> {
+    pub fn separability(self) -> Result<Report> {
         let (study, source) = self.open()?;
-        Ok(study.separability(&source)?.report())
+        let found = study.separability(&source)?;
+        let cells = |Scores { precision, recall, f1, pairs }| {
+            [precision, recall, f1].map(|share| format!("{:.1}", 100.0 * share)).into_iter().chain([pairs.to_string()])
+        };
+        let mut grid =
+            Grid::new([&*format!("separability by {}, %", found.features), "precision", "recall", "F1", "pairs"]);
+        grid.push(format!("{} classes", found.classes), cells(found.overall));
+        grid.push("  majority baseline", cells(found.majority));
+        let breakdowns = [
+            ("taxonomic distance", &found.by_taxonomic_distance, 2),
+            ("lexical distance", &found.by_lexical_distance, 2),
+            ("class size", &found.by_size, 0),
+        ];
+        for (measure, bands, digits) in breakdowns {
+            for band in bands {
+                grid.push(format!("{measure} from {:.digits$}", band.from), cells(band.scores));
+            }
+        }
+        Ok(Report::new(
+            &json!({ "separability": found }),
+            vec![Section::Figures(grid), Section::Text(separability_note(&found))],
+        ))
     }
-}
-
-#[derive(clap::Args)]
-pub struct Taxonomy {
-    #[command(flatten)]
-    classes: Classes,
-    /// Which of the two taxonomies to write or list
-    #[arg(long, value_enum, default_value = "soft")]
-    mapping: Mapping,
-    /// Write child and parent pairs, or Turtle if the name ends in .ttl; may be repeated
-    #[arg(long, value_name = "FILE")]
-    pub out: Vec<PathBuf>,
-    /// Leave out smaller classes
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = at_least_one())]
-    min_instances: usize,
-    /// How many entities to draw for each class [default: --min-instances]
-    #[arg(long, value_name = "N", value_parser = at_least_one())]
-    per_class: Option<usize>,
 }
 
 impl Taxonomy {
-    pub fn extract(self) -> plonge::Result<Report> {
+    pub fn extract(self) -> Result<Report> {
         let Self { classes, mapping, out, min_instances, per_class } = self;
         let inputs =
             [Some(&classes.run), classes.classes.as_ref(), classes.reference.as_ref(), classes.features.words.as_ref()];
-        let out =
-            out.iter().map(|path| plonge::output(path, inputs.iter().flatten())).collect::<plonge::Result<Vec<_>>>()?;
-        out.iter().try_for_each(|out| Extracted::is_turtle(out).map(drop))?;
+        let out = out.iter().map(|path| crate::output(path, inputs.iter().flatten())).collect::<Result<Vec<_>>>()?;
+        out.iter().try_for_each(|out| plonge_classes::Taxonomy::is_turtle(out).map(drop))?;
         let (study, source) = classes.open()?;
-        let taxonomy = study
+        let found = study
             .taxonomy(&source, TaxonomyOptions { min_instances, per_class: per_class.unwrap_or(min_instances) })?;
-        out.iter().try_for_each(|out| taxonomy.write(mapping, out))?;
-        Ok(taxonomy.report(out.is_empty().then_some(mapping)))
+        out.iter().try_for_each(|out| found.write(mapping.into(), out))?;
+
+        let mut sections = taxonomy(&found);
+        if out.is_empty() {
+            let rows = found.edges(mapping.into()).map(|edge| edge.map(str::to_owned).into()).collect();
+            sections.push(Section::Figures(Grid { rows, ..Grid::new(["child", "parent"]) }));
+        }
+        Ok(Report::new(&json!({ "taxonomy": found }), sections))
     }
+}
+
+fn taxonomy(found: &plonge_classes::Taxonomy) -> Vec<Section> {
+    let plonge_classes::Taxonomy { classes, entities, features, hard, soft, .. } = found;
+    let summary = format!(
+        "{entities} entities of {classes} classes, by {features}: {} edges by hard mapping, {} by soft",
+        hard.edges.len(),
+        soft.edges.len()
+    );
+    let mut grid = Grid::new(["against the reference", "precision", "recall", "F1", "its edges"]);
+    let agreements = [
+        ("hard, direct edges", hard.direct),
+        ("hard, closure", hard.closure),
+        ("soft, direct edges", soft.direct),
+        ("soft, closure", soft.closure),
+    ];
+    for (label, agreement) in agreements {
+        if let Some(agreement) = agreement {
+            grid.push_shares(label, &[agreement.precision, agreement.recall, agreement.f1], agreement.reference_edges);
+        }
+    }
+    [summary, memberships(&found.memberships)].map(Section::Text).into_iter().chain(grid.unless_empty()).collect()
 }

@@ -2,8 +2,21 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use plonge::Report;
-use plonge::engine::report::{Grid, Section};
+use serde::Serialize;
+
+use crate::report::grid::{Grid, Section};
+
+/// A command's result in both of its forms: data for programs, and tables for people.
+pub struct Report {
+    pub json: serde_json::Value,
+    pub sections: Vec<Section>,
+}
+
+impl Report {
+    pub fn new(data: &impl Serialize, sections: Vec<Section>) -> Self {
+        Self { json: serde_json::to_value(data).expect("results have only text keys"), sections }
+    }
+}
 
 pub fn report(report: &Report, json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
-use plonge::Observer;
-use plonge::engine::train::{EpochReport, Progress};
 
-use super::printable;
+use super::print::printable;
+use crate::Observer;
+use crate::engine::train::{EpochReport, Progress};
 
 /// How often a log file gets a line when no validation gives it one.
 const QUIET: Duration = Duration::from_secs(10);

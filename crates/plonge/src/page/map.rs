@@ -1,11 +1,13 @@
 //! The searchable map of a run's vectors. `map.js` draws it.
 
 use maud::{Markup, PreEscaped, html};
-use plonge_engine::host::Host;
+use plonge_data::VectorSet;
+use plonge_engine::host::{Host, HostTensor};
 use plonge_linear::Matrix;
 use serde::Serialize;
 
 use super::layout;
+use crate::trained::Kind;
 use crate::{Result, Trained};
 
 /// These keep a page under 5 MB.
@@ -26,16 +28,24 @@ struct Map {
 }
 
 pub(super) fn of(trained: &dyn Trained) -> Result<Markup> {
-    let (sets, mut map, mut values, mut width, mut total) = (trained.mapped_sets(), Map::default(), Vec::new(), 1, 0);
+    // Two languages are in one space.
+    let sets: &[_] = match trained.kind() {
+        Kind::Languages => &[(VectorSet::Entities, "first language"), (VectorSet::Second, "second language")],
+        _ => &[(VectorSet::Entities, "")],
+    };
+    let mut map = Map::default();
+    let mut values = Vec::new();
+    let mut width = 1;
+    let mut total = 0;
     for &(set, label) in sets {
         let vectors = trained.vectors(set)?;
-        let (rows, all) = (Host::<f32>::of(vectors.values), vectors.count);
+        let (rows, all) = (Host::<f32>::of(vectors.values.clone()), vectors.count);
         let mean_bytes = vectors.names.iter().take(all).map(str::len).sum::<usize>().div_ceil(all.max(1)).max(1);
         let count = all.min(MOST_NAMES.min(NAME_BYTES / mean_bytes).div_ceil(sets.len()));
         // Words come commonest first, and other names in an order that means nothing.
         for id in (0..count).map(|i| if vectors.kind == "word" { i } else { i * all / count }) {
             map.names.push(vectors.names.name(id as u32).into());
-            values.extend_from_slice(rows.row(id));
+            values.extend_from_slice(rows.row(id as u32));
         }
         map.sets.push((label, map.names.len()));
         (width, total) = (rows.width(), total + all);

@@ -1,19 +1,21 @@
 //! A run, or several side by side, as one HTML page that needs no other file and no network.
 
 mod charts;
+mod exhibits;
 mod layout;
 mod map;
 
 use std::path::{Path, PathBuf};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-
-use plonge_engine::report::{Drawing, Grid, Section};
-use plonge_engine::run::{COMPARISON, PAGE_TITLE_END, REPORT, is_page};
+use plonge_data::layout::{COMPARISON, PAGE_TITLE_END, REPORT, is_page};
+use plonge_engine::learner::SelectionMetric;
 use plonge_engine::train::EpochReport;
+use plonge_words::bilingual::Language;
 use serde_json::Value;
 
-use crate::{DeviceChoice, Error, Report, Result, Run, Settings, family_of};
+use crate::report::grid::{Grid, Section};
+use crate::{DeviceChoice, Error, Result, Run, Settings, family_of, report};
 
 const ENDINGS: [&str; 2] = ["html", "htm"];
 
@@ -25,17 +27,27 @@ struct Summary {
     name: String,
     run: Run,
     settings: Settings,
-    figures: Report,
-    merit: Option<plonge_engine::family::Merit>,
+    /// Its metrics, for programs and for people.
+    json: Value,
+    figures: Vec<Section>,
+    selection: Option<SelectionMetric>,
     log: Vec<EpochReport>,
 }
 
 impl Summary {
     fn of(path: &Path) -> Result<Self> {
         let run = Run::open(path)?;
-        let (figures, merit) = family_of(&run)?.figures(&run)?;
+        let (metrics, selection) = family_of(&run)?.figures(&run)?;
         let name = path.file_name().map_or(path.to_string_lossy(), |name| name.to_string_lossy()).into_owned();
-        Ok(Self { name, settings: run.settings()?, figures, merit, log: run.epochs()?, run })
+        Ok(Self {
+            name,
+            settings: run.settings()?,
+            json: serde_json::to_value(&metrics).expect("metrics have only text keys"),
+            figures: report::metrics(&metrics),
+            selection,
+            log: run.epochs()?,
+            run,
+        })
     }
 }
 
@@ -82,18 +94,11 @@ fn of_one(summary @ Summary { run, settings, .. }: &Summary) -> Result<Markup> {
         h2 { "Figures" }
         (figures(summary))
         (curves(std::slice::from_ref(summary))?)
-        @for exhibit in trained.exhibits()? {
-            h2 { (exhibit.title) }
-            p.note { (exhibit.caption) }
-            figure.exhibit { (PreEscaped(match exhibit.drawing {
-                Drawing::Svg(svg) => svg,
-                Drawing::Bars(bars) => charts::bars(&bars)?,
-            })) }
-        }
+        @for exhibit in trained.exhibits()? { (exhibits::section(exhibit)?) }
         h2 { "Map" }
         (map::of(&*trained)?)
         h2 { "The data as read" }
-        (sections(&family.describe(run)?))
+        (sections(&report::survey(&family.describe(run)?)))
         details { summary { "Config" } (table(&config)) }
     })
 }
@@ -107,10 +112,14 @@ fn of_several(all: &[Summary]) -> Result<Markup> {
             grid.push(label, cells);
         }
     };
-    for name in all.iter().filter_map(|own| own.merit.map(|merit| merit.name)) {
+    for name in all.iter().filter_map(|own| own.selection.map(|selection| selection.name)) {
         row(
             name,
-            &|own| own.merit.filter(|merit| merit.name == name).map(|merit| format!("{:.3}", merit.figure)),
+            &|own| {
+                own.selection
+                    .filter(|selection| selection.name == name)
+                    .map(|selection| format!("{:.3}", selection.figure))
+            },
             false,
         );
     }
@@ -122,7 +131,7 @@ fn of_several(all: &[Summary]) -> Result<Markup> {
         ("seconds of training", "/train_seconds"),
     ];
     for (label, pointer) in headlines {
-        row(label, &|own| Some(format!("{:.3}", own.figures.json.pointer(pointer)?.as_f64()?)), false);
+        row(label, &|own| Some(format!("{:.3}", own.json.pointer(pointer)?.as_f64()?)), false);
     }
     for (key, _) in all.iter().flat_map(|own| own.settings.iter()) {
         row(key, &|own| Some(own.settings.get::<toml::Value>(key).ok()??.to_string()), true);
@@ -142,14 +151,14 @@ fn figures(summary: &Summary) -> Markup {
         json.as_object().into_iter().flat_map(|fields| fields.values()).for_each(|value| protocols(value, found));
     }
     let mut found = Vec::new();
-    protocols(&summary.figures.json, &mut found);
+    protocols(&summary.json, &mut found);
     html! { (sections(&summary.figures)) @for protocol in found { p.note { (protocol) } } }
 }
 
 /// Each stage has charts of its own, since its loss is another.
 fn curves(all: &[Summary]) -> Result<Markup> {
     let mut logs: Vec<(String, Vec<EpochReport>)> = all.iter().map(|own| (own.name.clone(), own.log.clone())).collect();
-    for (own, inner) in all.iter().flat_map(|own| plonge_engine::run::INNER_RUNS.map(|inner| (own, inner))) {
+    for (own, inner) in all.iter().flat_map(|own| Language::BOTH.map(|language| (own, language.name()))) {
         let path = own.run.path().join(inner);
         logs.extend(
             Run::is_at(&path)
@@ -178,9 +187,9 @@ fn curves(all: &[Summary]) -> Result<Markup> {
     )
 }
 
-fn sections(report: &Report) -> Markup {
+fn sections(sections: &[Section]) -> Markup {
     html! {
-        @for section in &report.sections {
+        @for section in sections {
             @match section {
                 Section::Text(text) | Section::Note(text) => p.line { (text) },
                 Section::Figures(grid) | Section::Records(grid) => (table(grid)),

@@ -9,15 +9,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use plonge_data::files;
-use plonge_engine::family::Merit;
-use plonge_engine::report::{Grid, Section};
+use plonge_engine::learner::SelectionMetric;
 use plonge_engine::run::open_lock;
 use plonge_engine::train::{EpochReport, Progress};
 use serde::Serialize;
-
-use crate::{Error, Observer, Protected, Report, Result, Run, Settings, family, family_of};
 use space::Space;
 use stopping::Field;
+
+use crate::registry::with_paths_located;
+use crate::{Error, Observer, Protected, Result, Run, Settings, family, family_of};
 
 const PLAN: &str = "sweep.toml";
 /// The first line of a plan, which tells it from a config of the user's.
@@ -72,7 +72,7 @@ pub struct Sweep {
 struct Record {
     log: Vec<EpochReport>,
     epochs: usize,
-    merit: Option<Merit>,
+    selection: Option<SelectionMetric>,
     diverged: bool,
 }
 
@@ -87,6 +87,7 @@ fn planned_epochs(run: &Run) -> Result<usize> {
 impl Sweep {
     /// Checks the settings of every trial, for a sweep in `folder`. It writes nothing.
     pub fn new(settings: &Settings, folder: impl AsRef<Path>) -> Result<Self> {
+        let settings = &with_paths_located(settings);
         let mut base = settings.clone();
         let space = Space::take(&mut base)?;
         let protected = Protected::default().with_files(settings.config_files()).with_files(settings.paths());
@@ -118,10 +119,7 @@ impl Sweep {
         // The plans of the first release have no heading.
         let is_sweep = earlier.starts_with(PLAN_HEADING) || (is_planned && has_begun);
         if !is_planned && is_sweep && has_begun {
-            return Err(Error::usage(format!(
-                "{} holds a sweep with other settings; choose another --out",
-                self.folder.display()
-            )));
+            return Err(Error::bad_destination(&self.folder, "holds a sweep with other settings"));
         }
         let trials: Vec<String> = (1..=self.trials()).map(trial_name).collect();
         let results = [BEST, TABLE].into_iter().chain(trials.iter().map(String::as_str));
@@ -178,33 +176,39 @@ impl Sweep {
                 "this run has no validation figure to choose by; hold data out, or for words set evaluation.sets",
             )
         };
-        let merit = run.is_finished().then(|| family_of(&run)?.figures(&run)?.1.ok_or_else(unmeasured)).transpose()?;
+        let selection =
+            run.is_finished().then(|| family_of(&run)?.figures(&run)?.1.ok_or_else(unmeasured)).transpose()?;
         Ok(Some(Record {
             log: run.epochs()?,
             epochs: planned_epochs(&run)?,
-            merit,
+            selection,
             diverged: path.join(DIVERGED).exists(),
         }))
     }
 
     /// None until the trial is over. It then joins the `field`.
-    fn settle(&self, number: usize, field: &mut Field) -> Result<Option<(Trial, Option<Merit>)>> {
-        let Some(Record { log, epochs, merit, diverged }) = self.record(number)? else { return Ok(None) };
-        let (status, stopped_at, figure) = match (field.stop(&log, epochs), merit) {
+    fn settle(&self, number: usize, field: &mut Field) -> Result<Option<(Trial, Option<SelectionMetric>)>> {
+        let Some(Record { log, epochs, selection, diverged }) = self.record(number)? else { return Ok(None) };
+        let (status, stopped_at, figure) = match (field.stop(&log, epochs), selection) {
             (Some((_, mark)), _) => (Status::Stopped, Some(mark.epoch), Some(mark.figure)),
-            (None, Some(merit)) => (Status::Finished, None, Some(merit.figure)),
+            (None, Some(selection)) => (Status::Finished, None, Some(selection.figure)),
             (None, None) if diverged => (Status::Diverged, None, None),
             (None, None) => return Ok(None),
         };
         if self.space.stop_early {
             field.add(&log, epochs);
         }
-        let merit = merit.filter(|_| status == Status::Finished);
-        Ok(Some((Trial { number, values: self.values(number), status, stopped_at, figure }, merit)))
+        let selection = selection.filter(|_| status == Status::Finished);
+        Ok(Some((Trial { number, values: self.values(number), status, stopped_at, figure }, selection)))
     }
 
     /// Trains the trial until it is over, if it is not.
-    fn complete(&self, number: usize, field: &mut Field, observer: &dyn Observer) -> Result<(Trial, Option<Merit>)> {
+    fn complete(
+        &self,
+        number: usize,
+        field: &mut Field,
+        observer: &dyn Observer,
+    ) -> Result<(Trial, Option<SelectionMetric>)> {
         if let Some(settled) = self.settle(number, field)? {
             return Ok(settled);
         }
@@ -229,11 +233,14 @@ impl Sweep {
         self.begin()?;
         let mut field = Field::default();
         let settled = (1..=self.trials()).map(|number| self.complete(number, &mut field, observer));
-        let (trials, merits): (Vec<Trial>, Vec<Option<Merit>>) = settled.collect::<Result<_>>()?;
-        let finished = merits.iter().enumerate().filter_map(|(i, merit)| Some((i + 1, (*merit)?)));
+        let (trials, selections): (Vec<Trial>, Vec<Option<SelectionMetric>>) = settled.collect::<Result<_>>()?;
+        let finished = selections.iter().enumerate().filter_map(|(i, selection)| Some((i + 1, (*selection)?)));
         let best = finished.rev().max_by(|a, b| a.1.figure.total_cmp(&b.1.figure));
-        let results =
-            Results { measure: best.map(|(_, merit)| merit.name), trials, best: best.map(|(number, _)| number) };
+        let results = Results {
+            measure: best.map(|(_, selection)| selection.name),
+            trials,
+            best: best.map(|(number, _)| number),
+        };
         let _alone = self.lock()?;
         files::write_json(&self.folder.join(TABLE), &results)?;
         if let Some(number) = results.best {
@@ -253,7 +260,7 @@ impl Sweep {
     /// Runs one trial. It can be stopped early only if all before it are over.
     pub fn run_trial(&self, number: usize, observer: &dyn Observer) -> Result<Results> {
         if !(1..=self.trials()).contains(&number) {
-            return Err(Error::usage(format!("--trial must be from 1 to {}", self.trials())));
+            return Err(Error::usage(format!("the trial must be from 1 to {}", self.trials())));
         }
         self.begin()?;
         let mut field = Field::default();
@@ -261,8 +268,8 @@ impl Sweep {
         if !(1..number).all(|earlier| matches!(self.settle(earlier, &mut field), Ok(Some(_)))) {
             field = Field::default();
         }
-        let (trial, merit) = self.complete(number, &mut field, observer)?;
-        Ok(Results { measure: merit.map(|merit| merit.name), trials: vec![trial], best: None })
+        let (trial, selection) = self.complete(number, &mut field, observer)?;
+        Ok(Results { measure: selection.map(|selection| selection.name), trials: vec![trial], best: None })
     }
 }
 
@@ -288,26 +295,5 @@ impl Observer for Referee<'_> {
 
     fn should_stop(&self) -> bool {
         self.is_stopped.load(Ordering::Relaxed) || self.observer.should_stop()
-    }
-}
-
-impl Results {
-    pub fn report(&self) -> Report {
-        let keys = self.trials[0].values.keys().map(String::as_str);
-        let mut grid =
-            Grid::new(["trial"].into_iter().chain(keys).chain([self.measure.unwrap_or("validation"), "outcome"]));
-        for Trial { number, values, status, stopped_at, figure } in &self.trials {
-            let outcome = match stopped_at {
-                Some(epoch) => format!("stopped after epoch {epoch}"),
-                None if self.best == Some(*number) => "best".into(),
-                None => format!("{status:?}").to_lowercase(),
-            };
-            let cells = values.values().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-            grid.push(
-                number.to_string(),
-                cells.chain([figure.map(|figure| format!("{figure:.4}")).unwrap_or_default(), outcome]),
-            );
-        }
-        Report::new(self, vec![Section::Figures(grid)])
     }
 }

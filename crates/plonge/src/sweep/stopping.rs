@@ -8,7 +8,7 @@ use plonge_engine::train::EpochReport;
 /// A trial is judged after these shares of its epochs.
 const RUNGS: [f64; 2] = [0.25, 0.5];
 /// And only where this many earlier trials were.
-const FEWEST_RIVALS: usize = 3;
+const FEWEST_EARLIER: usize = 3;
 
 /// A trial's best validation figure up to an epoch.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,18 +32,18 @@ fn marks(log: &[EpochReport], epochs: usize) -> Vec<Mark> {
 }
 
 impl Field {
-    /// The first rung at which the trial is below the median of its rivals, and its mark there.
+    /// The first rung at which the trial is below the median of its earlier, and its mark there.
     pub fn stop(&self, log: &[EpochReport], epochs: usize) -> Option<(usize, Mark)> {
         marks(log, epochs).into_iter().enumerate().find(|&(rung, mark)| {
-            let rivals = &self.0[rung];
-            rivals.len() >= FEWEST_RIVALS
-                && 2 * rivals.iter().filter(|&&rival| rival > mark.figure).count() > rivals.len()
+            let earlier = &self.0[rung];
+            earlier.len() >= FEWEST_EARLIER
+                && 2 * earlier.iter().filter(|&&rival| rival > mark.figure).count() > earlier.len()
         })
     }
 
     pub fn add(&mut self, log: &[EpochReport], epochs: usize) {
         let reached = self.stop(log, epochs).map_or(RUNGS.len(), |(rung, _)| rung + 1);
-        self.0.iter_mut().zip(marks(log, epochs)).take(reached).for_each(|(rivals, mark)| rivals.push(mark.figure));
+        self.0.iter_mut().zip(marks(log, epochs)).take(reached).for_each(|(earlier, mark)| earlier.push(mark.figure));
     }
 }
 

@@ -1,0 +1,184 @@
+//! Training a model of triples, and opening it again.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use plonge_data::graph::{Graph, GraphBuilder, GraphSource, HeldOut};
+use plonge_data::layout::CALIBRATION;
+use plonge_data::text::Source;
+use plonge_data::{Seed, Store, files};
+use plonge_engine::device::{Compute, DeviceChoice, Requirements};
+use plonge_engine::grow::InheritedKeys;
+use plonge_engine::idle::Idle;
+use plonge_engine::learner::{Learner, RunFiles, SelectionMetric};
+use plonge_engine::run::Run;
+use plonge_engine::settings::Settings;
+use plonge_engine::survey::Survey;
+use plonge_engine::table::Init;
+use plonge_engine::train::{Trainer, TrainingSummary};
+use plonge_engine::{Result, weights};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, Strategy};
+use crate::defaults::Shape;
+use crate::describe::Description;
+use crate::evaluation::{Calibration, Evaluation, affordable};
+use crate::model::TripleModel;
+use crate::run::GraphRun;
+use crate::scoring::Layout;
+use crate::training::TripleTask;
+use crate::{defaults, describe, growth};
+
+/// The contents of `metrics.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Metrics {
+    #[serde(flatten)]
+    pub training: TrainingSummary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid: Option<Evaluation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<Evaluation>,
+}
+
+fn build<M: TripleModel>(graph: &Graph, config: &Config<M::Options>, init: &mut Init) -> M {
+    let model = M::new(Layout::new(graph, config).sizes(config), &config.options, init);
+    weights::start_layers(model, init.seed(), init.device())
+}
+
+impl<M: TripleModel> Learner for GraphRun<M> {
+    const MODEL: &'static str = M::NAME;
+    const SAMPLE: &'static str = "sample:world";
+    const INHERITED_KEYS: InheritedKeys = InheritedKeys {
+        fixed: &["options.", "embedding.reciprocal", "embedding.entity_length"],
+        carried_over: &["data.exclude", "data.literals", "data.typed_names", "objective.", "sampling."],
+        dependents: &[
+            ("objective.loss", &["objective.margin", "objective.regulariser_weight"]),
+            ("objective.regulariser", &["objective.regulariser_weight"]),
+            ("objective.relation_weight", &["sampling.relation_negatives"]),
+            ("sampling.strategy", &["sampling.negatives"]),
+        ],
+    };
+    type Input = GraphBuilder;
+    type Data = Graph;
+    type Description = Description;
+    type Config = Config<M::Options>;
+    type Metrics = Metrics;
+
+    fn configure(settings: &Settings, graph: Option<&Graph>) -> Result<Self::Config> {
+        defaults::resolve::<M>(settings, graph.map_or(Shape::UNKNOWN, Shape::of))
+    }
+
+    fn inputs(config: &Self::Config) -> Result<Vec<Source>> {
+        config.data.files()
+    }
+
+    fn would_read(file: &Path) -> bool {
+        GraphSource::would_read(file)
+    }
+
+    fn files(_: &Self::Config) -> RunFiles {
+        RunFiles { data: Graph::FILES.into(), results: vec![CALIBRATION], ..RunFiles::default() }
+    }
+
+    fn save_data(data: &Graph, store: &Store) -> Result<()> {
+        Ok(data.save(store)?)
+    }
+
+    fn load_data(store: &Store) -> Result<Graph> {
+        Ok(Graph::load(store)?)
+    }
+
+    fn idle(config: &Self::Config, graph: Option<&Graph>) -> Vec<Idle> {
+        config.idle(graph)
+    }
+
+    fn read(config: &Self::Config, given: Option<GraphBuilder>) -> Result<Graph> {
+        config.data.read(config.seed, &config.grow, given)
+    }
+
+    fn requirements(graph: &Graph, config: &Self::Config) -> Requirements {
+        let weights = Init::measure(config.training.batch_size, |init| build::<M>(graph, config, init));
+        let (training, sampling, dim) = (&config.training, &config.sampling, config.dim as f64);
+        let batch = training.batch_size.min(2 * graph.train.len()) as f64;
+        let negatives = sampling.negatives.count(graph.summary.trained_entities) as f64;
+        let copies = if sampling.strategy == Strategy::Shared { training.shards as f64 } else { batch };
+        let (scores, rows) = (
+            4.0 * batch * negatives,
+            4.0 * dim * (3.0 * batch * (1.0 + sampling.relation_negatives as f64) + copies * negatives),
+        );
+        let gathered_at_once =
+            if sampling.strategy == Strategy::Shared { 4.0 * dim * negatives.max(batch) } else { rows };
+        Requirements {
+            total_bytes: weights
+                .total_bytes
+                .saturating_mul(1 + training.optimiser.slots() as u64)
+                .saturating_add((2.0 * (scores + rows)) as u64),
+            largest_tensor_bytes: weights.gathered_bytes.max(scores.max(gathered_at_once) as u64),
+            operations_per_step: 6.0 * batch * negatives * dim,
+            wants_f64: false,
+            to_lower: Some("dim, training.batch_size or sampling.negatives"),
+        }
+    }
+
+    fn survey(graph: &Graph, requirements: &Requirements) -> Survey<Description> {
+        describe::survey(graph, requirements)
+    }
+
+    fn learn(graph: Graph, config: Self::Config, trainer: Trainer<'_>) -> Result<(Self, Metrics)> {
+        let (model, training) = {
+            let inheritance = growth::inheritance::<M>(&graph, &config, trainer.observer)?;
+            let task = TripleTask::<M>::new(&graph, &config);
+            let model =
+                task.constrained(build(&graph, &config, &mut Init::random(Seed(config.seed), &trainer.compute.device)));
+            trainer.stage(&config.training, inheritance.as_ref()).train(&task, model)?
+        };
+        let trained = Self { model, graph, config, calibration: OnceLock::new() };
+        trainer.run.store().write_json(CALIBRATION, &trained.calibration()?)?;
+        let (scorer, graph) = (trained.scorer(), &trained.graph);
+        let classifier = trained.classifier(graph)?;
+        let evaluate = |name: &str, split: &HeldOut| {
+            let (facts, all) =
+                (affordable(graph.entities.len(), &split.facts, usize::MAX, trained.config.seed), split.facts.len());
+            if facts.len() < all {
+                trainer.observer.note(&format!(
+                    "{name} ranks a sample of {} of its {all} facts; evaluating the run ranks all",
+                    facts.len()
+                ));
+            }
+            Evaluation::new(&scorer, graph, split, &facts, classifier.as_ref())
+        };
+        let metrics = Metrics {
+            training: trainer.summary(Self::MODEL, training),
+            valid: evaluate("validation", &graph.valid)?,
+            test: evaluate("the test", &graph.test)?,
+        };
+        drop(classifier);
+        Ok((trained, metrics))
+    }
+
+    fn restore(graph: Graph, config: Self::Config, run: &Run, device: DeviceChoice) -> Result<Self> {
+        let size = Init::measure(512, |init| build::<M>(&graph, &config, init));
+        let compute = Compute::open(
+            device,
+            &Requirements {
+                total_bytes: size.total_bytes,
+                largest_tensor_bytes: size.gathered_bytes,
+                ..Requirements::default()
+            },
+        )?;
+        let model = weights::load(build(&graph, &config, &mut Init::blank(&compute.device)), &run.open_weights()?)?;
+        let calibration: OnceLock<Option<Calibration>> = OnceLock::new();
+        if run.is_finished() {
+            let saved: Option<Calibration> = run.store().read_json(CALIBRATION)?;
+            if saved.as_ref().is_some_and(|saved| !saved.covers(&graph)) {
+                return Err(files::damaged(&run.store().path_of(CALIBRATION), "it lacks a relation").into());
+            }
+            calibration.get_or_init(|| saved);
+        }
+        Ok(Self { model, graph, config, calibration })
+    }
+
+    fn selection_metric(metrics: &Metrics) -> Option<SelectionMetric> {
+        metrics.valid.as_ref().map(|valid| SelectionMetric { name: "validation MRR", figure: valid.links.figures.mrr })
+    }
+}

@@ -1,0 +1,53 @@
+//! Data for a model that is known only at run time.
+
+use plonge_data::graph::GraphBuilder;
+use plonge_data::hierarchy::HierarchyBuilder;
+use plonge_data::tables::DatabaseBuilder;
+use plonge_data::words::Tokenised;
+use plonge_engine::{Error, Result};
+use plonge_words::bilingual::Languages;
+
+/// What [`fit`](crate::fit) trains on. Each of the values converts with `into`.
+#[non_exhaustive]
+pub enum Data {
+    /// Whatever `data.path` names.
+    AtPath,
+    Graph(Box<GraphBuilder>),
+    Hierarchy(Box<HierarchyBuilder>),
+    Text(Box<Tokenised>),
+    Languages(Box<Languages>),
+    Database(Box<DatabaseBuilder>),
+}
+
+/// The input of a family.
+pub trait Input: Sized {
+    /// None for [`Data::AtPath`]. Data of another kind is refused for this `model`.
+    fn of(data: Data, model: &str) -> Result<Option<Self>>;
+}
+
+macro_rules! input {
+    ($($variant:ident($input:ident)),*) => {$(
+        impl From<$input> for Data {
+            fn from(input: $input) -> Self {
+                Self::$variant(input.into())
+            }
+        }
+
+        impl Input for $input {
+            fn of(data: Data, model: &str) -> Result<Option<Self>> {
+                match data {
+                    Data::AtPath => Ok(None),
+                    Data::$variant(input) => Ok(Some(*input)),
+                    _ => Err(Error::usage(format!("{model} cannot train on this kind of data; give it a {}", stringify!($input)))),
+                }
+            }
+        }
+    )*};
+}
+input!(
+    Graph(GraphBuilder),
+    Hierarchy(HierarchyBuilder),
+    Text(Tokenised),
+    Languages(Languages),
+    Database(DatabaseBuilder)
+);

@@ -1,0 +1,285 @@
+//! What can be asked of a trained model of any family.
+
+mod graph;
+mod hierarchy;
+mod tables;
+mod words;
+
+use std::path::{Path, PathBuf};
+
+use plonge_classes::{Separability, Study, StudyOptions};
+use plonge_data::{FileOptions, Split, VectorSet};
+use plonge_engine::answer::{Lookups, Neighbour, Vocabulary, Wanted};
+use plonge_engine::guard::Output;
+use plonge_engine::vectors::Vectors;
+use plonge_engine::{Error, Result};
+use plonge_graph::evaluation::Part;
+use plonge_hierarchy::Picture;
+use plonge_words::WordSpace;
+use plonge_words::bilingual::Language;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::figures::Evaluation;
+use crate::query::{Query, Reply};
+use crate::questions::Question;
+
+/// What a model is of, which decides what it can be asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    Graph,
+    /// RDF2Vec, which has the vectors of a graph and scores no triples.
+    Walks,
+    Hierarchy,
+    Words,
+    Languages,
+    Database,
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Graph => "a knowledge graph",
+            Self::Walks => "rdf2vec",
+            Self::Hierarchy => "a hierarchy",
+            Self::Words => "word vectors",
+            Self::Languages => "two languages",
+            Self::Database => "a database",
+        })
+    }
+}
+
+impl Kind {
+    fn unsupported<T>(self, request: &str) -> Result<T> {
+        Err(Error::Unsupported(format!("{request} is not for {self}")))
+    }
+}
+
+/// What to evaluate on.
+#[derive(Clone, Debug, Default)]
+pub struct EvaluationOptions {
+    pub split: Split,
+    /// Takes the place of the split.
+    pub file: Option<PathBuf>,
+    /// For a graph: false triples to classify beside the true ones.
+    pub negatives: Option<PathBuf>,
+    /// For a hierarchy: the nodes that each word of `file` may mean.
+    pub senses: Option<PathBuf>,
+    /// How to read those files, where that is not as the run read its data.
+    pub reading: FileOptions,
+}
+
+impl EvaluationOptions {
+    /// Refuses the options of the other kinds.
+    fn check(&self, kind: Kind) -> Result<()> {
+        let options = [("negatives", &self.negatives, Kind::Graph), ("senses", &self.senses, Kind::Hierarchy)];
+        match options.into_iter().find(|&(_, given, owner)| given.is_some() && owner != kind) {
+            Some((name, ..)) => Err(Error::usage(format!("a file of {name} is not for {kind}; leave it out"))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What a report shows of a model besides its metrics.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Exhibit {
+    /// Link prediction for each relation.
+    Relations {
+        split: Split,
+        parts: Vec<Part>,
+    },
+    Separability(Box<Separability>),
+    Disk {
+        svg: String,
+        dim: usize,
+    },
+    Attention {
+        svg: String,
+    },
+}
+
+/// Where the names of one form of query, and those of its answers, come from.
+pub struct Terms<'a> {
+    /// For each of [`Query::names`].
+    pub asked: Vec<Vocabulary<'a>>,
+    /// None unless the reply is a list of names.
+    pub answers: Option<Vocabulary<'a>>,
+}
+
+/// A trained model, which threads may share. What its kind cannot do is an [`Error::Unsupported`].
+pub trait Trained: Send + Sync {
+    fn kind(&self) -> Kind;
+
+    /// A reply or an error for each of `queries`, in their order. The whole batch fails only for an unknown candidate,
+    /// or for a model that cannot score.
+    fn ask(&self, queries: &[Query], wanted: &Wanted) -> Result<Vec<Result<Reply>>> {
+        if let Some(unknown) = self.sift_candidates(queries, wanted).1.into_iter().next() {
+            return Err(unknown);
+        }
+        let mut replies: Vec<Option<Result<Reply>>> = queries.iter().map(|_| None).collect();
+        let mut lookups = Lookups::default();
+        for form in forms(queries) {
+            let mut places = Vec::new();
+            for (place, query) in queries.iter().enumerate().filter(|(_, query)| query.form() == form.form()) {
+                let looked_up = terms(self, query).and_then(|terms| {
+                    terms
+                        .asked
+                        .into_iter()
+                        .zip(query.names())
+                        .try_for_each(|(names, name)| lookups.id(names, name).map(drop))
+                });
+                match looked_up {
+                    Ok(()) => places.push(place),
+                    Err(error) => replies[place] = Some(Err(error)),
+                }
+            }
+            if places.is_empty() {
+                continue;
+            }
+            // One list of candidates may serve several forms, and each takes its own.
+            let wanted = terms(self, form)?.answers.map_or_else(|| wanted.clone(), |names| wanted.among(names));
+            let valid: Vec<&Query> = places.iter().map(|&place| &queries[place]).collect();
+            let answered = match *form {
+                Query::Similar { set, .. } => {
+                    each(&valid, |query| self.nearest_among(set, query.names()[0], &wanted).map(Reply::Neighbours))
+                }
+                _ => self.answer(&valid, &wanted)?,
+            };
+            for (place, reply) in places.into_iter().zip(answered) {
+                replies[place] = Some(reply);
+            }
+        }
+        Ok(replies.into_iter().map(|reply| reply.expect("a model replies to each query")).collect())
+    }
+
+    /// [`Trained::ask`] with one query.
+    fn ask_one(&self, query: &Query, wanted: &Wanted) -> Result<Reply> {
+        self.ask(std::slice::from_ref(query), wanted)?.remove(0)
+    }
+
+    /// `wanted` without the candidates that could answer none of `queries`, and an error for each of those.
+    fn sift_candidates(&self, queries: &[Query], wanted: &Wanted) -> (Wanted, Vec<Error>) {
+        let Some(listed) = &wanted.candidates else { return (wanted.clone(), Vec::new()) };
+        let vocabularies: Vec<_> =
+            forms(queries).into_iter().filter_map(|query| terms(self, query).ok()?.answers).collect();
+        let mut lookups = Lookups::default();
+        let mut known = Vec::new();
+        let mut errors = Vec::new();
+        for name in listed {
+            let is_known = vocabularies.iter().any(|names| names.find(name).is_some());
+            match vocabularies.first() {
+                Some(&names) if !is_known => errors.extend(lookups.id(names, name).err()),
+                _ => known.push(name.clone()),
+            }
+        }
+        (Wanted { candidates: Some(known), ..*wanted }, errors)
+    }
+
+    /// The answers to `query` that were trained on.
+    fn known_answers(&self, _query: &Query) -> Result<Vec<&str>> {
+        Ok(Vec::new())
+    }
+
+    /// The questions of a file, one on each row. Words are of this `language`.
+    fn read_questions(&self, _path: &Path, _reading: &FileOptions, _language: Language) -> Result<Vec<Question>> {
+        self.kind().unsupported("a file of questions")
+    }
+
+    fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>>;
+
+    fn vocabulary(&self, set: VectorSet) -> Result<Vocabulary<'_>> {
+        Ok(self.vectors(set)?.vocabulary)
+    }
+
+    /// The `top` other names: by cosine, or in a hierarchy by the negated distance.
+    fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Vec<Neighbour>> {
+        self.nearest_among(set, name, &Wanted::top(top))
+    }
+
+    fn nearest_among(&self, set: VectorSet, name: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
+        self.vectors(set)?.nearest_among(name, wanted)
+    }
+
+    fn evaluate(&self, options: &EvaluationOptions) -> Result<Evaluation>;
+
+    fn exhibits(&self) -> Result<Vec<Exhibit>> {
+        Ok(Vec::new())
+    }
+
+    /// The Poincaré disk or RelBERT's attention, as an SVG document.
+    fn draw(&self, _picture: &Picture) -> Result<String> {
+        Err(Error::Unsupported("this run has no picture; poincare has its disk, and RelBERT its attention".into()))
+    }
+
+    /// For a graph: what its vectors know about classes.
+    fn study(&self, _options: StudyOptions) -> Result<Study> {
+        Err(Error::Unsupported(format!("this is for runs of a knowledge graph, and not of {}", self.kind())))
+    }
+
+    /// For two languages: other `vectors` of one of them, as they come out of its map.
+    fn project(&self, _set: VectorSet, _vectors: &WordSpace) -> Result<WordSpace> {
+        Err(Error::Unsupported("only a run of two languages has a map to apply".into()))
+    }
+
+    /// For a database: writes the target's table, or else the file of `new_rows`, with its blanks filled. Returns how
+    /// many rows were answered.
+    fn write_filled(
+        &self,
+        _new_rows: Option<&Path>,
+        _reading: &FileOptions,
+        _wanted: &Wanted,
+        _out: &Output,
+    ) -> Result<usize> {
+        self.kind().unsupported("a filled table")
+    }
+
+    /// What a family writes for [`Trained::ask`]: the terms of each query that it answers, other than `Similar`.
+    fn terms(&self, _query: &Query) -> Result<Option<Terms<'_>>> {
+        Ok(None)
+    }
+
+    /// What a family writes for [`Trained::ask`]: the replies to some queries of one form, whose names and
+    /// candidates are all known.
+    fn answer(&self, _queries: &[&Query], _wanted: &Wanted) -> Result<Vec<Result<Reply>>> {
+        self.kind().unsupported("this question")
+    }
+}
+
+/// The first query of each form.
+fn forms(queries: &[Query]) -> Vec<&Query> {
+    let mut forms: Vec<&Query> = Vec::new();
+    for query in queries {
+        if forms.iter().all(|known| known.form() != query.form()) {
+            forms.push(query);
+        }
+    }
+    forms
+}
+
+fn terms<'a>(model: &'a (impl Trained + ?Sized), query: &Query) -> Result<Terms<'a>> {
+    if let &Query::Similar { set, .. } = query {
+        return model.vocabulary(set).map(|names| Terms { asked: vec![names], answers: Some(names) });
+    }
+    model.terms(query)?.map_or_else(|| model.kind().unsupported("this question"), Ok)
+}
+
+/// For queries that gain nothing from being answered together.
+fn each(queries: &[&Query], reply: impl Fn(&Query) -> Result<Reply> + Sync) -> Vec<Result<Reply>> {
+    queries.par_iter().map(|query| reply(query)).collect()
+}
+
+/// The names of `queries`, each of which has `N`.
+fn names_of<'a, const N: usize>(queries: &[&'a Query]) -> Vec<[&'a str; N]> {
+    queries.iter().map(|query| query.names().try_into().expect("the queries are of one form")).collect()
+}
+
+fn replies<T>(all: Vec<T>, reply: impl Fn(T) -> Reply) -> Vec<Result<Reply>> {
+    all.into_iter().map(|one| Ok(reply(one))).collect()
+}
+
+fn require_main(set: VectorSet, reason: &str) -> Result<()> {
+    if set == VectorSet::Entities { Ok(()) } else { Err(Error::Unsupported(reason.into())) }
+}
