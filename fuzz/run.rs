@@ -29,7 +29,8 @@ fn copy(from: &Path, to: &Path, files: &mut Vec<PathBuf>) {
 }
 
 static FILES: LazyLock<(tempfile::TempDir, Vec<PathBuf>)> = LazyLock::new(|| {
-    let (folder, mut files) = (tempfile::tempdir().unwrap(), Vec::new());
+    let folder = tempfile::tempdir().unwrap();
+    let mut files = Vec::new();
     copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures"), folder.path(), &mut files);
     (folder, files)
 });
@@ -64,7 +65,8 @@ fn ask(folder: &Path) -> plonge::Result<()> {
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [file, flags, changes @ ..] = input else { return };
     let path = &FILES.1[usize::from(*file) % FILES.1.len()];
-    let (folder, marker) = (path.parent().unwrap(), path.with_file_name("run.json"));
+    let folder = path.parent().unwrap();
+    let marker = path.with_file_name("run.json");
     let originals = [path, &marker].map(|path| (path, fs::read(path).unwrap()));
     let mut bytes = originals[0].1.clone();
     for &[high, low, byte] in changes.as_chunks().0 {

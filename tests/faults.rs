@@ -11,13 +11,17 @@ use crate::harness::{Folder, WORLD};
 
 /// Saves take much of the time here, so many kills fall into one.
 fn survives_kills(flags: &str) {
-    let (folder, clock) = (Folder::new(), Instant::now());
+    let folder = Folder::new();
+    let clock = Instant::now();
     let train = format!("train {flags} --device ndarray --set training.checkpoint_seconds=0.01");
     folder.run(&format!("{train} --out whole"));
-    let (mut longest, mut killed, mut tries) = (clock.elapsed(), 0, 0..200);
+    let mut longest = clock.elapsed();
+    let mut killed = 0;
+    let mut tries = 0..200;
     while killed < 20 {
         let attempt = tries.next().expect("the run ends before it can be killed");
-        let (run, share) = (format!("run{attempt}"), (Seed(7).at(attempt).0 % 1000) as f64 / 1000.0);
+        let run = format!("run{attempt}");
+        let share = (Seed(7).at(attempt).0 % 1000) as f64 / 1000.0;
         let mut child = folder
             .command(&format!("{train} --out {run}"))
             .stderr(Stdio::null())
@@ -119,7 +123,8 @@ fn changed_data_is_refused_by_name_and_moved_data_is_not_needed() {
 
 #[test]
 fn a_run_killed_while_it_reads_starts_over() {
-    let (folder, facts) = (Folder::new(), "a\tr\tb\nb\tr\tc\n");
+    let folder = Folder::new();
+    let facts = "a\tr\tb\nb\tr\tc\n";
     assert!(Command::new("mkfifo").arg(folder.path("facts")).status().unwrap().success());
     let train = "train --model distmult --data facts --dim 4 --epochs 2 --device ndarray";
     let mut child = folder.command(&format!("{train} --out run")).spawn().unwrap();
@@ -199,7 +204,8 @@ fn input_past_a_limit_is_refused_within_two_gigabytes() {
         ("train --model lsa --data many.txt --set context.window=40", "lower text.max_words, context.window"),
         ("train --model relbert-a --data sample:library --dim 8192", "of memory"),
     ] {
-        let (plain, clock) = (folder.command(line), Instant::now());
+        let plain = folder.command(line);
+        let clock = Instant::now();
         let mut capped = Command::new("sh");
         capped.args(["-c", "ulimit -v 2000000 && exec \"$@\"", "sh"]).arg(plain.get_program()).args(plain.get_args());
         let output = capped.args(["--threads", "2"]).current_dir(folder.path("")).output().unwrap();

@@ -53,7 +53,8 @@ fn assert_answers(path: &Path, folder: &Folder) {
     let answers = folder.text("answers.json");
     let mut recorded = serde_json::Deserializer::from_str(&answers).into_iter::<Value>();
     for question in folder.text("questions.txt").lines() {
-        let (found, recorded) = (folder.json(question), recorded.next().unwrap().unwrap());
+        let found = folder.json(question);
+        let recorded = recorded.next().unwrap().unwrap();
         assert!(agrees(&found, &recorded), "{}, {question}: {found} for {recorded}", path.display());
     }
 }
@@ -93,7 +94,8 @@ fn any_cut_or_altered_file_is_detected() {
                 && path.extension().is_some_and(|kind| kind != "svg")
         };
         for path in entries(&folder.path("run")).into_iter().filter(is_read) {
-            let (whole, name) = (fs::read(&path).unwrap(), path.file_name().unwrap().to_str().unwrap());
+            let whole = fs::read(&path).unwrap();
+            let name = path.file_name().unwrap().to_str().unwrap();
             let mut altered = whole.clone();
             // A digit stays a digit, so that the file still parses.
             let at = whole.iter().rposition(u8::is_ascii_digit).unwrap_or(whole.len() / 2);

@@ -107,22 +107,24 @@ fn a_file_is_evaluated_with_its_labels_and_new_names() {
 fn scores_ranks_and_neighbours_follow_from_the_exports() {
     let folder = Folder::new();
     let fact = |i: usize| format!("e{}\tr{}\te{}\n", i % 23, i % 3, (i * i + 1) % 19);
-    let (train, test) = ((0..50).map(fact).collect::<String>(), (50..60).map(fact).collect::<String>());
+    let train = (0..50).map(fact).collect::<String>();
+    let test = (50..60).map(fact).collect::<String>();
     folder.write("kg/train.txt", &train);
     folder.write("kg/test.txt", &test);
     let metrics = folder.json("train --model distmult --data kg --dim 8 --device ndarray --set embedding.reciprocal=false --set data.hold_out=0 --out run");
     folder.run("export run --format tsv --out e.tsv");
     folder.run("export run --format tsv --relations --out r.tsv");
-    let (entities, relations) = (exported(&folder.text("e.tsv")), exported(&folder.text("r.tsv")));
+    let entities = exported(&folder.text("e.tsv"));
+    let relations = exported(&folder.text("r.tsv"));
     let score = |[h, r, t]: [&str; 3]| (0..8).map(|i| entities[h][i] * relations[r][i] * entities[t][i]).sum::<f64>();
 
     let mut ranks = Vec::new();
     for (line, end) in test.lines().flat_map(|line| [(line, 0), (line, 2)]) {
         let fact: [&str; 3] = line.split('\t').collect::<Vec<_>>().try_into().unwrap();
-        let rivals =
+        let others =
             entities.keys().map(|name| std::array::from_fn(|i| if i == end { name.as_str() } else { fact[i] }));
-        let is_false = |rival: &[&str; 3]| !train.lines().chain(test.lines()).any(|line| line == rival.join("\t"));
-        ranks.push(1.0 + rivals.filter(is_false).filter(|&rival| score(rival) > score(fact)).count() as f64);
+        let is_false = |other: &[&str; 3]| !train.lines().chain(test.lines()).any(|line| line == other.join("\t"));
+        ranks.push(1.0 + others.filter(is_false).filter(|&other| score(other) > score(fact)).count() as f64);
     }
     assert!((figure(&metrics, "test.mean_rank") - ranks.iter().sum::<f64>() / 20.0).abs() < 1e-9);
 

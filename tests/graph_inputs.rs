@@ -44,7 +44,8 @@ fn a_name_cannot_turn_the_line_around() {
     let folder = Folder::new();
     folder.write("facts.tsv", "a\u{202e}z\tr\tb\nb\tr\tc\u{2067}\n");
     folder.run(&format!("{TRAIN} --data facts.tsv --out run"));
-    let (text, json) = (folder.run("similar run b"), folder.run("similar run b --json"));
+    let text = folder.run("similar run b");
+    let json = folder.run("similar run b --json");
     assert!(
         text.is_ascii() && text.contains("a\\u{202e}z") && json.is_ascii() && json.contains("a\\u202ez"),
         "{text}{json}"

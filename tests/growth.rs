@@ -83,8 +83,8 @@ fn growing_keeps_what_was_excluded_and_what_was_labelled_false() {
 
 #[test]
 fn a_hierarchy_grows_beside_its_parents() {
-    let (folder, tree) =
-        (Folder::new(), |nodes: usize| (1..nodes).map(|i| format!("n{i} n{}\n", (i - 1) / 4)).collect::<String>());
+    let folder = Folder::new();
+    let tree = |nodes: usize| (1..nodes).map(|i| format!("n{i} n{}\n", (i - 1) / 4)).collect::<String>();
     folder.write("old", tree(150));
     folder.write("new", tree(170));
     for model in ["translational", "poincare"] {
@@ -113,7 +113,8 @@ fn words_grow_and_none_is_lost() {
 #[test]
 #[ignore = "needs the public data sets"]
 fn codex_grows_by_a_tenth_and_its_probabilities_hold() {
-    let (folder, data) = (Folder::new(), public_path("kg/codex-s"));
+    let folder = Folder::new();
+    let data = public_path("kg/codex-s");
     let is_late = |name: &str| plonge::data::Seed(0).named(name).0.is_multiple_of(10);
     for split in ["train.txt", "valid.txt", "test.txt"] {
         let all = std::fs::read_to_string(data.join(split)).unwrap();

@@ -211,7 +211,8 @@ fn the_defaults_serve_shallow_forests_and_deep_trees() {
 #[test]
 #[ignore = "needs the public data sets"]
 fn long_the_nouns_beat_the_paper_and_know_their_parents() {
-    let (folder, data) = (Folder::new(), |name: &str| public_data(&format!("hierarchy/{name}")));
+    let folder = Folder::new();
+    let data = |name: &str| public_data(&format!("hierarchy/{name}"));
     let metrics = folder
         .json(&format!("train --model poincare --data {} --dim 10 --out run", data("wordnet-nouns/direct.tsv.gz")));
     assert!(
@@ -231,7 +232,8 @@ fn long_the_nouns_beat_the_paper_and_know_their_parents() {
 /// the root that is none.
 fn assert_parents_win(folder: &Folder) {
     let run = HierarchyRun::<Poincare>::open(folder.path("run")).unwrap();
-    let (nodes, above) = (&run.data.nodes, &run.data.train);
+    let nodes = &run.data.nodes;
+    let above = &run.data.train;
     let tops: Vec<u32> = above.owners().filter(|&node| above.of(node).len() == 1).collect();
     let mut wins = Vec::new();
     for node in above.owners() {
@@ -252,7 +254,8 @@ fn assert_parents_win(folder: &Folder) {
 #[test]
 #[ignore = "needs the public data sets"]
 fn both_cpu_backends_train_the_mammals() {
-    let (folder, data) = (Folder::new(), public_data("hierarchy/wordnet-mammals/direct.tsv"));
+    let folder = Folder::new();
+    let data = public_data("hierarchy/wordnet-mammals/direct.tsv");
     for device in ["ndarray", "cpu"] {
         let metrics = folder
             .json(&format!("train --model poincare --data {data} --dim 5 --device {device} --out run --overwrite"));

@@ -193,7 +193,8 @@ impl Reader {
 
 #[test]
 fn every_form_gives_the_result_of_the_clean_file() {
-    let (folder, mut failures) = (prepared(), Vec::new());
+    let folder = prepared();
+    let mut failures = Vec::new();
     for reader in readers() {
         let clean = reader.result(&folder, reader.text.as_bytes(), "utf-8").unwrap();
         assert!(clean.lines().count() > 1, "{}: {clean}", reader.name);
@@ -208,7 +209,8 @@ fn every_form_gives_the_result_of_the_clean_file() {
 
 #[test]
 fn what_is_no_data_is_refused_as_what_it_is() {
-    let (folder, mut failures) = (prepared(), Vec::new());
+    let folder = prepared();
+    let mut failures = Vec::new();
     for reader in readers() {
         let latin: Vec<u8> = reader.text.chars().map(|c| c as u8).collect();
         let place = format!("input:{}: ", 1 + reader.text.lines().position(|line| !line.is_ascii()).unwrap());
@@ -239,7 +241,8 @@ fn what_is_no_data_is_refused_as_what_it_is() {
 
 #[test]
 fn a_bad_row_is_refused_with_its_line() {
-    let (folder, mut failures) = (prepared(), Vec::new());
+    let folder = prepared();
+    let mut failures = Vec::new();
     for reader in readers().into_iter().filter(|reader| reader.header.is_some()) {
         let with_line = |row: &str| {
             let mut rows: Vec<String> = reader.text.replace('\t', ",").lines().map(str::to_owned).collect();
@@ -265,7 +268,8 @@ fn names_are_the_same_in_every_output_and_never_drive_the_terminal() {
     expected.sort_unstable();
     assert_eq!(exported(&folder.text("vectors.tsv")).keys().collect::<Vec<_>>(), expected);
     let answers = folder.json("predict graph --head NA --relation r0 --include-known");
-    let (mut found, printed) = (names(&answers), folder.run("predict graph --head NA --relation r0 --include-known"));
+    let mut found = names(&answers);
+    let printed = folder.run("predict graph --head NA --relation r0 --include-known");
     assert!(printed.lines().skip(1).map(|line| line.split('\t').next().unwrap()).eq(found.iter().copied()));
     found.sort_unstable();
     assert_eq!(found, expected);

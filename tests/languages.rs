@@ -60,7 +60,8 @@ fn csls_matches_a_plain_formula() {
     };
     let answers = folder.json("predict run --word e7");
     for (answer, name) in answers.as_array().unwrap().iter().zip(names(&answers)) {
-        let (x, y) = (&first["e7"], &second[name]);
+        let x = &first["e7"];
+        let y = &second[name];
         let expected =
             2.0 * cosine(x, y) - crowding(x, second.values().collect()) - crowding(y, first.values().collect());
         assert!((figure(answer, "score") - expected).abs() < 1e-5);

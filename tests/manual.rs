@@ -15,7 +15,8 @@ fn page(name: &str) -> String {
 /// `.ci/run` runs the tests and installs, as the README's other lines do.
 #[test]
 fn every_command_in_the_readme_runs_and_its_first_answer_is_right() {
-    let (folder, readme) = (Folder::new(), page("README.md"));
+    let folder = Folder::new();
+    let readme = page("README.md");
     folder.write("configs/quickstart.toml", page("configs/quickstart.toml"));
     folder.write("facts.tsv", "head\trelation\ttail\nAda\tknows\tBen\nBen\tknows\tCy\n");
     let blocks = readme.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
@@ -100,7 +101,8 @@ fn the_reference_of_keys_is_current_and_whole() {
 fn init_writes_a_config_whose_comments_are_the_defaults() {
     let folder = Folder::new();
     for family in plonge::families() {
-        let (model, file) = (family.name(), format!("{}.toml", family.name()));
+        let model = family.name();
+        let file = format!("{}.toml", family.name());
         folder.run(&format!("init --model {model} --seed 3 --out {file}"));
         let is_default = |line: &str| {
             line.strip_prefix("# ").is_some_and(|rest| rest.parse::<toml::Table>().is_ok_and(|table| table.len() == 1))
@@ -161,7 +163,8 @@ fn every_config_is_valid_and_finds_its_data_where_the_script_puts_it() {
 
 /// Runs the download script against a server that answers with the file of `root` that has the name asked for.
 fn fetch(folder: &Folder, root: &Path, list: &Path, sets: &[&str]) -> Output {
-    let (server, root) = (TcpListener::bind("127.0.0.1:0").unwrap(), root.to_owned());
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let root = root.to_owned();
     let origin = format!("http://{}", server.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut client in server.incoming().flatten() {

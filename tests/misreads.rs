@@ -70,7 +70,8 @@ fn a_network_listed_once_is_not_closed_and_an_ontology_is() {
     let drawn = |stream: usize, i: usize, below: usize| Seed(stream as u64).at(i).0 as usize % below;
     let ring = lines(60, |i| format!("v{} v{}", i / 2, i / 2 + 1 + i % 2));
     let random = lines(1200, |i| {
-        let (a, b) = (drawn(1, i, 200), drawn(2, i, 200));
+        let a = drawn(1, i, 200);
+        let b = drawn(2, i, 200);
         format!("v{} v{}", a.min(b), a.max(b))
     });
     for text in [ring, random] {

@@ -40,8 +40,10 @@ proptest! {
 
     #[test]
     fn every_format_reads_back_any_names(all in prop::collection::btree_set(name(), 1..8), bits in prop::collection::vec(prop::num::f32::NORMAL, 24)) {
-        let (folder, names) = (Folder::new(), all.iter().map(String::as_str).collect::<Names>());
-        let (path, values) = (folder.path("file"), &bits[..3 * all.len()]);
+let folder = Folder::new();
+let names = all.iter().map(String::as_str).collect::<Names>();
+let path = folder.path("file");
+let values = &bits[..3 * all.len()];
         let store = Store::folder(folder.path(""));
         for format in [Format::Tsv, Format::Word2Vec, Format::Word2VecBinary] {
             files::write(&path, |out| export::write(out, format, &names, values, 3)).unwrap();
@@ -111,7 +113,8 @@ proptest! {
 
     #[test]
     fn splits_of_a_dictionary_are_complete_and_share_no_word(more in prop::collection::btree_set((0..20u32, 0..20u32), 0..40), share in 0.0..0.7) {
-        let (folder, pairs) = (Folder::new(), (0..20).map(|i| (i, i)).chain(more).map(|(a, b)| vec![a, b]).collect::<BTreeSet<_>>());
+let folder = Folder::new();
+let pairs = (0..20).map(|i| (i, i)).chain(more).map(|(a, b)| vec![a, b]).collect::<BTreeSet<_>>();
         folder.write("data.csv", (0..20).map(|i| format!("w{i} {}.5 {}.5\n", i % 5 - 2, i % 7 - 3)).collect::<String>());
         folder.write("pairs", pairs.iter().map(|pair| format!("w{}\tw{}\n", pair[0], pair[1])).collect::<String>());
         let [second, listed] = ["data.csv", "pairs"].map(|name| folder.path(name).display().to_string());

@@ -55,7 +55,8 @@ const RDF2VEC: &str = "train --model rdf2vec --data graph.nt --device ndarray --
 
 #[test]
 fn every_syntax_gives_the_same_vectors() {
-    let (folder, facts) = (with_planted_graph(), planted());
+    let folder = with_planted_graph();
+    let facts = planted();
     let each = |line: &dyn Fn(&[String; 3]) -> String| facts.iter().rev().map(line).collect::<String>();
     folder.write("graph.tsv", each(&|fact| fact.join("\t") + "\n"));
     folder.write("graph.nq", each(&|[s, p, o]| format!("<{s}> <{p}> <{o}> <{EX}g> .\r\n<{s}> <{EX}age> \"3\" .\r\n")));
@@ -211,8 +212,9 @@ fn the_baselines_of_a_worked_example() {
 #[test]
 #[ignore = "needs the public data sets"]
 fn rdf2vec_finds_the_research_groups() {
-    let (folder, [graph, train, test]) =
-        (Folder::new(), ["", "trainingSet.tsv", "testSet.tsv"].map(|name| public_data(&format!("rdf/aifb/{name}"))));
+    let folder = Folder::new();
+    let [graph, train, test] =
+        ["", "trainingSet.tsv", "testSet.tsv"].map(|name| public_data(&format!("rdf/aifb/{name}")));
     folder.run(&format!("train --model rdf2vec --data {graph} --out run"));
     assert!(
         figure(&folder.json(&format!("eval run --labels {train} --test-labels {test}")), "classification.accuracy")

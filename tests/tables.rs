@@ -19,10 +19,8 @@ fn write_shop(folder: &Folder, name: &str, customer: impl Fn(usize) -> Option<us
         sql += &format!(r#"INSERT INTO "the ""best"" customers" VALUES ('=c{i}', 'town{i}', zeroblob(99));"#)
     });
     for i in 0..200 {
-        let (to, customer) = (
-            if i < 196 { i % 20 } else { i - 176 },
-            customer(i).map_or("NULL".into(), |customer| format!("'=c{customer}'")),
-        );
+        let to = if i < 196 { i % 20 } else { i - 176 };
+        let customer = customer(i).map_or("NULL".into(), |customer| format!("'=c{customer}'"));
         sql += &format!("INSERT INTO orders VALUES ({}, 'town{to}', {}.5, {customer});", 1000 + i, i % 7);
     }
     Connection::open(folder.path(name)).unwrap().execute_batch(&(sql + "COMMIT;")).unwrap();

@@ -13,7 +13,8 @@ use crate::harness::{Folder, figure, public_path};
 /// The metrics on wgpu and on `ndarray`.
 fn on_both(model: &str, data: impl AsRef<Path>, assignments: &str) -> [Value; 2] {
     ["wgpu", "ndarray"].map(|device| {
-        let (folder, settings) = (Folder::new(), Settings::new(model, &data).with("device", device));
+        let folder = Folder::new();
+        let settings = Settings::new(model, &data).with("device", device);
         let settings = assignments.split_whitespace().try_fold(settings, Settings::with_assignment).unwrap();
         let mut metrics = serde_json::json!(plonge::train(&settings, &folder.path("run"), &()).unwrap());
         assert!(metrics["device"].as_str().unwrap().starts_with(device));

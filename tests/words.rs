@@ -104,8 +104,8 @@ fn analogies_of_a_worked_example() {
 #[test]
 #[ignore = "needs the public data sets"]
 fn skipgram_reaches_word2vec_quality() {
-    let (corpus, sets) =
-        (public_data("words/wikipedia-en/corpus.txt.gz"), public_data("words/similarity/EN-WS-353-ALL.txt"));
+    let corpus = public_data("words/wikipedia-en/corpus.txt.gz");
+    let sets = public_data("words/similarity/EN-WS-353-ALL.txt");
     let folder = Folder::new();
     folder.run(&format!("train --model skipgram --data {corpus} --out run"));
     assert!(figure(&folder.json(&format!("eval run --file {sets}"))["similarity"][0], "spearman") > 0.48);

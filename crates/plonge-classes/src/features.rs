@@ -45,7 +45,8 @@ impl Features {
     }
 
     pub fn of_labels(graph: &Graph, words: &WordSpace) -> Self {
-        let (labels, mut rows) = (graph.labels(), Matrix::zeros(graph.entities.len(), words.values.width()));
+        let labels = graph.labels();
+        let mut rows = Matrix::zeros(graph.entities.len(), words.values.width());
         rows.par_rows_mut().enumerate().for_each(|(entity, row)| {
             let name = graph.entities.name(entity as u32);
             let of_label = labels.get(name).and_then(|label| mean_word(label, words));

@@ -49,9 +49,12 @@ pub struct Memberships {
 
 impl Study {
     pub(crate) fn classes(&self, source: &ClassSource) -> Result<Classes> {
-        let (graph, relation) = (&self.graph, source.relation.as_deref().unwrap_or("rdf:type"));
+        let graph = &self.graph;
+        let relation = source.relation.as_deref().unwrap_or("rdf:type");
         let stated = graph.pairs_of(relation);
-        let (mut names, mut pairs, mut left_out) = (Names::default(), Vec::new(), 0);
+        let mut names = Names::default();
+        let mut pairs = Vec::new();
+        let mut left_out = 0;
         let mut add = |entity: Option<u32>, class: &str| match entity.filter(|&entity| self.trained[entity as usize]) {
             Some(entity) => pairs.push([entity, names.intern(class)]),
             None => left_out += 1,
@@ -95,7 +98,8 @@ impl Study {
             Some(path) => read_taxonomy(path, &self.options.reading)?,
             None => subclasses(&self.graph),
         };
-        let (prefixes, [locals, own_locals]) = (&self.graph.summary.prefixes, [&nodes, classes].map(Locals::new));
+        let prefixes = &self.graph.summary.prefixes;
+        let [locals, own_locals] = [&nodes, classes].map(Locals::new);
         let by_its_end = |class| {
             Some(iri::local_name(class))
                 .filter(|local| own_locals.find(local).is_some())
@@ -143,9 +147,11 @@ impl Reference {
     /// The sum of 2^-depth over the edges of the path, by the deepest common ancestor. An edge has the
     /// depth of its upper end, and several roots hang from one more.
     pub fn distance(&self, classes: [u32; 2]) -> Option<f64> {
-        let ([a, b], Closure { ancestors, depths, .. }) =
-            (classes.map(|class| self.nodes[class as usize]), &self.closure);
-        let (a, b, has_several_roots) = (a?, b?, depths.iter().filter(|&&depth| depth == 0).nth(1).is_some());
+        let [a, b] = classes.map(|class| self.nodes[class as usize]);
+        let Closure { ancestors, depths, .. } = &self.closure;
+        let a = a?;
+        let b = b?;
+        let has_several_roots = depths.iter().filter(|&&depth| depth == 0).nth(1).is_some();
         let from_top =
             |node: u32| 2.0 - 2.0 * 0.5f64.powi((depths[node as usize] + u32::from(has_several_roots)) as i32);
         let common =

@@ -129,8 +129,8 @@ impl Study {
     /// Of more pairs of classes than `most_pairs`, a random sample is fitted.
     pub fn separability_of(&self, source: &ClassSource, most_pairs: usize) -> Result<Separability> {
         let classes = self.classes(source)?;
-        let (reference, size) =
-            (self.reference(source, &classes.names)?, |class: u32| classes.instances[class as usize].len());
+        let reference = self.reference(source, &classes.names)?;
+        let size = |class: u32| classes.instances[class as usize].len();
         let large: Vec<u32> = (0..classes.names.len() as u32).filter(|&class| size(class) >= FEWEST).collect();
         let count = large.len() * large.len().saturating_sub(1) / 2;
         let mut random = Seed(self.options.seed).named("pairs of classes").random();

@@ -21,24 +21,32 @@ pub(crate) struct Svm {
 impl Svm {
     /// Minimises (|w|² + b²)/2 + `c` Σ max(0, 1 - y (w·x + b))² over entities and whether y is 1.
     pub fn fit(features: &Features, examples: &[(u32, bool)], c: f32) -> Self {
-        let (mut svm, mut random) = (Self { weights: vec![0.0; features.width()], bias: 0.0 }, Seed(0).random());
-        let (ridge, mut duals) = (0.5 / c, vec![0f32; examples.len()]);
-        let (mut active, mut bar): (Vec<usize>, _) = ((0..examples.len()).collect(), f32::INFINITY);
+        let mut svm = Self { weights: vec![0.0; features.width()], bias: 0.0 };
+        let mut random = Seed(0).random();
+        let ridge = 0.5 / c;
+        let mut duals = vec![0f32; examples.len()];
+        let mut active: Vec<usize> = (0..examples.len()).collect();
+        let mut bar = f32::INFINITY;
         for _ in 0..MOST_PASSES {
             active.shuffle(&mut random);
-            let (mut lowest, mut highest, mut kept) = (0f32, 0f32, 0);
+            let mut lowest = 0f32;
+            let mut highest = 0f32;
+            let mut kept = 0;
             let was_whole = active.len() == examples.len();
             vectorised!(for place in 0..active.len() {
-                let (i, (entity, is_positive)) = (active[place], examples[active[place]]);
+                let i = active[place];
+                let (entity, is_positive) = examples[active[place]];
                 let sign = if is_positive { 1.0 } else { -1.0 };
                 let gradient = sign * svm.score(features, entity) - 1.0 + ridge * duals[i];
                 // An example far beyond the margin rests until the others have settled.
                 if duals[i] == 0.0 && gradient > bar {
                     continue;
                 }
-                (active[kept], kept) = (i, kept + 1);
+                active[kept] = i;
+                kept += 1;
                 if duals[i] > 0.0 || gradient < 0.0 {
-                    (lowest, highest) = (lowest.min(gradient), highest.max(gradient));
+                    lowest = lowest.min(gradient);
+                    highest = highest.max(gradient);
                     let change = (-gradient / (2.0 + ridge)).max(-duals[i]);
                     duals[i] += change;
                     svm.bias += sign * change;
@@ -51,7 +59,8 @@ impl Svm {
                 if was_whole {
                     break;
                 }
-                (active, bar) = ((0..examples.len()).collect(), f32::INFINITY);
+                active = (0..examples.len()).collect();
+                bar = f32::INFINITY;
             }
         }
         svm

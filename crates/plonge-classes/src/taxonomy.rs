@@ -75,7 +75,8 @@ fn draw(classes: &Classes, chosen: &[u32], per_class: usize) -> Vec<(u32, usize)
     let mut turns: Vec<_> =
         chosen.iter().enumerate().map(|(label, &class)| (label, classes.instances[class as usize].iter())).collect();
     turns.sort_by_key(|(_, instances)| instances.len());
-    let (mut taken, mut drawn) = (foldhash::HashSet::default(), Vec::new());
+    let mut taken = foldhash::HashSet::default();
+    let mut drawn = Vec::new();
     for _ in 0..per_class.min(turns.last().map_or(0, |(_, instances)| instances.len())) {
         for (label, instances) in &mut turns {
             drawn.extend(instances.find(|&&entity| taken.insert(entity)).map(|&entity| (entity, *label)));
@@ -100,7 +101,8 @@ impl Tree {
         let merges = kodama::linkage(&mut distances, drawn.len(), kodama::Method::Average);
         let mut parents = vec![None; drawn.len() + merges.len()];
         for (step, node) in merges.steps().iter().zip(drawn.len()..) {
-            (parents[step.cluster1], parents[step.cluster2]) = (Some(node), Some(node));
+            parents[step.cluster1] = Some(node);
+            parents[step.cluster2] = Some(node);
         }
         let mut tree = Self { parents, fits: Vec::new() };
         let within = |counted: &dyn Fn(usize) -> bool| {
@@ -118,10 +120,11 @@ impl Tree {
     /// For each node, the sum of `values` over it and the nodes inside it. Missing values are 0.
     fn within(&self, mut values: Vec<f64>) -> Vec<f64> {
         values.resize(self.parents.len(), 0.0);
-        self.parents
-            .iter()
-            .enumerate()
-            .for_each(|(node, parent)| parent.iter().for_each(|&parent| values[parent] += values[node]));
+        for (node, &parent) in self.parents.iter().enumerate() {
+            if let Some(parent) = parent {
+                values[parent] += values[node];
+            }
+        }
         values
     }
 
@@ -143,7 +146,8 @@ impl Tree {
             let total: f64 = fits.iter().map(|fit| (SHARPNESS * fit).exp()).sum();
             fits.iter().map(|fit| (SHARPNESS * fit).exp() / total).collect()
         };
-        let (places, count): (Vec<Vec<f64>>, _) = (self.fits.iter().map(softmax).collect(), self.fits.len());
+        let places: Vec<Vec<f64>> = self.fits.iter().map(softmax).collect();
+        let count = self.fits.len();
         let of_child = |child: usize| {
             let inside: Vec<f64> =
                 self.within(places[child].clone()).iter().zip(&places[child]).map(|(all, own)| all - own).collect();
@@ -157,7 +161,8 @@ impl Tree {
         let mut reaches: Vec<Vec<bool>> =
             (0..count).map(|class| (0..count).map(|other| other == class).collect()).collect();
         likely.retain(|&(_, [child, parent])| {
-            let (above, is_new) = (reaches[parent].clone(), !reaches[child][parent]);
+            let above = reaches[parent].clone();
+            let is_new = !reaches[child][parent];
             for row in reaches.iter_mut().filter(|row| is_new && !above[child] && row[child]) {
                 row.iter_mut().zip(&above).for_each(|(reached, above)| *reached |= above);
             }
@@ -170,8 +175,8 @@ impl Tree {
 impl Agreement {
     fn new(found: &Lists, reference: &Lists) -> Self {
         let shared = found.pairs().filter(|&[child, parent]| reference.contains(child, parent)).count() as f64;
-        let ([found, reference_edges], share) =
-            ([found, reference].map(|edges| edges.items().len()), |of: usize| shared / of.max(1) as f64);
+        let [found, reference_edges] = [found, reference].map(|edges| edges.items().len());
+        let share = |of: usize| shared / of.max(1) as f64;
         Self {
             precision: share(found),
             recall: share(reference_edges),

@@ -54,7 +54,9 @@ pub(crate) fn map<T: Send>(
         }
         Ok((lines(text).count() - 1, work(number, text)?))
     };
-    let (mut line, mut ready, mut done) = (1, Vec::new(), Vec::<Result<(usize, T), Problem>>::new());
+    let mut line = 1;
+    let mut ready = Vec::new();
+    let mut done = Vec::<Result<(usize, T), Problem>>::new();
     // One group is merged and another read while a third is worked on.
     loop {
         let merge_and_read = || {
@@ -69,7 +71,8 @@ pub(crate) fn map<T: Send>(
         };
         let (next, worked) =
             rayon::join(merge_and_read, || ready.into_par_iter().with_max_len(1).map(checked).collect());
-        (ready, done) = (next?, worked);
+        ready = next?;
+        done = worked;
         if ready.is_empty() && done.is_empty() {
             return Ok(());
         }

@@ -24,7 +24,8 @@ impl Checksum {
     }
 
     pub fn of_reader(reader: impl Read) -> io::Result<Self> {
-        let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 17, reader), crc32fast::Hasher::new());
+        let mut reader = BufReader::with_capacity(1 << 17, reader);
+        let mut hasher = crc32fast::Hasher::new();
         while let length @ 1.. = reader.fill_buf()?.len() {
             hasher.update(reader.buffer());
             reader.consume(length);

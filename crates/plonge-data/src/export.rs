@@ -97,8 +97,8 @@ fn write_text<T: Number>(
         rows.chunks(dim).enumerate().for_each(|(i, row)| line(&mut text, number * rows_in_a_piece + i, row));
         text
     };
-    let (pieces, mut ready): (Vec<_>, Vec<String>) =
-        (values.chunks(rows_in_a_piece * dim).enumerate().collect(), Vec::new());
+    let pieces: Vec<_> = values.chunks(rows_in_a_piece * dim).enumerate().collect();
+    let mut ready: Vec<String> = Vec::new();
     // One group is written while the next is spelled out.
     for group in pieces.chunks(64).chain([&[][..]]) {
         let (written, next) = rayon::join(

@@ -70,7 +70,8 @@ impl<R> Watched<R> {
 }
 
 fn of_this_process<T>(read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
-    let (mut system, process) = (System::new(), sysinfo::get_current_pid().ok()?);
+    let mut system = System::new();
+    let process = sysinfo::get_current_pid().ok()?;
     let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, only_memory);
     system.process(process).map(read)

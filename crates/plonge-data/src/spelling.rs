@@ -2,7 +2,8 @@
 
 /// The lower-case words of a name that is `written_so` or `WrittenSo`.
 pub fn name_words(name: &str) -> Vec<String> {
-    let (mut spaced, mut before) = (String::new(), ' ');
+    let mut spaced = String::new();
+    let mut before = ' ';
     for c in name.chars() {
         spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
         spaced.extend(c.to_lowercase());

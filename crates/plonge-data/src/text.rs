@@ -131,7 +131,8 @@ impl Source {
 
     /// The name on each line that is not blank.
     pub fn names(&self, encoding: Option<&str>) -> Result<Vec<String>> {
-        let (mut lines, mut names) = (self.lines(encoding)?, Vec::new());
+        let mut lines = self.lines(encoding)?;
+        let mut names = Vec::new();
         while let Some((_, line)) = lines.next_line()? {
             names.extend(Some(line.trim().to_owned()).filter(|name| !name.is_empty()));
         }
@@ -175,7 +176,8 @@ impl Lines<'_> {
     /// The next line without its end, and its number from 1.
     pub fn next_line(&mut self) -> Result<Option<(u64, &str)>> {
         self.number += 1;
-        let (source, number) = (self.source, self.number);
+        let source = self.source;
+        let number = self.number;
         let found =
             self.fill_line().map_err(|cause| Error::at_line(source, number, format!("cannot be read: {cause}")))?;
         if !found {

@@ -134,7 +134,8 @@ impl<T: Real> HostTensor<T> for Host<T> {
     }
 
     fn of(tensor: Tensor<2>) -> Self {
-        let (dims, device) = (tensor.dims(), tensor.device().inner());
+        let dims = tensor.dims();
+        let device = tensor.device().inner();
         let tensor = tensor.without_autodiff();
         if tensor.dtype() != T::dtype() || !is_cpu(&device) {
             count(&READ_BACKS, &device);
@@ -159,7 +160,8 @@ impl<T: Real> HostTensor<T> for Host<T> {
     }
 
     fn overwritable(tensor: Tensor<2>) -> Self {
-        let (dims, device) = (tensor.dims(), tensor.device());
+        let dims = tensor.dims();
+        let device = tensor.device();
         if is_cpu(&device) {
             Self::of(tensor)
         } else {

@@ -27,7 +27,8 @@ pub struct Key {
 /// The keys that `config` has, set or not.
 pub fn of<C: Serialize + JsonSchema>(config: &C) -> Vec<Key> {
     let generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
-    let (schema, mut keys) = (generator.into_root_schema_for::<C>(), Vec::new());
+    let schema = generator.into_root_schema_for::<C>();
+    let mut keys = Vec::new();
     collect("", schema.as_value(), &serde_json::to_value(config).unwrap_or_default(), &mut keys);
     keys
 }

@@ -28,16 +28,20 @@ impl Logistic {
                 + precision / 2.0 * ((curve.slope - prior.slope).powi(2) + (curve.intercept - prior.intercept).powi(2))
         };
         // Newton's method, each step halved until it gains.
-        let (mut curve, mut lowest) = (prior, cost(prior));
+        let mut curve = prior;
+        let mut lowest = cost(prior);
         for _ in 0..100 {
             let mut gradient =
                 [curve.slope - prior.slope, curve.intercept - prior.intercept].map(|lead| precision * lead);
             let [mut xx, mut x1, mut ones] = [precision, 0.0, precision];
             for &(x, label) in labelled {
                 let chance = curve.at(x);
-                let (error, weight) = (chance - f64::from(label), chance * (1.0 - chance));
+                let error = chance - f64::from(label);
+                let weight = chance * (1.0 - chance);
                 gradient = [gradient[0] + error * x, gradient[1] + error];
-                (xx, x1, ones) = (xx + weight * x * x, x1 + weight * x, ones + weight);
+                xx += weight * x * x;
+                x1 += weight * x;
+                ones += weight;
             }
             let step = [ones * gradient[0] - x1 * gradient[1], xx * gradient[1] - x1 * gradient[0]]
                 .map(|part| part / (xx * ones - x1 * x1));
@@ -55,7 +59,8 @@ impl Logistic {
 
 /// The mean gap between chances and how often their events came true, in ten bands of equal width.
 pub fn calibration_error(events: impl IntoIterator<Item = (f64, bool)>) -> f64 {
-    let (mut gaps, mut count) = ([0.0; 10], 0usize);
+    let mut gaps = [0.0; 10];
+    let mut count = 0usize;
     for (chance, came_true) in events {
         gaps[((10.0 * chance) as usize).min(9)] += chance - f64::from(came_true);
         count += 1;
@@ -68,14 +73,16 @@ pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
     let centred_ranks = |value: fn(&(f64, f64)) -> f64| {
         let mut order: Vec<usize> = (0..pairs.len()).collect();
         order.sort_by(|&a, &b| value(&pairs[a]).total_cmp(&value(&pairs[b])));
-        let (mut ranks, mut before) = (vec![0.0; pairs.len()], 0.0);
+        let mut ranks = vec![0.0; pairs.len()];
+        let mut before = 0.0;
         for tied in order.chunk_by(|&a, &b| value(&pairs[a]) == value(&pairs[b])) {
             tied.iter().for_each(|&i| ranks[i] = before + (tied.len() as f64 - pairs.len() as f64) / 2.0);
             before += tied.len() as f64;
         }
         ranks
     };
-    let (x, y) = (centred_ranks(|pair| pair.0), centred_ranks(|pair| pair.1));
+    let x = centred_ranks(|pair| pair.0);
+    let y = centred_ranks(|pair| pair.1);
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     Some(dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt()).filter(|rho| rho.is_finite())
 }
@@ -87,7 +94,8 @@ mod tests {
     #[test]
     fn a_planted_curve_is_recovered_and_is_calibrated() {
         use rand::RngExt;
-        let (planted, mut random) = (Logistic { slope: -1.4, intercept: 7.0 }, plonge_data::Seed(0).random());
+        let planted = Logistic { slope: -1.4, intercept: 7.0 };
+        let mut random = plonge_data::Seed(0).random();
         let points: Vec<_> =
             (0..100_000).map(|i| f64::from(i) / 1e4).map(|x| (x, random.random_bool(planted.at(x)))).collect();
         let found = Logistic::fit(&points, Logistic::FLAT, 0.01);

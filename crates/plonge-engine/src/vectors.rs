@@ -101,7 +101,8 @@ impl<'a> Vectors<'a> {
     }
 
     pub fn export(&self, Export { out, format, names }: &Export) -> Result<Exported> {
-        let (count, dim) = (self.count, self.values.dims()[1]);
+        let count = self.count;
+        let dim = self.values.dims()[1];
         let mut listed = Vec::new();
         if let Some(names) = names {
             export::write_names(&mut listed, self.names, count).expect("memory takes any bytes");

@@ -126,7 +126,8 @@ impl<F: FnMut(String, ParamId, Tensor<2>) -> Tensor<2>> ModuleMapper for Walk<F>
     }
 
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        let (name, id) = (self.name(), param.id);
+        let name = self.name();
+        let id = param.id;
         param.map(|tensor| through_matrix(tensor, |values| (self.each)(name, id, values)))
     }
 }
@@ -153,7 +154,8 @@ pub(crate) struct Piece {
 pub(crate) fn pieces(model: &impl Module) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for parts in list(model).chunk_by(|a, b| a.0 == b.0) {
-        let (mut end, height) = (0, parts.iter().map(|(.., values)| values.dims()[0]).sum());
+        let mut end = 0;
+        let height = parts.iter().map(|(.., values)| values.dims()[0]).sum();
         pieces.extend(parts.iter().map(|(name, _, values)| {
             let start = end;
             end += values.dims()[0] as u32;

@@ -75,7 +75,8 @@ impl<M: TripleModel> Case<M> {
 
     /// The loss of one batch and its gradients.
     pub fn differentiate(&self, model: &M, step: usize) -> (f64, Gradients) {
-        let (task, mut tape) = (self.task(), Tape::recording());
+        let task = self.task();
+        let mut tape = Tape::recording();
         let loss = task.loss(model, &task.batches(0, step).next().unwrap().unwrap(), Shard::WHOLE, &mut tape);
         (loss.clone().into_scalar(), tape.backward(&loss))
     }
@@ -172,7 +173,8 @@ fn transe<const P: u8>(plain: &Plain, triple: Triple) -> f64 {
 }
 
 fn transh(plain: &Plain, triple: Triple) -> f64 {
-    let ([h, r, t], w) = (plain.hrt(triple), plain.row("normals", triple.relation));
+    let [h, r, t] = plain.hrt(triple);
+    let w = plain.row("normals", triple.relation);
     let project = |x: &[f64]| -> Vec<f64> { (0..x.len()).map(|i| x[i] - dot(w, x) * w[i]).collect() };
     translation(&project(h), r, &project(t), 2.0)
 }
@@ -180,7 +182,8 @@ fn transh(plain: &Plain, triple: Triple) -> f64 {
 fn transd(plain: &Plain, triple: Triple) -> f64 {
     let r_p = plain.row("relation_projections", triple.relation);
     let project = |id: u32| -> Vec<f64> {
-        let (e, e_p) = (plain.row("entities", id), plain.row("entity_projections", id));
+        let e = plain.row("entities", id);
+        let e_p = plain.row("entity_projections", id);
         (0..r_p.len()).map(|i| (0..e.len()).map(|j| (r_p[i] * e_p[j] + f64::from(i == j)) * e[j]).sum()).collect()
     };
     translation(&project(triple.head), plain.row("relations", triple.relation), &project(triple.tail), 2.0)
@@ -213,8 +216,9 @@ fn score_follows_the_formula<M: TripleModel>(options: &[&str], formula: Formula)
     let case = Case::<M>::new(options);
     for device in [DeviceChoice::Ndarray, DeviceChoice::Flex] {
         let model = case.after_steps(case.model(device), 3);
-        let (scorer, plain, facts) =
-            (Scorer { model: &model, layout: case.layout() }, Plain::of(&model), &case.graph.train);
+        let scorer = Scorer { model: &model, layout: case.layout() };
+        let plain = Plain::of(&model);
+        let facts = &case.graph.train;
         let candidates: Vec<u32> = (0..case.layout().entity_rows()).collect();
         for side in Side::BOTH {
             let triples: Vec<Triple> = facts
@@ -260,8 +264,11 @@ fn row_steps_equal_whole_table_steps<M: TripleModel>(options: &[&str]) {
     // The penalty keeps gradients off zero, where Adagrad would magnify mere rounding.
     let recipe = ["training.optimiser=adagrad", "objective.regulariser=l2", "objective.regulariser_weight=0.1"];
     let case = Case::<M>::new(&[options, &recipe].concat());
-    let (task, mut by_row, mut whole) = (case.task(), case.model(DeviceChoice::Ndarray), case.model_in_f64());
-    let (mut optimiser, mut squares) = (Optimiser::new(Method::Adagrad, &by_row), vec![0.0; whole.num_params()]);
+    let task = case.task();
+    let mut by_row = case.model(DeviceChoice::Ndarray);
+    let mut whole = case.model_in_f64();
+    let mut optimiser = Optimiser::new(Method::Adagrad, &by_row);
+    let mut squares = vec![0.0; whole.num_params()];
     for (step, batch) in task.batches(0, 0).take(4).enumerate() {
         optimiser.prepare(0.1, step);
         let (_, gradients) = case.differentiate(&by_row, step);
@@ -305,7 +312,8 @@ fn pieces_change_nothing<M: TripleModel>(options: &[&str], choice: DeviceChoice,
     };
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let runs = folders.each_ref().map(|folder| Run::claim(folder.path().into(), &[], &Default::default()).unwrap());
-    let (whole, cut) = (train(&runs[0], u64::MAX), train(&runs[1], 130));
+    let whole = train(&runs[0], u64::MAX);
+    let cut = train(&runs[1], 130);
     assert!(weights::list(&cut).len() > weights::list(&whole).len() + 1);
     assert_close(&flat(&cut), &flat(&whole), tolerance, "in pieces");
     assert_close(&flat(&train(&runs[0], 130)), &flat(&whole), 0.0, "loaded into pieces");
@@ -399,8 +407,10 @@ fn the_whole_tensor_loss_equals_the_dense_one() {
         "objective.regulariser_weight=0.3",
         "training.batch_size=100",
     ]);
-    let (model, facts) = (case.model(DeviceChoice::Ndarray), case.graph.train.len() as f64);
-    let (plain, entities) = (Plain::of(&model), case.layout().entity_rows());
+    let model = case.model(DeviceChoice::Ndarray);
+    let facts = case.graph.train.len() as f64;
+    let plain = Plain::of(&model);
+    let entities = case.layout().entity_rows();
     let all = (0..entities * entities * (case.layout().relations + 1)).map(|i| Triple {
         head: i % entities,
         tail: i / entities % entities,

@@ -73,7 +73,8 @@ pub(crate) fn resolve<M: TripleModel>(settings: &Settings, shape: Shape) -> Resu
 /// Settings that other defaults depend on are read first, so that changing one keeps the rest sensible.
 fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<M::Options>> {
     let loss = settings.get("objective.loss")?.unwrap_or(Loss::Softmax);
-    let (whole_tensor, is_distance) = (loss == Loss::WholeTensor, M::STYLE == Style::Distance);
+    let whole_tensor = loss == Loss::WholeTensor;
+    let is_distance = M::STYLE == Style::Distance;
     let strategy = settings.get("sampling.strategy")?.unwrap_or(Strategy::Shared);
     let regulariser = settings.get("objective.regulariser")?.unwrap_or(match M::STYLE {
         _ if whole_tensor => Regulariser::L2,

@@ -28,8 +28,8 @@ pub(crate) fn inheritance<M: TripleModel>(
 ) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
     let before = Graph::load(earlier.store())?;
-    let ([mut entities, mut relations], [new, old]) =
-        (shared_names(graph, &before, observer), [graph, &before].map(|graph| Layout::new(graph, config)));
+    let [mut entities, mut relations] = shared_names(graph, &before, observer);
+    let [new, old] = [graph, &before].map(|graph| Layout::new(graph, config));
     // The neutral rows.
     entities.push([new.entities, old.entities]);
     relations.push([new.relations, old.relations]);

@@ -98,14 +98,14 @@ impl<M: TripleModel> Learner for GraphRun<M> {
 
     fn requirements(graph: &Graph, config: &Self::Config) -> Requirements {
         let weights = Init::measure(config.training.batch_size, |init| build::<M>(graph, config, init));
-        let (training, sampling, dim) = (&config.training, &config.sampling, config.dim as f64);
+        let training = &config.training;
+        let sampling = &config.sampling;
+        let dim = config.dim as f64;
         let batch = training.batch_size.min(2 * graph.train.len()) as f64;
         let negatives = sampling.negatives.count(graph.summary.trained_entities) as f64;
         let copies = if sampling.strategy == Strategy::Shared { training.shards as f64 } else { batch };
-        let (scores, rows) = (
-            4.0 * batch * negatives,
-            4.0 * dim * (3.0 * batch * (1.0 + sampling.relation_negatives as f64) + copies * negatives),
-        );
+        let scores = 4.0 * batch * negatives;
+        let rows = 4.0 * dim * (3.0 * batch * (1.0 + sampling.relation_negatives as f64) + copies * negatives);
         let gathered_at_once =
             if sampling.strategy == Strategy::Shared { 4.0 * dim * negatives.max(batch) } else { rows };
         Requirements {
@@ -134,11 +134,12 @@ impl<M: TripleModel> Learner for GraphRun<M> {
         };
         let trained = Self { model, graph, config, calibration: OnceLock::new() };
         trainer.run.store().write_json(CALIBRATION, &trained.calibration()?)?;
-        let (scorer, graph) = (trained.scorer(), &trained.graph);
+        let scorer = trained.scorer();
+        let graph = &trained.graph;
         let classifier = trained.classifier(graph)?;
         let evaluate = |name: &str, split: &HeldOut| {
-            let (facts, all) =
-                (affordable(graph.entities.len(), &split.facts, usize::MAX, trained.config.seed), split.facts.len());
+            let facts = affordable(graph.entities.len(), &split.facts, usize::MAX, trained.config.seed);
+            let all = split.facts.len();
             if facts.len() < all {
                 trainer.observer.note(&format!(
                     "{name} ranks a sample of {} of its {all} facts; evaluating the run ranks all",

@@ -31,8 +31,8 @@ impl<M: TripleModel> GraphRun<M> {
     /// A function from a triple to its best `count` reasons. A reason has the same relation, or
     /// links the same two entities in either direction, and then both ends count as equal.
     pub(crate) fn reasons(&self, count: usize) -> impl Fn(Triple) -> Result<Vec<Reason>> + Sync {
-        let (tables, graph) =
-            ((count > 0).then(|| self.model.vectors().map(|table| Host::of(table.all()))), &self.graph);
+        let tables = (count > 0).then(|| self.model.vectors().map(|table| Host::of(table.all())));
+        let graph = &self.graph;
         move |triple| {
             let Some([entities, relations]) = &tables else { return Ok(Vec::new()) };
             let resemblance = |fact: &Triple| {

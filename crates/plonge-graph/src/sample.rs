@@ -11,7 +11,8 @@ const WORLD: &str = include_str!("../samples/world.txt");
 
 pub(crate) fn world() -> Source {
     let mut facts = BTreeSet::new();
-    let (mut region, mut continent) = ("", "");
+    let mut region = "";
+    let mut continent = "";
     for line in WORLD.lines() {
         let mut add = |head: &str, relation: &str, tail: &str| facts.insert(format!("{head}\t{relation}\t{tail}\n"));
         let fields: Vec<Vec<&str>> = line
@@ -19,11 +20,13 @@ pub(crate) fn world() -> Source {
             .map(|field| field.split(',').map(str::trim).filter(|name| !name.is_empty()).collect())
             .collect();
         if let Some(name) = fields[0][0].strip_prefix("= ") {
-            (region, continent) = (name, fields[1][0]);
+            region = name;
+            continent = fields[1][0];
             add(region, "continent", continent);
             continue;
         }
-        let (country, cities) = (fields[0][0], &fields[1]);
+        let country = fields[0][0];
+        let cities = &fields[1];
         add(country, "capital", cities[0]);
         for place in cities.iter().chain([&country]) {
             add(place, "region", region);

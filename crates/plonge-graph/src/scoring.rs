@@ -29,7 +29,8 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new<O>(graph: &Graph, config: &Config<O>) -> Self {
-        let (entities, relations) = (graph.summary.trained_entities as u32, graph.summary.trained_relations as u32);
+        let entities = graph.summary.trained_entities as u32;
+        let relations = graph.summary.trained_relations as u32;
         Self { entities, relations, reciprocal: config.embedding.reciprocal }
     }
 

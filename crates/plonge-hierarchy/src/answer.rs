@@ -79,7 +79,8 @@ impl<M: NodeModel> HierarchyRun<M> {
     /// Of equal scores the nearer node comes first. A node that cannot be an answer, because it lies on the wrong
     /// side of the one that is asked about, is listed only if it is known or is a named candidate.
     fn best(&self, wanted: &Wanted, pair_with: impl Fn(u32) -> [u32; 2]) -> Result<Vec<Answer>> {
-        let (norms, train) = (&self.space.norms, &self.data.train);
+        let norms = &self.space.norms;
+        let train = &self.data.train;
         let has_centre = M::HYPERBOLIC && !self.data.summary.undirected;
         let mut candidates = wanted.candidate_ids(self.vocabulary())?;
         candidates.retain(|&other| {

@@ -19,7 +19,8 @@ pub struct Description {
 }
 
 pub(crate) fn survey(data: &Hierarchy, requirements: &Requirements) -> Survey<Description> {
-    let (summary, nodes) = (&data.summary, data.nodes.len());
+    let summary = &data.summary;
+    let nodes = data.nodes.len();
     let [train, valid, test] = [&data.train, &data.valid, &data.test].map(|split| data.count(split));
     let description = Description {
         nodes,

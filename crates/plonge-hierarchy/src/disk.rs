@@ -67,7 +67,8 @@ fn flattened(points: &Host<f64>, norms: &[f64]) -> Vec<Point> {
 
 /// The isometry (z - c) / (1 - c̄z), which takes `c` to the centre.
 pub(crate) fn recentre([x, y]: Point, [a, b]: Point) -> Point {
-    let ([p, q], [r, s]) = ([x - a, y - b], [1.0 - a * x - b * y, b * x - a * y]);
+    let [p, q] = [x - a, y - b];
+    let [r, s] = [1.0 - a * x - b * y, b * x - a * y];
     [(p * r + q * s) / (r * r + s * s), (q * r - p * s) / (r * r + s * s)]
 }
 
@@ -80,7 +81,9 @@ fn zoomed(point: Point, zoom: f64) -> Point {
 /// The centre of the circle through both points that meets the rim at right angles. None if the
 /// geodesic is as good as straight.
 pub(crate) fn geodesic_centre([ax, ay]: Point, [bx, by]: Point) -> Option<Point> {
-    let (cross, a, b) = (2.0 * (ax * by - ay * bx), 1.0 + ax * ax + ay * ay, 1.0 + bx * bx + by * by);
+    let cross = 2.0 * (ax * by - ay * bx);
+    let a = 1.0 + ax * ax + ay * ay;
+    let b = 1.0 + bx * bx + by * by;
     let centre = [(a * by - b * ay) / cross, (b * ax - a * bx) / cross];
     (centre[0].hypot(centre[1]) < 500.0).then_some(centre)
 }
@@ -103,7 +106,8 @@ struct Labels {
 impl Labels {
     /// The attributes of a label at `point`, if there is room. `weight` is from 0 to 1.
     fn place(&mut self, [x, y]: Point, chars: usize, weight: f64) -> Option<String> {
-        let (angle, font) = (y.atan2(x), RIM_FONT + 8.0 * weight);
+        let angle = y.atan2(x);
+        let font = RIM_FONT + 8.0 * weight;
         let is_taken = |other: &f64| ((angle - other + PI).rem_euclid(TAU) - PI).abs() * RADIUS < RIM_FONT;
         if x.hypot(y) > RIM && !self.angles.iter().any(is_taken) {
             self.angles.push(angle);
@@ -117,7 +121,9 @@ impl Labels {
         if x.hypot(y) > RIM && weight <= MAJOR {
             return None;
         }
-        let (x, y, width) = (x * RADIUS, y * RADIUS + font / 3.0, 0.66 * font * chars as f64);
+        let x = x * RADIUS;
+        let y = y * RADIUS + font / 3.0;
+        let width = 0.66 * font * chars as f64;
         let places = [(x + 8.0, y), (x - 8.0 - width, y), (x - width / 2.0, y - font), (x - width / 2.0, y + font)];
         let is_free = |&[left, top, right, bottom]: &[f64; 4]| {
             left.abs().max(right.abs()).hypot(top.abs().max(bottom.abs())) < RADIUS + 4.0
@@ -141,7 +147,8 @@ impl Labels {
 
 /// A colour for each branch that is the largest to hold under a quarter of the nodes.
 fn colours(parents: &Lists, sizes: &[usize], by_size: &[u32]) -> Vec<&'static str> {
-    let (mut colours, mut palette) = (vec![PLAIN; sizes.len()], COLOURS.into_iter().cycle());
+    let mut colours = vec![PLAIN; sizes.len()];
+    let mut palette = COLOURS.into_iter().cycle();
     for &node in by_size.iter().filter(|&&node| 4 * sizes[node as usize] < sizes.len()) {
         let inherited = parents.of(node).iter().map(|&parent| colours[parent as usize]).find(|&colour| colour != PLAIN);
         colours[node as usize] =
@@ -156,7 +163,8 @@ impl<M: NodeModel> HierarchyRun<M> {
         if !M::HYPERBOLIC || !(2..=MOST_DIM).contains(&self.config.dim) {
             return Err(Error::usage("only a ball can be drawn; train with --model poincare, best with --dim 2"));
         }
-        let (names, all) = (&self.data.nodes, self.data.all_edges());
+        let names = &self.data.nodes;
+        let all = self.data.all_edges();
         let mut points = flattened(&Host::of(self.vectors().values), &self.space.norms);
         let zoom = picture.zoom.unwrap_or(ZOOM);
         if !(zoom > 0.0 && zoom.is_finite()) {
@@ -188,16 +196,22 @@ impl<M: NodeModel> HierarchyRun<M> {
         let colours = colours(&edges, &sizes, &by_size);
         shown.sort_by_key(|&node| (Some(node) != centre, std::cmp::Reverse(sizes[node as usize])));
 
-        let (mut lines, mut dots, mut texts, mut labels) =
-            (String::new(), String::new(), String::new(), Labels::default());
+        let mut lines = String::new();
+        let mut dots = String::new();
+        let mut texts = String::new();
+        let mut labels = Labels::default();
         for &node in &shown {
-            let (name, point, colour) = (names.name(node), points[node as usize], colours[node as usize]);
+            let name = names.name(node);
+            let point = points[node as usize];
+            let colour = colours[node as usize];
             for &parent in edges.of(node).iter().filter(|&&parent| is_shown[parent as usize]) {
                 writeln!(lines, r#"<path stroke="{colour}" d="{}"/>"#, geodesic(point, points[parent as usize])).ok();
             }
             let weight =
                 if Some(node) == centre { 1.0 } else { (sizes[node as usize] as f64).ln() / (names.len() as f64).ln() };
-            let ([x, y], size, title) = (point.map(|x| x * RADIUS), 1.8 + 3.5 * weight, markup_text(name));
+            let [x, y] = point.map(|x| x * RADIUS);
+            let size = 1.8 + 3.5 * weight;
+            let title = markup_text(name);
             writeln!(
                 dots,
                 r#"<circle cx="{x:.1}" cy="{y:.1}" r="{size:.1}" fill="{colour}"><title>{title}</title></circle>"#
@@ -214,7 +228,10 @@ impl<M: NodeModel> HierarchyRun<M> {
                 writeln!(texts, r#"<text {attributes}{bold} fill="{colour}">{}</text>"#, markup_text(&label)).ok();
             }
         }
-        let (half, side, count, total) = (RADIUS + MARGIN, 2.0 * (RADIUS + MARGIN), shown.len(), names.len());
+        let half = RADIUS + MARGIN;
+        let side = 2.0 * (RADIUS + MARGIN);
+        let count = shown.len();
+        let total = names.len();
         Ok(format!(
             r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="-{half} -{half} {side} {side}" font-family="sans-serif">
 <rect x="-{half}" y="-{half}" width="{side}" height="{side}" fill="white"/>

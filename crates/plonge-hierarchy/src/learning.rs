@@ -105,10 +105,11 @@ impl<M: NodeModel> Learner for HierarchyRun<M> {
     }
 
     fn requirements(data: &Hierarchy, config: &Config) -> Requirements {
-        let (nodes, dim) = (data.nodes.len() as f64, config.dim as f64);
+        let nodes = data.nodes.len() as f64;
+        let dim = config.dim as f64;
         let batch = nodes.min(config.training.batch_size as f64);
-        let (pairs, scores) =
-            (batch * data.train.items().len() as f64 / nodes, batch * config.sampling.negatives as f64);
+        let pairs = batch * data.train.items().len() as f64 / nodes;
+        let scores = batch * config.sampling.negatives as f64;
         Requirements {
             // The start, the table, its state, and the copy that is evaluated.
             total_bytes: (8.0

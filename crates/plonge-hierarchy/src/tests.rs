@@ -37,7 +37,8 @@ fn distance(u: &[f64], v: &[f64]) -> f64 {
 
 /// ∂d(θ, x)/∂θ, equation 4 of Nickel & Kiela 2017.
 fn closed_form(theta: &[f64], x: &[f64]) -> Vec<f64> {
-    let (alpha, beta) = (1.0 - dot(theta, theta), 1.0 - dot(x, x));
+    let alpha = 1.0 - dot(theta, theta);
+    let beta = 1.0 - dot(x, x);
     let gamma = 1.0 + 2.0 / (alpha * beta) * squared_distance(theta, x);
     let of_theta = (dot(x, x) - 2.0 * dot(theta, x) + 1.0) / (alpha * alpha);
     theta
@@ -128,7 +129,8 @@ proptest! {
             &format!("seed={seed}"),
         ]);
         let below = data.train.reversed();
-        let (task, mut model) = (EdgeTask::<Poincare>::new(&data, &below, &config), started::<Poincare>(&data, &config));
+let task = EdgeTask::<Poincare>::new(&data, &below, &config);
+let mut model = started::<Poincare>(&data, &config);
         let mut optimiser = Optimiser::new(Method::Sgd, &model);
         optimiser.prepare(10f64.powf(log_rate), 0);
         for batch in (0..2).flat_map(|epoch| task.batches(epoch, 0)) {
@@ -181,8 +183,10 @@ fn the_losses_follow_their_formulas() {
             &format!("objective.loss={loss}"),
         ];
         let (data, config) = prepared::<Poincare>(&[&uniform[..], &fixed].concat());
-        let (below, model) = (data.train.reversed(), started::<Poincare>(&data, &config));
-        let (task, points) = (EdgeTask::<Poincare>::new(&data, &below, &config), Host::<f64>::of(model.points().all()));
+        let below = data.train.reversed();
+        let model = started::<Poincare>(&data, &config);
+        let task = EdgeTask::<Poincare>::new(&data, &below, &config);
+        let points = Host::<f64>::of(model.points().all());
         let batch = task.batches(0, 0).next().unwrap().unwrap();
         let d = |u: u32, v: u32| distance(points.row(u), points.row(v));
         let of_pair = |u: u32, v: u32| {
@@ -191,7 +195,8 @@ fn the_losses_follow_their_formulas() {
                 .owners()
                 .filter(|&other| other != u && !data.train.contains(u, other))
                 .map(|other| d(u, other));
-            let (weight, edge) = (7.0 / data.nodes.len() as f64, |d: f64| 1.0 / (((d - 4.0) / 2.0).exp() + 1.0));
+            let weight = 7.0 / data.nodes.len() as f64;
+            let edge = |d: f64| 1.0 / (((d - 4.0) / 2.0).exp() + 1.0);
             match loss {
                 "softmax" => {
                     let plain = d(u, v) + ((-d(u, v)).exp() + weight * unlinked.map(|d| (-d).exp()).sum::<f64>()).ln();
@@ -251,9 +256,11 @@ fn held_out_edges_change_no_trained_byte() {
 fn the_metrics_match_sorting_all_nodes() {
     let (data, config) = prepared::<Poincare>(&["data.hold_out=0.3", "training.epochs=3", "dim=3"]);
     let (run, metrics, _) = fitted::<Poincare>(data, config);
-    let (points, all) = (Host::<f64>::of(run.vectors().values), run.data.all_edges());
+    let points = Host::<f64>::of(run.vectors().values);
+    let all = run.data.all_edges();
     for (split, found) in [(&run.data.train, metrics.reconstruction), (&run.data.test, metrics.test)] {
-        let (mut ranks, mut precisions) = (Vec::new(), Vec::new());
+        let mut ranks = Vec::new();
+        let mut precisions = Vec::new();
         for u in split.owners().filter(|&u| !split.of(u).is_empty()) {
             let mut order: Vec<u32> =
                 all.owners().filter(|&v| v != u && (split.contains(u, v) || !all.contains(u, v))).collect();
@@ -267,7 +274,8 @@ fn the_metrics_match_sorting_all_nodes() {
             ranks.extend(places.iter().map(|(place, hits)| place - hits + 1.0));
             precisions.push(places.iter().map(|(place, hits)| hits / place).sum::<f64>() / places.len() as f64);
         }
-        let (found, mean) = (found.unwrap().figures, |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64);
+        let found = found.unwrap().figures;
+        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         assert!(
             (found.mean_rank - mean(&ranks)).abs() < 1e-9 && (found.map - mean(&precisions)).abs() < 1e-9,
             "{found:?}"

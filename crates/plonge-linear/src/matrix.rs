@@ -180,7 +180,8 @@ impl Matrix {
             let mut sum = Mat::zeros(self.width, other.width);
             for (left, right) in left.chunks(BLOCK_ROWS * self.width).zip(right.chunks(BLOCK_ROWS * other.width)) {
                 let [left, right] = [left, right].map(|rows| rows.iter().map(|&x| x.into()).collect::<Vec<f64>>());
-                let (left, right) = (view(&left, self.width).transpose(), view(&right, other.width));
+                let left = view(&left, self.width).transpose();
+                let right = view(&right, other.width);
                 matmul(&mut sum, Accum::Add, left, right, 1.0, Par::Seq);
             }
             sum
@@ -220,7 +221,8 @@ pub(crate) fn view<T>(values: &[T], width: usize) -> MatRef<'_, T> {
 
 /// Writes the product, row by row, at the start of `product`.
 pub(crate) fn multiply(product: &mut [f32], left: MatRef<'_, f32>, right: MatRef<'_, f32>) {
-    let (height, width) = (left.nrows(), right.ncols());
+    let height = left.nrows();
+    let width = right.ncols();
     let product = MatMut::from_row_major_slice_mut(&mut product[..height * width], height, width);
     matmul(product, Accum::Replace, left, right, 1.0, Par::Seq);
 }

@@ -18,13 +18,15 @@ impl Matrix {
     /// For each row, the `top` rows of `candidates` with the highest inner product less their
     /// `penalty`, best first. Of equal scores the lower id comes first.
     pub fn nearest(&self, candidates: &Self, penalties: Option<&[f32]>, top: usize) -> Vec<Vec<Hit>> {
-        let (width, top) = (self.width(), top.min(candidates.height()).max(1));
+        let width = self.width();
+        let top = top.min(candidates.height()).max(1);
         let of_block = |queries: &[f32]| {
             let queries = view(queries, width);
             let mut leaders = vec![Leaders { hits: Vec::new(), bar: f32::NEG_INFINITY, top }; queries.nrows()];
             let mut scores = vec![0.0; queries.nrows() * BLOCK_CANDIDATES];
             for (block, rows) in candidates.values().chunks(BLOCK_CANDIDATES * width).enumerate() {
-                let (first, count) = (block * BLOCK_CANDIDATES, rows.len() / width);
+                let first = block * BLOCK_CANDIDATES;
+                let count = rows.len() / width;
                 multiply(&mut scores, queries, view(rows, width).transpose());
                 pulp::Arch::new().dispatch(
                     #[inline(always)]

@@ -62,7 +62,8 @@ impl Sparse {
     /// U Σ^`power` for the `rank` largest singular values, after `rounds` of refinement. Columns
     /// beyond the matrix's own rank are zero.
     pub fn left_factor(&self, rank: usize, power: f64, rounds: usize, seed: Seed) -> Matrix {
-        let (transposed, mut random) = (self.transposed(), seed.random());
+        let transposed = self.transposed();
+        let mut random = seed.random();
         // A few spare directions speed up the last ones that are kept.
         let span = (rank + rank / 8 + 8).min(self.width);
         let mut basis = Matrix::new((0..self.width * span).map(|_| random.random_range(-1.0..1.0)).collect(), span);

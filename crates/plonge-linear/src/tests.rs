@@ -18,13 +18,16 @@ fn column(matrix: &Matrix, j: usize) -> Vec<f32> {
 
 fn pearson(a: &[f32], b: &[f32]) -> f64 {
     let centred = |x: &[f32]| x.iter().map(|v| v - x.iter().sum::<f32>() / x.len() as f32).collect::<Vec<_>>();
-    let (a, b) = (centred(a), centred(b));
+    let a = centred(a);
+    let b = centred(b);
     dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
 }
 
 #[test]
 fn nearest_rows_are_those_of_brute_force() {
-    let (queries, candidates, penalties) = (random(400, 9, 1), random(1100, 9, 2), random(1100, 1, 3).into_values());
+    let queries = random(400, 9, 1);
+    let candidates = random(1100, 9, 2);
+    let penalties = random(1100, 1, 3).into_values();
     for (query, hits) in queries.rows().zip(queries.nearest(&candidates, Some(&penalties), 5)) {
         let score = |id: u32| dot(query, candidates.row(id)) - f64::from(penalties[id as usize]);
         let mut scores: Vec<f64> = (0..1100).map(score).collect();
@@ -48,10 +51,12 @@ fn canonical_correlations_of_a_worked_example() {
 
 #[test]
 fn projections_correlate_as_reported_and_only_in_pairs() {
-    let (x, y) = (random(60, 5, 4), random(60, 3, 5));
+    let x = random(60, 5, 4);
+    let y = random(60, 3, 5);
     let cca = Paired([x.clone(), y.clone()]).covariances().cca(0.0);
     let [of_x, of_y] = cca.maps(3, 0.0);
-    let (x, y) = (x.times(&of_x), y.times(&of_y));
+    let x = x.times(&of_x);
+    let y = y.times(&of_y);
     for (i, j) in (0..9).map(|at| (at / 3, at % 3)) {
         let expected = if i == j { cca.correlations[i] } else { 0.0 };
         assert!((pearson(&column(&x, i), &column(&y, j)) - expected).abs() < 1e-5);
@@ -70,7 +75,8 @@ fn fewer_pairs_than_dimensions_stay_finite() {
 
 #[test]
 fn procrustes_undoes_a_rotation() {
-    let (x, (sin, cos)) = (random(30, 2, 8), 1f32.sin_cos());
+    let x = random(30, 2, 8);
+    let (sin, cos) = 1f32.sin_cos();
     let y = x.times(&Matrix::new(vec![cos, sin, -sin, cos], 2));
     let [of_x, of_y] = Paired([x.clone(), y.clone()]).procrustes(2);
     assert!(x.times(&of_x).values().iter().zip(y.times(&of_y).values()).all(|(a, b)| (a - b).abs() < 1e-5));

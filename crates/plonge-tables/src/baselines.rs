@@ -22,7 +22,8 @@ const WALK_LENGTH: usize = 60;
 
 pub(crate) fn recipe(config: &Config) -> Option<Recipe> {
     let context = plonge_words::config::Context { window: config.context.window };
-    let (sampling, training) = (config.sampling.clone()?, config.training.clone());
+    let sampling = config.sampling.clone()?;
+    let training = config.training.clone();
     Some(Recipe {
         architecture: Architecture::Skipgram,
         dim: config.dim,
@@ -50,7 +51,8 @@ fn first_row_node(world: &World, table: usize) -> u32 {
 }
 
 pub(crate) fn train(world: &World, kind: Kind, recipe: &Recipe, stage: &Stage<'_>) -> Result<Outcome> {
-    let (database, target) = (&world.problem.database, world.problem.target());
+    let database = &world.problem.database;
+    let target = world.problem.target();
     if kind == Kind::Table2Vec {
         let write = |(table, row): (usize, u32), random: &mut Random, tokens: &mut Vec<u32>| {
             let start = tokens.len();
@@ -71,7 +73,8 @@ pub(crate) fn train(world: &World, kind: Kind, recipe: &Recipe, stage: &Stage<'_
     let firsts: Vec<u32> = (0..=database.tables.len()).map(|table| first_row_node(world, table)).collect();
     let columns: foldhash::HashMap<ColumnId, u32> = database.columns().zip(firsts[database.tables.len()]..).collect();
     let edges = all_rows(database).into_iter().flat_map(|(table, row)| {
-        let (node, columns) = (firsts[table] + row, &columns);
+        let node = firsts[table] + row;
+        let columns = &columns;
         own_tokens(world, table, row)
             .flat_map(move |(id, token)| [[node, token], [token, node], [columns[&id], token], [token, columns[&id]]])
     });
@@ -100,7 +103,8 @@ impl Baseline {
         [(Signal::Cosine, 10.0), (Signal::Prediction, 1.0), (Signal::Frequency, 0.5)];
 
     pub fn open(world: &World, kind: Kind, run: &Run) -> Result<Self> {
-        let (weights, table) = (run.open_weights()?, world.problem.target().table);
+        let weights = run.open_weights()?;
+        let table = world.problem.target().table;
         let row_nodes =
             if kind == Kind::EmbDi { first_row_node(world, table)..first_row_node(world, table + 1) } else { 0..0 };
         let read = |name| {

@@ -57,15 +57,16 @@ impl Blend {
 
     /// The weights that make the validation answers likeliest, by damped Newton steps on one at a time.
     pub(crate) fn fit(model: &Model, world: &World) -> Result<Self> {
-        let (valid, count) = (&world.problem.valid, world.problem.candidates.len());
+        let valid = &world.problem.valid;
+        let count = world.problem.candidates.len();
         let answerable: Vec<u32> = valid.iter().copied().filter(|&row| (world.answer(row) as usize) < count).collect();
         let coverage = (answerable.len() + 1) as f64 / (valid.len() + 1) as f64;
         let rows = sample(&answerable, (MOST_FITTED / count).max(FEWEST_FITTED));
         let kept = map_rows(model, world, &rows, |row, signals| {
             Ok((world.answer(row) as usize, signals.iter().map(|scores| scores.to_vec()).collect::<Vec<_>>()))
         })?;
-        let (start, mut blend) =
-            (model.signals(), Self { weights: model.signals(), sharpening: UNSHARPENED, coverage });
+        let start = model.signals();
+        let mut blend = Self { weights: model.signals(), sharpening: UNSHARPENED, coverage };
         for i in (0..start.len()).cycle().take(25 * start.len()) {
             let derivatives = |(answer, signals): &(usize, Vec<Vec<f32>>)| {
                 let terms = blend
@@ -78,7 +79,8 @@ impl Blend {
                 })
             };
             // A weak prior at the start keeps a handful of rows from driving a weight to infinity.
-            let (usual, weight) = (f64::from(start[i].1), f64::from(blend.weights[i].1));
+            let usual = f64::from(start[i].1);
+            let weight = f64::from(blend.weights[i].1);
             let firmness = usual.max(0.5).powi(-2);
             let all: Vec<[f64; 2]> = kept.par_iter().map(derivatives).collect();
             let (slope, curve) =
@@ -99,10 +101,14 @@ impl Blend {
     /// From [`Blend::log_chances`] to confidences, which keep their order.
     pub(crate) fn confidence(&self, log_chances: &[f32]) -> impl Fn(f32) -> f64 + use<> {
         let best = simd::max(log_chances);
-        let (mut tied, mut rest, mut second) = (0.0, 1e-300, 0f64);
+        let mut tied = 0.0;
+        let mut rest = 1e-300;
+        let mut second = 0f64;
         for &log in log_chances {
             let chance = if log == best { 0.0 } else { f64::from(log).exp() };
-            (tied, rest, second) = (tied + f64::from(log == best), rest + chance, second.max(chance));
+            tied += f64::from(log == best);
+            rest += chance;
+            second = second.max(chance);
         }
         let top = self.sharpening.at(log_odds(best)).clamp(second / (rest + tied * second), 1.0 / tied);
         let coverage = self.coverage;

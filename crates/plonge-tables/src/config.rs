@@ -147,7 +147,9 @@ pub(crate) fn resolve(settings: &Settings, defaults: &Config) -> Result<Config> 
         settings.within("relbert.matching_scale", relbert.matching_scale, 0.001..=1000.0)?;
     }
 
-    config.sampling.iter().try_for_each(|sampling| sampling.check(settings))?;
+    if let Some(sampling) = &config.sampling {
+        sampling.check(settings)?;
+    }
     config.training.check(settings)?;
     Ok(config)
 }

@@ -46,10 +46,10 @@ pub struct Description {
 
 /// The columns near the target whose value gives its value away.
 fn determining(problem: &Problem, joins: &Joins) -> Vec<String> {
-    let (database, context) =
-        (&problem.database, Context { depth: 2, rows: 1, columns: 256, split_cells: false, window: 1 });
-    let (scope, train) =
-        (Scope::new(problem, problem.target().table, 2, &context), &problem.train[..problem.train.len().min(50_000)]);
+    let database = &problem.database;
+    let context = Context { depth: 2, rows: 1, columns: 256, split_cells: false, window: 1 };
+    let scope = Scope::new(problem, problem.target().table, 2, &context);
+    let train = &problem.train[..problem.train.len().min(50_000)];
     let reached: Vec<_> = train.iter().map(|&row| scope.rows(joins, row)).collect();
     // The share of rows, other than the first of each value, that have their value's commonest answer.
     let agreement = |value: &dyn Fn(usize) -> Option<u32>| {
@@ -73,11 +73,13 @@ fn determining(problem: &Problem, joins: &Joins) -> Vec<String> {
 }
 
 pub(crate) fn survey(problem: &Problem, requirements: &Requirements) -> Survey<Description> {
-    let (database, joins) = (&problem.database, Joins::new(&problem.database));
+    let database = &problem.database;
+    let joins = Joins::new(&problem.database);
     let may_show = problem.may_show();
     let notes = problem.shareable_notes();
     let describe = |id: ColumnId| {
-        let (table, column) = (&database.tables[id.table], &database[id]);
+        let table = &database.tables[id.table];
+        let column = &database[id];
         let place = |link: &Link| link.columns.iter().position(|&own| link.child == id.table && own == id.column);
         let link = database
             .links
@@ -142,7 +144,8 @@ pub(crate) fn survey(problem: &Problem, requirements: &Requirements) -> Survey<D
             .map(|column| format!("keys of {} that name no row: {}", column.name, column.dangling)),
     );
     survey.notes.extend(problem.target.map(|target| {
-        let (name, candidates) = (database.name(target), problem.candidates.len());
+let name = database.name(target);
+let candidates = problem.candidates.len();
         format!("{name} has {candidates} candidates; {train} training, {valid} validation and {test} test rows; {blanks} blanks")
     }));
     if problem.link.is_none() {

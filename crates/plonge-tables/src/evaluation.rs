@@ -52,13 +52,15 @@ struct Ranked {
 impl Evaluation {
     /// None if `split` has no rows.
     pub(crate) fn new(model: &Model, blend: &Blend, world: &World, split: &[u32]) -> Result<Option<Self>> {
-        let (clock, count, counts) =
-            (std::time::Instant::now(), world.problem.candidates.len(), world.counts(&world.problem.train));
+        let clock = std::time::Instant::now();
+        let count = world.problem.candidates.len();
+        let counts = world.counts(&world.problem.train);
         let rows = sample(split, (MOST_SCORES / count).max(FEWEST_ROWS));
         let answers: Vec<usize> = rows.iter().map(|&row| world.answer(row) as usize).collect();
         let is_reversed = world.problem.link.is_some() && rows.len() <= MOST_REVERSED;
         let ranked = map_rows(model, world, &rows, |row, signals| {
-            let (all, answer) = (blend.log_chances(&signals), world.answer(row) as usize);
+            let all = blend.log_chances(&signals);
+            let answer = world.answer(row) as usize;
             let rank = |scores: &[f32]| {
                 let others = scores.iter().enumerate().filter(|&(i, _)| i != answer).map(|(_, &score)| score);
                 scores.get(answer).map_or(f64::INFINITY, |&own| rank::among(own, others))

@@ -126,7 +126,8 @@ impl<M> TablesRun<M> {
             row: row - 1,
             candidates: answers.iter().map(|answer| (answer.name.as_str(), answer.confidence)).collect(),
         });
-        let (filled, target): (Vec<_>, _) = (filled.collect(), self.world.problem.target().column);
+        let filled: Vec<_> = filled.collect();
+        let target = self.world.problem.target().column;
         out.make_database(|path| Ok(copy_filled(source.path(), &sheet.table, target, &filled, path)?))
     }
 

@@ -69,7 +69,9 @@ impl Original<'_> {
     }
 
     fn is_unchanged(&self, now: &Table) -> bool {
-        let (problem, kept, target) = (self.problem, self.problem.table(), self.problem.target());
+        let problem = self.problem;
+        let kept = self.problem.table();
+        let target = self.problem.target();
         let is_same_cell = |column: usize, row: u32| {
             let before =
                 if column == target.column { problem.target_text(row) } else { kept.columns[column].text(row) };
@@ -90,7 +92,8 @@ impl Original<'_> {
 
     /// New rows of the target's table, with the run's numbers in place of the keys that it does not keep.
     pub fn masked(&self, new: &Table) -> Result<Table> {
-        let (problem, mut new) = (self.problem, new.clone());
+        let problem = self.problem;
+        let mut new = new.clone();
         let own = problem.masked.iter().filter(|id| id.table == problem.target().table);
         let given: Vec<(ColumnId, usize)> =
             own.filter_map(|&id| Some((id, new.column(&problem.database[id].name)?))).collect();

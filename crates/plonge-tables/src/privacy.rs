@@ -11,7 +11,8 @@ pub(crate) fn linked_tables(database: &Database, table: usize) -> Vec<bool> {
     let mut is_linked = vec![false; database.tables.len()];
     is_linked[table] = true;
     while let Some(link) = database.links.iter().find(|link| is_linked[link.child] != is_linked[link.parent]) {
-        (is_linked[link.child], is_linked[link.parent]) = (true, true);
+        is_linked[link.child] = true;
+        is_linked[link.parent] = true;
     }
     is_linked
 }
@@ -120,7 +121,8 @@ impl Problem {
 
     /// What reading noted, without the notes that quote a cell which may not be shown.
     pub(crate) fn shareable_notes(&self) -> Vec<String> {
-        let (database, may_show) = (&self.database, self.may_show());
+        let database = &self.database;
+        let may_show = self.may_show();
         let hidden: Vec<String> =
             database.columns().filter(|&id| !may_show(id)).map(|id| database.name(id) + " ").collect();
         let is_shareable = |note: &&String| !note.contains('"') || !hidden.iter().any(|name| note.starts_with(name));

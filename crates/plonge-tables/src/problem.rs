@@ -116,12 +116,13 @@ impl Problem {
             .collect::<Vec<_>>()
         {
             let copy = link.keys.iter().position(|&key| link.parent == target.table && key == target.column);
-            copy.iter()
-                .for_each(|&i| database[ColumnId { table: link.child, column: link.columns[i] }].kind = Kind::Ignored);
+            if let Some(i) = copy {
+                database[ColumnId { table: link.child, column: link.columns[i] }].kind = Kind::Ignored;
+            }
         }
         self.link = database.links.iter().position(|link| Some(link) == own.as_ref());
-        (database[target].kind, database[target].notation) =
-            (if own.is_some() { Kind::Key } else { Kind::Category }, Default::default());
+        database[target].kind = if own.is_some() { Kind::Key } else { Kind::Category };
+        database[target].notation = Default::default();
     }
 
     pub(crate) fn target(&self) -> ColumnId {
@@ -154,7 +155,8 @@ impl Problem {
     /// Whole groups go to the test until it has its share of the rows, then to validation.
     fn split(&mut self, data: &Data, group_by: Option<ColumnId>, seed: Seed) -> Result<()> {
         let table = self.table();
-        let (target, rows) = (&self.database[self.target()], 0..table.rows());
+        let target = &self.database[self.target()];
+        let rows = 0..table.rows();
         let listed =
             |path: &Option<String>| path.as_ref().map(|path| listed_rows(table, path, data, group_by)).transpose();
         let mut places = vec![2; rows.len()];
@@ -162,23 +164,26 @@ impl Problem {
             && (test.is_some() || valid.is_some())
         {
             // A row in both files is a test row.
-            [(1, valid), (0, test)].into_iter().for_each(|(place, rows)| {
-                rows.into_iter().flatten().for_each(|row| places[self.groups[row as usize] as usize] = place)
-            });
+            for (place, rows) in [(1, valid), (0, test)] {
+                for row in rows.unwrap_or_default() {
+                    places[self.groups[row as usize] as usize] = place;
+                }
+            }
         } else {
             let mut sizes = vec![0; rows.len()];
             rows.clone()
                 .filter(|&row| target.text(row).is_some())
                 .for_each(|row| sizes[self.groups[row as usize] as usize] += 1);
-            let (mut order, each): (Vec<usize>, _) =
-                ((0..sizes.len()).collect(), (data.hold_out / 2.0 * sizes.iter().sum::<usize>() as f64) as usize);
+            let mut order: Vec<usize> = (0..sizes.len()).collect();
+            let each = (data.hold_out / 2.0 * sizes.iter().sum::<usize>() as f64) as usize;
             order.shuffle(&mut seed.named("split").random());
             let mut filled = [0; 2];
             for group in order {
                 if let Some(place) =
                     filled.iter().position(|&rows| rows + sizes[group] <= each + each / 10 && rows < each)
                 {
-                    (places[group], filled[place]) = (place, filled[place] + sizes[group]);
+                    places[group] = place;
+                    filled[place] += sizes[group];
                 }
             }
         }
@@ -192,7 +197,8 @@ impl Problem {
     }
 
     fn hide(&mut self, target: ColumnId) -> Result<()> {
-        let (whole, mut candidates) = (self.database[target].clone(), Names::default());
+        let whole = self.database[target].clone();
+        let mut candidates = Names::default();
         let keys = self.referred().map(|keys| &self.database[keys].values);
         match keys {
             Some(keys) => keys.iter().for_each(|key| _ = candidates.intern(plain_key(key))),
@@ -216,9 +222,10 @@ impl Problem {
         [&mut self.train, &mut self.valid, &mut self.test]
             .into_iter()
             .for_each(|rows| rows.retain(|&row| self.answers[row as usize] != BLANK));
-        (self.database[target], self.candidates) =
-            (whole.filtered(|row, _| self.train.binary_search(&row).is_ok()), candidates);
-        let (name, values) = (self.database.name(target), self.database[target].values.len());
+        self.database[target] = whole.filtered(|row, _| self.train.binary_search(&row).is_ok());
+        self.candidates = candidates;
+        let name = self.database.name(target);
+        let values = self.database[target].values.len();
         if values < 2 {
             return Err(Error::usage(format!(
                 "data.target: the training rows of {name} have {values} different values; choose a column with at least two, or lower data.hold_out"
@@ -234,7 +241,8 @@ impl Problem {
     /// Whether every id of a loaded problem names something.
     fn is_whole(&self) -> bool {
         let Some(target) = self.target.filter(|&target| self.database.has(target)) else { return false };
-        let (rows, candidates) = (self.table().rows() as usize, self.candidates.len());
+        let rows = self.table().rows() as usize;
+        let candidates = self.candidates.len();
         let is_own = |link: usize| self.database.links.get(link).is_some_and(|link| uses(link, target)[0]);
         let has_answer = |&row: &u32| self.answers.get(row as usize).is_some_and(|&answer| answer != BLANK);
         let has_rows = || {
@@ -332,7 +340,8 @@ fn listed_rows(table: &Table, path: &str, data: &Data, group_by: Option<ColumnId
             .into());
         }
     };
-    let (wanted, mut found): (HashSet<&String>, HashSet<String>) = (keys.iter().collect(), HashSet::default());
+    let wanted: HashSet<&String> = keys.iter().collect();
+    let mut found: HashSet<String> = HashSet::default();
     let is_listed =
         |row: &u32| table.key(&columns, *row).filter(|key| wanted.contains(key)).map(|key| found.insert(key)).is_some();
     let rows = (0..table.rows()).filter(is_listed).collect();

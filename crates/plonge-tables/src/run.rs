@@ -109,18 +109,17 @@ impl<M: TableModel> Learner for TablesRun<M> {
 
     fn requirements(problem: &Problem, config: &Config) -> Requirements {
         let columns = || problem.database.columns().map(|id| &problem.database[id]);
-        let (values, cells): (usize, usize) =
-            (columns().map(|column| column.values.len()).sum(), columns().map(|column| column.cells.len()).sum());
+        let values: usize = columns().map(|column| column.values.len()).sum();
+        let cells: usize = columns().map(|column| column.cells.len()).sum();
         if let Some(recipe) = baselines::recipe(config) {
             return recipe.requirements(values);
         }
         let recurring: usize =
             columns().map(|column| column.values.len().min(column.cells.len() - column.values.len())).sum();
-        let (dim, layers) = (config.dim as f64, config.relbert.as_ref().map_or(0, |relbert| relbert.layers) as f64);
-        let (table, sequence) = (
-            4.0 * dim * recurring as f64,
-            (config.training.batch_size * columns().count().min(config.context.columns)) as f64,
-        );
+        let dim = config.dim as f64;
+        let layers = config.relbert.as_ref().map_or(0, |relbert| relbert.layers) as f64;
+        let table = 4.0 * dim * recurring as f64;
+        let sequence = (config.training.batch_size * columns().count().min(config.context.columns)) as f64;
         Requirements {
             total_bytes: (5.0 * table + 80.0 * cells as f64 + layers * dim * (200.0 * dim + 100.0 * sequence)) as u64,
             largest_tensor_bytes: table.max(16.0 * dim * sequence) as u64,
@@ -146,7 +145,8 @@ impl<M: TableModel> Learner for TablesRun<M> {
         };
         let run = trainer.run;
         trainer.observer.note("calibrating and ranking");
-        let (blend, mut evidence) = (Blend::fit(&model, &world)?, Vec::new());
+        let blend = Blend::fit(&model, &world)?;
+        let mut evidence = Vec::new();
         run.store().write_json(CALIBRATION, &blend)?;
         if let Model::RelBert(model) = &model {
             run.store().write_bytes(HEAT_MAP, model.heat_map(&world).into())?;
@@ -165,7 +165,8 @@ impl<M: TableModel> Learner for TablesRun<M> {
     /// Always on the CPU.
     fn restore(problem: Problem, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
         run.require_finished()?;
-        let (world, blend) = (World::new(problem, &config.context), run.store().read_json(CALIBRATION)?);
+        let world = World::new(problem, &config.context);
+        let blend = run.store().read_json(CALIBRATION)?;
         Ok(Self {
             model: Model::open(&world, &config, run)?,
             config,

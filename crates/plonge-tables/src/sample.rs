@@ -41,16 +41,16 @@ pub(crate) fn library() -> [Source; 3] {
         let mut mostly = |share: f64, usual: usize, all: usize| {
             if random.random_bool(share) { usual % all } else { random.random_range(0..all) }
         };
-        let ((genre, pages, words), publisher, preface) =
-            (GENRES[mostly(0.85, author, 6)], mostly(0.8, author, 5) + 1, name(mostly(0.6, author, 36)));
+        let (genre, pages, words) = GENRES[mostly(0.85, author, 6)];
+        let publisher = mostly(0.8, author, 5) + 1;
+        let preface = name(mostly(0.6, author, 36));
         let words = if random.random_bool(0.6) { words } else { ANY_TITLE };
         let [adjective, noun] =
             [ADJECTIVES, words].map(|words| *words.choose(&mut random).expect("the lists are not empty"));
-        let (year, pages) = (born(author) + random.random_range(30..42), random.random_range(pages / 2..pages * 3 / 2));
-        let (author, genre) = (
-            if id % 50 == 7 { String::new() } else { (author + 1).to_string() },
-            if id % 30 == 0 { "" } else { genre },
-        );
+        let year = born(author) + random.random_range(30..42);
+        let pages = random.random_range(pages / 2..pages * 3 / 2);
+        let author = if id % 50 == 7 { String::new() } else { (author + 1).to_string() };
+        let genre = if id % 30 == 0 { "" } else { genre };
         writeln!(books, "{id},The {adjective} {noun},{author},{publisher},{year},{pages},{preface},{genre}")
             .expect("a string takes any text");
     }

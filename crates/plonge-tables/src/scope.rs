@@ -47,13 +47,15 @@ impl Scope {
     /// A path fans out at most once. It goes to no table that a shorter path reaches, and passing
     /// through a table of pairs to its other parent counts as one step.
     pub fn new(problem: &Problem, table: usize, depth: usize, context: &Context) -> Self {
-        let (database, mut paths, mut from) =
-            (&problem.database, vec![Path { step: None, table, depth: 0, fans_out: false }], 0);
+        let database = &problem.database;
+        let mut paths = vec![Path { step: None, table, depth: 0, fans_out: false }];
+        let mut from = 0;
         while let Some(&path) = paths.get(from).filter(|_| paths.len() < context.columns) {
             let is_passing = path.step.is_some_and(|step| !step.to_parent);
             for (link, to_parent) in (0..database.links.len()).flat_map(|link| [(link, true), (link, false)]) {
                 let ends = [database.links[link].parent, database.links[link].child];
-                let (next, is_back) = (ends[usize::from(!to_parent)], path.step.is_some_and(|step| step.link == link));
+                let next = ends[usize::from(!to_parent)];
+                let is_back = path.step.is_some_and(|step| step.link == link);
                 let is_known = from > 0 && paths.iter().any(|other| other.table == next && other.depth <= path.depth);
                 let is_allowed =
                     path.depth < depth + usize::from(is_passing && to_parent) && (to_parent || !path.fans_out);

@@ -20,8 +20,11 @@ pub(crate) struct Written<T, F> {
 impl<T: Copy + Sync, F: Fn(T, &mut Random, &mut Vec<u32>) + Sync> Written<T, F> {
     /// `write` appends the sentence of an item, with tokens below `tokens`.
     pub fn new(mut items: Vec<T>, tokens: usize, seed: u64, write: F) -> Self {
-        let (seed, mut sentence, mut counts) = (Seed(seed).named("sentences"), Vec::new(), vec![0; tokens]);
-        let (mut random, scale) = (seed.random(), items.len().div_ceil(SAMPLED).max(1));
+        let seed = Seed(seed).named("sentences");
+        let mut sentence = Vec::new();
+        let mut counts = vec![0; tokens];
+        let mut random = seed.random();
+        let scale = items.len().div_ceil(SAMPLED).max(1);
         items.shuffle(&mut random);
         for &item in items.iter().step_by(scale) {
             write(item, &mut random, &mut sentence);
@@ -37,7 +40,8 @@ impl<T: Copy + Sync, F: Fn(T, &mut Random, &mut Vec<u32>) + Sync> Sentences for 
     }
 
     fn part(&self, epoch: usize, part: Shard) -> Result<Vec<u32>> {
-        let (mut random, mut tokens) = (self.seed.at(epoch).at(part.index).random(), Vec::new());
+        let mut random = self.seed.at(epoch).at(part.index).random();
+        let mut tokens = Vec::new();
         for &item in &self.items[part.range(self.items.len())] {
             (self.write)(item, &mut random, &mut tokens);
             tokens.push(BREAK);

@@ -141,8 +141,8 @@ impl ColumnTokens {
 
 impl Tokens {
     pub fn new(database: &Database, split_cells: bool) -> Self {
-        let (mut lexicon, mut columns) =
-            (Names::default(), database.tables.iter().map(|_| Vec::new()).collect::<Vec<_>>());
+        let mut lexicon = Names::default();
+        let mut columns = database.tables.iter().map(|_| Vec::new()).collect::<Vec<_>>();
         for id in database.columns() {
             let style = style(database, id, split_cells);
             columns[id.table].push(ColumnTokens::new(style, &database[id], |token| Some(lexicon.intern(token))));

@@ -12,7 +12,8 @@ const BANDS: usize = 4;
 /// The columns of each table past the `most` that the encoder reads. The target's table keeps those that say most
 /// about the target in the training rows, and any other its first ones.
 pub(crate) fn unread_columns(problem: &Problem, most: usize) -> Vec<ColumnId> {
-    let (database, target) = (&problem.database, problem.target());
+    let database = &problem.database;
+    let target = problem.target();
     let rows: Vec<u32> = problem.train.iter().copied().step_by(problem.train.len().div_ceil(JUDGED_ROWS)).collect();
     let answers: Vec<u32> = rows.iter().map(|&row| problem.answers[row as usize]).collect();
     let mut unread = Vec::new();

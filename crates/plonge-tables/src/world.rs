@@ -47,10 +47,14 @@ impl<'a> Surroundings<'a> {
 
 impl World {
     pub fn new(problem: Problem, context: &Context) -> Self {
-        let (database, target, referred) = (&problem.database, problem.target(), problem.referred());
+        let database = &problem.database;
+        let target = problem.target();
+        let referred = problem.referred();
         let (joins, tokens) = rayon::join(|| Joins::new(database), || Tokens::new(database, context.split_cells));
-        let (source, count) = (referred.unwrap_or(target), problem.candidates.len());
-        let (mut candidate_rows, mut candidate_tokens) = (vec![BLANK; count], vec![None; count]);
+        let source = referred.unwrap_or(target);
+        let count = problem.candidates.len();
+        let mut candidate_rows = vec![BLANK; count];
+        let mut candidate_tokens = vec![None; count];
         for row in (0..database.tables[source.table].rows()).rev() {
             if let Some(candidate) = database[source].text(row).and_then(|text| problem.candidates.id(plain_key(text)))
             {

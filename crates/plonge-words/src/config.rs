@@ -93,9 +93,15 @@ pub(crate) fn resolve(model: Kind, settings: &Settings, defaults: &Config) -> Re
     let mut config = settings.resolve(defaults)?;
     settings.within("text.max_words", config.text.max_words.unwrap_or(2), 2..=1_000_000_000)?;
     config.context.check(settings)?;
-    config.grow.iter().try_for_each(|growth| growth.check(settings))?;
-    config.sampling.iter().try_for_each(|sampling| sampling.check(settings))?;
-    config.training.iter().try_for_each(|training| training.check(settings))?;
+    if let Some(growth) = &config.grow {
+        growth.check(settings)?;
+    }
+    if let Some(sampling) = &config.sampling {
+        sampling.check(settings)?;
+    }
+    if let Some(training) = &config.training {
+        training.check(settings)?;
+    }
     if let Some(lsa) = &config.lsa {
         settings.within("lsa.smoothing", lsa.smoothing, 0.0..=1.0)?;
         settings.within("lsa.power", lsa.power, 0.0..=2.0)?;

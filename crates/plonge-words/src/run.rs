@@ -196,7 +196,8 @@ impl<M: WordModel> Learner for WordRun<M> {
     }
 
     fn survey(corpus: &Corpus, requirements: &Requirements) -> Survey<Description> {
-        let (summary, kept) = (&corpus.summary, corpus.counts.iter().sum::<u64>());
+        let summary = &corpus.summary;
+        let kept = corpus.counts.iter().sum::<u64>();
         let description =
             Description { words: corpus.words.len(), memory_bytes: requirements.total_bytes, text: summary.clone() };
         let mut survey = Survey::new(description, &[], &[]);

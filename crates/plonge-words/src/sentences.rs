@@ -59,7 +59,8 @@ impl Sentences for Text<'_> {
     /// The cuts move with the epoch, so that no two neighbours are always apart.
     fn part(&self, epoch: usize, part: Shard) -> Result<Vec<u32>> {
         let file = self.file()?;
-        let (range, shift) = (part.range(file.len()), epoch * 29 % (file.len() / part.count).max(1));
+        let range = part.range(file.len());
+        let shift = epoch * 29 % (file.len() / part.count).max(1);
         let moved = |cut: usize| if cut == 0 { 0 } else { file.len().min(cut + shift) };
         Ok(file.read(moved(range.start)..moved(range.end))?)
     }
@@ -89,13 +90,14 @@ impl<'a, S: Sentences> Batches<'a, S> {
     pub fn new(sentences: &'a S, training: &Training, seed: u64) -> Self {
         let tokens = sentences.counts().iter().sum::<u64>() as usize;
         let pieces = (training.batch_size / PIECE).max(FEWEST_PIECES.min(training.batch_size / 16)).max(1);
-        let (pieces_in_a_step, steps) =
-            (pieces.next_multiple_of(training.shards), tokens.div_ceil(training.batch_size).max(1));
+        let pieces_in_a_step = pieces.next_multiple_of(training.shards);
+        let steps = tokens.div_ceil(training.batch_size).max(1);
         Self { sentences, seed: Seed(seed).named("batches"), pieces_in_a_step, steps }
     }
 
     pub fn of(&self, epoch: usize, first: usize) -> impl Iterator<Item = Result<Batch>> + Send {
-        let (seed, count) = (self.seed.at(epoch), self.pieces_in_a_step * self.steps);
+        let seed = self.seed.at(epoch);
+        let count = self.pieces_in_a_step * self.steps;
         let mut order: Vec<u32> = (0..count as u32).collect();
         order.shuffle(&mut seed.random());
         (first..self.steps).map(move |step| {

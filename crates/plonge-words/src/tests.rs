@@ -33,7 +33,9 @@ impl Sentences for Counts {
 /// With a window of 1 and no subsampling, only the negatives are random.
 fn recipe(architecture: Architecture, negatives: Negatives, window: usize) -> Recipe {
     let mut recipe = Recipe { dim: DIM, ..Recipe::new(architecture, 4, 6) };
-    (recipe.context.window, recipe.sampling.negatives, recipe.sampling.subsample) = (window, negatives, 0.0);
+    recipe.context.window = window;
+    recipe.sampling.negatives = negatives;
+    recipe.sampling.subsample = 0.0;
     recipe
 }
 
@@ -69,10 +71,12 @@ fn recurrent() -> Recurrent {
 #[test]
 fn the_full_softmax_matches_plain_formulas() {
     let model = word2vec();
-    let (input, output) = (rows(&model.input), rows(&model.output));
+    let input = rows(&model.input);
+    let output = rows(&model.output);
     let cost =
         |query: &[f64], answer| cross_entropy(&output.iter().map(|row| dot(row, query)).collect::<Vec<_>>(), answer);
-    let (mut skipgram, mut cbow) = (0.0, 0.0);
+    let mut skipgram = 0.0;
+    let mut cbow = 0.0;
     for (sentence, at) in SENTENCES.into_iter().flat_map(|sentence| (0..sentence.len()).map(move |at| (sentence, at))) {
         let near: Vec<u32> =
             (0..sentence.len()).filter(|other| other.abs_diff(at) == 1).map(|other| sentence[other]).collect();
@@ -89,7 +93,8 @@ fn the_full_softmax_matches_plain_formulas() {
 #[test]
 fn negatives_weigh_as_many_as_were_asked_for() {
     // At zero every score costs ln 2. There are 8 true pairs, and at power 1 every weight is 1.
-    let (mut recipe, mut init) = (recipe(Architecture::Skipgram, Negatives::Count(3), 1), Init::blank(&Device::flex()));
+    let mut recipe = recipe(Architecture::Skipgram, Negatives::Count(3), 1);
+    let mut init = Init::blank(&Device::flex());
     recipe.sampling.power = 1.0;
     let zeros = Word2Vec { input: init.normal(4, DIM, 1.0), output: init.normal(4, DIM, 1.0) };
     assert!((loss(&Neighbours::task(&recipe, &Counts), &zeros) - 8.0 * 4.0 * 2f64.ln()).abs() < 1e-4);
@@ -98,8 +103,12 @@ fn negatives_weigh_as_many_as_were_asked_for() {
 #[test]
 fn the_language_model_matches_a_plain_formula() {
     let model = recurrent();
-    let (input, output, recurrence) = (rows(&model.input), rows(&model.output), rows(&model.recurrence));
-    let (text, mut state, mut expected) = ([0, 1, 2, 1, 4, 3, 0, 4], vec![0.0; DIM], 0.0);
+    let input = rows(&model.input);
+    let output = rows(&model.output);
+    let recurrence = rows(&model.recurrence);
+    let text = [0, 1, 2, 1, 4, 3, 0, 4];
+    let mut state = vec![0.0; DIM];
+    let mut expected = 0.0;
     for (at, pair) in text.windows(2).enumerate() {
         let before = if at % 3 == 0 { vec![0.0; DIM] } else { state };
         state = (0..DIM).map(|i| (input[pair[0]][i] + dot(&recurrence[i], &before)).tanh()).collect();
@@ -120,8 +129,8 @@ fn check_gradient<T: Task<Batch = Batch, Model: Module + Clone>>(task: &T, model
         let moved = |by: f64| {
             loss(task, &weights::change_rows(model.clone(), table.id(), &ids, |rows| rows + gradient.clone() * by))
         };
-        let (slope, expected) =
-            ((moved(1e-3) - moved(-1e-3)) / 2e-3, gradient.clone().square().sum().into_scalar::<f64>());
+        let slope = (moved(1e-3) - moved(-1e-3)) / 2e-3;
+        let expected = gradient.clone().square().sum().into_scalar::<f64>();
         assert!(expected > 0.1 && (slope / expected - 1.0).abs() < 0.01, "{slope} for {expected}");
     }
 }
@@ -137,7 +146,8 @@ fn gradients_match_finite_differences() {
                 &[&model.input, &model.output],
             );
         }
-        let (recipe, model) = (recipe(Architecture::Skipgram, negatives, 3), recurrent());
+        let recipe = recipe(Architecture::Skipgram, negatives, 3);
+        let model = recurrent();
         check_gradient(&NextWords::task(&recipe, &Counts), &model, &[&model.input, &model.output, &model.recurrence]);
     }
 }
@@ -166,11 +176,10 @@ fn counts_and_pmi_of_a_worked_example() {
 
 #[test]
 fn the_aligner_finds_words_whose_order_differs() {
-    let (nouns, colours) = (
-        [("dog", "chien"), ("cat", "chat"), ("horse", "cheval")],
-        [("black", "noir"), ("white", "blanc"), ("grey", "gris")],
-    );
-    let (mut english, mut french) = ("\n".to_owned(), "seul\n".to_owned());
+    let nouns = [("dog", "chien"), ("cat", "chat"), ("horse", "cheval")];
+    let colours = [("black", "noir"), ("white", "blanc"), ("grey", "gris")];
+    let mut english = "\n".to_owned();
+    let mut french = "seul\n".to_owned();
     for ((noun, nom), (colour, couleur)) in nouns.into_iter().flat_map(|noun| colours.map(|colour| (noun, colour))) {
         english += &format!("the {colour} {noun} sleeps\na {noun} eats\nit is {colour}\n");
         french += &format!("le {nom} {couleur} dort\nun {nom} mange\nil est {couleur}\n");
@@ -185,7 +194,9 @@ fn the_aligner_finds_words_whose_order_differs() {
 
 #[test]
 fn the_expected_size_of_the_matrix_is_near_that_of_random_text() {
-    let (mut random, words, line) = (Seed(3).random(), 2000, 12);
+    let mut random = Seed(3).random();
+    let words = 2000;
+    let line = 12;
     let mut counts = vec![0; words];
     let mut pairs = std::collections::HashSet::new();
     for _ in 0..5000 {

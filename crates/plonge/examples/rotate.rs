@@ -44,7 +44,8 @@ impl TripleModel for RotatE {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (folder, settings) = (tempfile::tempdir()?, Settings::new("rotate", "sample:world").with("dim", 64));
+    let folder = tempfile::tempdir()?;
+    let settings = Settings::new("rotate", "sample:world").with("dim", 64);
     let test = GraphRun::<RotatE>::train(&settings, folder.path(), &())?.1.test.ok_or("nothing was held out")?.links;
     println!("test MRR {:.3}, baseline {:.3}", test.figures.mrr, test.baseline.mrr);
     assert!(test.figures.mrr > 3.0 * test.baseline.mrr);

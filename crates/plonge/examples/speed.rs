@@ -26,9 +26,11 @@ fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
 }
 
 fn rdf(path: &Path) -> anyhow::Result<serde_json::Value> {
-    let (file, source) = (std::fs::File::open(path)?, GraphSource::at(path)?);
+    let file = std::fs::File::open(path)?;
+    let source = GraphSource::at(path)?;
     let parser = oxrdfio::RdfParser::from_format(oxrdfio::RdfFormat::NTriples).lenient();
-    let (options, mut outcome) = (GraphOptions { hold_out: Some(0.0), ..GraphOptions::default() }, Ok(()));
+    let options = GraphOptions { hold_out: Some(0.0), ..GraphOptions::default() };
+    let mut outcome = Ok(());
     let [parsing, reading] =
         [seconds(|| parser.for_reader(file).count()), seconds(|| outcome = source.read(&options, Seed(0)).map(drop))];
     outcome?;
@@ -38,9 +40,11 @@ fn rdf(path: &Path) -> anyhow::Result<serde_json::Value> {
 /// Rows a second, forward and backward at every place: 2 layers, width 128, 12 cells, batches of 256 in 2 shards.
 fn encoder() -> f64 {
     let mut init = Init::random(Seed(0), &Device::flex());
-    let (encoder, inputs) = (Encoder::new(128, 2, 4, &mut init), init.normal(128 * 12, 128, 1.0));
+    let encoder = Encoder::new(128, 2, 4, &mut init);
+    let inputs = init.normal(128 * 12, 128, 1.0);
     let shard = |index: usize| {
-        let (mut tape, dropout) = (Tape::recording(), Dropout { rate: 0.1, seed: Seed(1).at(index) });
+        let mut tape = Tape::recording();
+        let dropout = Dropout { rate: 0.1, seed: Seed(1).at(index) };
         let pass = Pass { attention: Attention { sequences: 128, heads: 4, dropout }, read: None };
         let loss = reduce_rows(encoder.of(tape.rows(&inputs, Rows::All), pass, &mut tape), Reduction::Squares).mean();
         tape.backward(&loss)
@@ -54,9 +58,12 @@ fn encoder() -> f64 {
 /// Seconds through the library, to train and then to ask: `assignments` are settings.
 fn library(model: &str, data: &str, assignments: &[String]) -> anyhow::Result<serde_json::Value> {
     let settings = assignments.iter().try_fold(Settings::new(model, data), |all, one| all.with_assignment(one))?;
-    let (folder, steps, clock) = (tempfile::tempdir()?, Steps::default(), Instant::now());
+    let folder = tempfile::tempdir()?;
+    let steps = Steps::default();
+    let clock = Instant::now();
     plonge::train(&settings, folder.path(), &steps)?;
-    let (train, clock) = (clock.elapsed().as_secs_f64(), Instant::now());
+    let train = clock.elapsed().as_secs_f64();
+    let clock = Instant::now();
     let trained = plonge::open(folder.path(), DeviceChoice::Flex)?;
     let name = trained.vectors(VectorSet::Entities)?.names.name(0).to_owned();
     trained.similar(VectorSet::Entities, &name, 10)?;

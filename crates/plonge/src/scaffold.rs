@@ -26,7 +26,8 @@ pub fn commented_config(settings: &Settings, place: impl Fn(&str) -> String) -> 
         Some(_) => settings,
         None => settings.with("data.path", family.sample()),
     };
-    let (resolved, given) = (family.resolve(settings)?.with_paths(&place), settings.clone().with_paths(&place));
+    let resolved = family.resolve(settings)?.with_paths(&place);
+    let given = settings.clone().with_paths(&place);
     let mut keys = family.keys();
     // Those of the runs that two languages are trained in.
     let further = resolved.iter().filter(|(name, _)| keys.iter().all(|key| key.name != *name));
@@ -44,7 +45,8 @@ pub fn commented_config(settings: &Settings, place: impl Fn(&str) -> String) -> 
         text.extend(Some(section(&keys[0])).filter(|name| !name.is_empty()).map(|name| format!("\n[{name}]\n")));
         for Key { name, meaning } in keys {
             let is_given = given.get::<toml::Value>(name.trim_start_matches("words."))?.or(given.get(name)?).is_some();
-            let (leaf, value) = (name.rsplit('.').next().unwrap_or(name), resolved.get::<toml::Value>(name)?);
+            let leaf = name.rsplit('.').next().unwrap_or(name);
+            let value = resolved.get::<toml::Value>(name)?;
             let line = match value {
                 Some(value) if is_given || name == "model" => format!("{leaf} = {value}"),
                 Some(value) => format!("# {leaf} = {value}"),
@@ -68,7 +70,8 @@ pub fn key_reference() -> String {
             None => keys.push((key, vec![model])),
         }
     }
-    let (all, mut groups): (Vec<&str>, Vec<&Vec<&str>>) = (families().map(Family::name).collect(), Vec::new());
+    let all: Vec<&str> = families().map(Family::name).collect();
+    let mut groups: Vec<&Vec<&str>> = Vec::new();
     for (_, models) in &keys {
         groups.extend((!groups.contains(&models)).then_some(models));
     }

@@ -12,7 +12,8 @@ impl Draft {
         let ids = |own: &Names, theirs: &Names| {
             theirs.iter().map(|name| own.id(name).unwrap_or(u32::MAX)).collect::<Vec<_>>()
         };
-        let (entities, relations) = (ids(&self.entities, &earlier.entities), ids(&self.relations, &earlier.relations));
+        let entities = ids(&self.entities, &earlier.entities);
+        let relations = ids(&self.relations, &earlier.relations);
         let mut facts: Vec<Triple> = facts.iter().map(|fact| fact.renumbered(&entities, &relations)).collect();
         facts.par_sort_unstable();
         facts

@@ -54,8 +54,8 @@ impl Graph {
         let columns = (unnamed..header.map_or(1, Record::len)).filter(|&column| Some(column) != named);
         let entity = columns.rev().max_by_key(known_in).unwrap_or(0);
         let labelled = |row: &Record| {
-            let (name, label) =
-                (row.field(entity), row.field(named.unwrap_or(2 * unnamed + 1 - entity.min(unnamed + 1))));
+            let name = row.field(entity);
+            let label = row.field(named.unwrap_or(2 * unnamed + 1 - entity.min(unnamed + 1)));
             if name.is_empty()
                 || label.is_empty()
                 || row.len() > header.filter(|_| named.is_some()).map_or(unnamed + 2, Record::len)

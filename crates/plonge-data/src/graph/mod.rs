@@ -85,7 +85,8 @@ impl Graph {
 
     /// The head and tail of each fact of `relation`, whether it is trained on, held out or left out.
     pub fn pairs_of(&self, relation: &str) -> Vec<[&str; 2]> {
-        let (prefixes, aside) = (&self.summary.prefixes, &self.aside);
+        let prefixes = &self.summary.prefixes;
+        let aside = &self.aside;
         let [own, other] = [&self.relations, &aside.names].map(|names| names.id(prefixes.meant(names, relation)));
         let facts = self
             .facts()

@@ -31,7 +31,9 @@ fn each_line(
     encoding: Option<&str>,
     mut each: impl FnMut(&str) -> Result<(), String>,
 ) -> Result<usize> {
-    let (mut lines, mut promised, mut found) = (source.lines(encoding)?, None, 0);
+    let mut lines = source.lines(encoding)?;
+    let mut promised = None;
+    let mut found = 0;
     while let Some((number, line)) = lines.next_line()? {
         match line.trim() {
             "" => {}

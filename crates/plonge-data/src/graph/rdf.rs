@@ -99,7 +99,8 @@ pub(super) struct Statements {
 impl Statements {
     /// An error is an IRI that cannot be one.
     fn add(&mut self, Quad { subject, predicate, object, .. }: Quad, options: &RdfOptions<'_>) -> Result<(), String> {
-        let (head, relation) = (name(subject.into(), options)?, checked(predicate.into_string())?);
+        let head = name(subject.into(), options)?;
+        let relation = checked(predicate.into_string())?;
         if let Term::Literal(literal) = &object {
             if iri::LABELS.contains(&relation.as_str()) {
                 self.aside.add([&head, &format!("@{}", literal.language().unwrap_or_default()), literal.value()]);
@@ -126,7 +127,8 @@ impl Statements {
 
     /// Adds the statements of `source`.
     pub fn read(&mut self, source: &Source, syntax: Syntax, options: &RdfOptions<'_>) -> Result<RdfReading> {
-        let (triples, literals) = (self.triples.len(), self.literals);
+        let triples = self.triples.len();
+        let literals = self.literals;
         match syntax {
             Syntax::NQuads => {
                 let parse = |_, text: &str| Self::of_lines(text, options);
@@ -169,7 +171,8 @@ impl Statements {
             guard: XmlGuard::default(),
         };
         reader.skip_declaration().map_err(|cause| Error::in_file(source, format!("cannot be read: {cause}")))?;
-        let (mut quads, mut unlabelled) = (parser(format).for_reader(&mut reader), Names::default());
+        let mut quads = parser(format).for_reader(&mut reader);
+        let mut unlabelled = Names::default();
         let failure = loop {
             match quads.next() {
                 Some(Ok(quad)) => {
@@ -229,7 +232,8 @@ fn at_column(column: usize, problem: &str) -> String {
 }
 
 fn located(error: &RdfSyntaxError) -> Option<Problem> {
-    let (start, message) = (error.location()?.start, error.to_string());
+    let start = error.location()?.start;
+    let message = error.to_string();
     let problem = message.split_once(": ").map_or(&*message, |(_, problem)| problem);
     Some((start.line as usize, at_column(start.column as usize + 1, problem)))
 }

@@ -70,7 +70,8 @@ impl Facts {
 
     /// How many triples use each entity, and each relation.
     fn uses(&self, entities: usize, relations: usize) -> (Vec<u32>, Vec<u32>) {
-        let (mut entity_uses, mut relation_uses) = (vec![0; entities], vec![0; relations]);
+        let mut entity_uses = vec![0; entities];
+        let mut relation_uses = vec![0; relations];
         for triple in &self.triples {
             entity_uses[triple.head as usize] += 1;
             entity_uses[triple.tail as usize] += u32::from(triple.tail != triple.head);
@@ -211,7 +212,9 @@ impl Draft {
         let mut order: Vec<u32> = (0..train.triples.len() as u32).collect();
         order.shuffle(&mut seed.named("split").random());
         let can_spare = |triple: &Triple| {
-            let (head, relation, tail) = (triple.head as usize, triple.relation as usize, triple.tail as usize);
+            let head = triple.head as usize;
+            let relation = triple.relation as usize;
+            let tail = triple.tail as usize;
             let spare = entity_uses[head] > 1 && entity_uses[tail] > 1 && relation_uses[relation] > 1;
             if spare {
                 entity_uses[head] -= 1;

@@ -50,7 +50,8 @@ impl Graph {
             starts: splits.read::<u32, u32>("starts")?,
             summary: store.read_json::<Summary>(SUMMARY)?,
         };
-        let (entities, relations) = (graph.entities.len(), graph.relations.len());
+        let entities = graph.entities.len();
+        let relations = graph.relations.len();
         let named = |triple: &Triple| {
             (triple.head.max(triple.tail) as usize) < entities && (triple.relation as usize) < relations
         };

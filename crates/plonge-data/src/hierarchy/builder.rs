@@ -165,7 +165,8 @@ impl Summary {
         let ends = |none: &Lists, some: &Lists| {
             none.owners().filter(|&node| none.of(node).is_empty() && !some.of(node).is_empty()).count()
         };
-        (self.roots, self.leaves) = (ends(parents, &children), ends(&children, parents));
+        self.roots = ends(parents, &children);
+        self.leaves = ends(&children, parents);
         self.depth = depths.iter().max().map_or(0, |&depth| depth as usize);
         // What becomes of a leaf's edge when it is written the wrong way round.
         let is_doubtful = |&[child, parent]: &[u32; 2]| {
@@ -193,7 +194,8 @@ fn split(
     summary: &mut Summary,
 ) -> [Lists; 3] {
     let wanted = 2 * (share / 2.0 * edges.iter().filter(|edge| !is_learnt(edge)).count() as f64).round() as usize;
-    let (mut as_child, mut in_all) = (vec![0u32; nodes], vec![0u32; nodes]);
+    let mut as_child = vec![0u32; nodes];
+    let mut in_all = vec![0u32; nodes];
     for &[child, parent] in &edges {
         as_child[child as usize] += 1;
         in_all[child as usize] += 1;
@@ -202,7 +204,8 @@ fn split(
     if wanted > 0 {
         edges.shuffle(&mut seed.named("split").random());
     }
-    let (mut splits, mut drawn) = ([Vec::new(), Vec::new(), Vec::new()], 0);
+    let mut splits = [Vec::new(), Vec::new(), Vec::new()];
+    let mut drawn = 0;
     for edge in edges {
         let [child, parent] = edge.map(|node| node as usize);
         let spare = drawn < wanted

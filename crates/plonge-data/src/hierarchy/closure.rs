@@ -31,8 +31,10 @@ impl Closure {
         if depths.iter().map(|&depth| depth as usize).sum::<usize>() > most_pairs() {
             return Err(ClosureError::TooLarge);
         }
-        let (mut pairs, mut direct) = (Vec::<[u32; 2]>::new(), Vec::new());
-        let (mut spans, mut reached_by) = (vec![0..0; count], vec![u32::MAX; count]);
+        let mut pairs = Vec::<[u32; 2]>::new();
+        let mut direct = Vec::new();
+        let mut spans = vec![0..0; count];
+        let mut reached_by = vec![u32::MAX; count];
         for node in order {
             let start = pairs.len();
             let mut parents = edges.of(node).to_vec();
@@ -65,7 +67,8 @@ fn from_the_roots(edges: &Lists) -> Result<(Vec<u32>, Vec<u32>), ClosureError> {
     let children = edges.reversed();
     let mut waiting: Vec<usize> = edges.owners().map(|node| edges.of(node).len()).collect();
     let mut order: Vec<u32> = edges.owners().filter(|&node| waiting[node as usize] == 0).collect();
-    let (mut depths, mut next) = (vec![0; waiting.len()], 0);
+    let mut depths = vec![0; waiting.len()];
+    let mut next = 0;
     while let Some(&parent) = order.get(next) {
         next += 1;
         for &child in children.of(parent) {
@@ -79,7 +82,8 @@ fn from_the_roots(edges: &Lists) -> Result<(Vec<u32>, Vec<u32>), ClosureError> {
     let is_stuck = |node: &u32| waiting[*node as usize] > 0;
     let Some(mut node) = edges.owners().find(is_stuck) else { return Ok((order, depths)) };
     // A stuck node has a stuck parent, so walking up must come round.
-    let (mut path, mut place) = (Vec::new(), vec![None; waiting.len()]);
+    let mut path = Vec::new();
+    let mut place = vec![None; waiting.len()];
     loop {
         if let Some(first) = place[node as usize].replace(path.len()) {
             return Err(ClosureError::Cycle(path.split_off(first)));

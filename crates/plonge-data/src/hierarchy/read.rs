@@ -121,7 +121,8 @@ impl HierarchyBuilder {
         }
         file.reading.first_rows.retain(|row| names.id(&row[1]).is_some_and(|parent| !marks.contains(&parent)));
         file.lone_nodes = tops.iter().filter(|name| kept.id(name).is_none()).count();
-        (self.names, self.pairs) = (kept, pairs);
+        self.names = kept;
+        self.pairs = pairs;
     }
 }
 

@@ -24,7 +24,8 @@ impl Hierarchy {
     }
 
     pub fn load(store: &Store) -> Result<Self> {
-        let (nodes, splits) = (store.read_json::<Names>(NAMES)?, TensorFile::open(store, SPLITS)?);
+        let nodes = store.read_json::<Names>(NAMES)?;
+        let splits = TensorFile::open(store, SPLITS)?;
         let lists = |name: &str| {
             let pairs = splits.read::<u32, [u32; 2]>(name)?;
             if pairs.iter().flatten().any(|&node| node as usize >= nodes.len()) || (name == "train" && pairs.is_empty())
@@ -33,7 +34,9 @@ impl Hierarchy {
             }
             Ok(Lists::from_pairs(nodes.len(), pairs))
         };
-        let (train, valid, test) = (lists("train")?, lists("valid")?, lists("test")?);
+        let train = lists("train")?;
+        let valid = lists("valid")?;
+        let test = lists("test")?;
         let former = store.read_json(FORMER)?;
         Ok(Self { nodes, train, valid, test, former, summary: store.read_json(SUMMARY)? })
     }

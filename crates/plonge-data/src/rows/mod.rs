@@ -187,7 +187,8 @@ pub fn records(
     is_header: impl Fn(&Record) -> bool,
     mut each: impl FnMut(&Record, Delimiter) -> Result<(), String>,
 ) -> Result<Delimiter> {
-    let (mut records, mut at_top) = (Records::open(source, format, fewest)?, true);
+    let mut records = Records::open(source, format, fewest)?;
+    let mut at_top = true;
     records.skip_to(columns::first_below_titles(&records.preview(), records.delimiter(), is_header));
     let delimiter = records.delimiter();
     while let Some(record) = records.next_record()? {

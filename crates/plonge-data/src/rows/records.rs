@@ -169,7 +169,8 @@ impl Splitter {
 
     fn feed_csv(&mut self, line: &str, record: &mut Record) -> bool {
         let line = format!("{line}\n");
-        let (mut rest, mut output) = (line.as_bytes(), vec![0; line.len()]);
+        let mut rest = line.as_bytes();
+        let mut output = vec![0; line.len()];
         loop {
             let earlier = self.open_field.take();
             let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();
@@ -210,7 +211,8 @@ impl<'a> Records<'a> {
     pub fn open(source: &'a Source, format: &Format, wanted: usize) -> Result<Self> {
         let mut lines = source.lines(format.encoding.as_deref())?;
         let mut sample = VecDeque::new();
-        let (mut filled, mut bytes) = (0, 0);
+        let mut filled = 0;
+        let mut bytes = 0;
         while filled < SAMPLE_LINES
             && bytes < SAMPLE_BYTES
             && let Some((number, line)) = lines.next_line()?

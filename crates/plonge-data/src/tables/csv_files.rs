@@ -84,7 +84,8 @@ impl Table {
     }
 
     fn add(&mut self, record: &Record, header: &Record) -> Result<(), String> {
-        let (found, expected) = (record.written(), self.columns.len());
+        let found = record.written();
+        let expected = self.columns.len();
         if record.len() > expected || found < expected {
             return Err(format!(
                 "expected {expected} fields but found {found}; correct the row, or quote a cell that holds the delimiter"

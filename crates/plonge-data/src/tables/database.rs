@@ -152,7 +152,8 @@ impl Database {
 
     /// By `TABLE.COLUMN`, or by the column's name alone if only one has it.
     pub fn find(&self, name: &str) -> Result<ColumnId> {
-        let (name, names): (_, Vec<String>) = (name.trim(), self.columns().map(|id| self.name(id)).collect());
+        let name = name.trim();
+        let names: Vec<String> = self.columns().map(|id| self.name(id)).collect();
         let only = |fits: &dyn Fn(ColumnId, &str) -> bool| {
             let mut fitting = self.columns().zip(&names).filter(|&(id, own)| fits(id, own));
             fitting.next().filter(|_| fitting.next().is_none()).map(|(id, _)| id)
@@ -164,7 +165,8 @@ impl Database {
 
     /// For each row of the link's child table, its row in the parent table, or [`BLANK`].
     pub fn parents(&self, link: &Link) -> Vec<u32> {
-        let (child, parent) = (&self.tables[link.child], &self.tables[link.parent]);
+        let child = &self.tables[link.child];
+        let parent = &self.tables[link.parent];
         let keyed = (0..parent.rows()).rev().filter_map(|row| Some((parent.key(&link.keys, row)?, row)));
         let rows: foldhash::HashMap<String, u32> = keyed.collect();
         (0..child.rows())

@@ -29,7 +29,9 @@ fn primary_key(table: &Table) -> Option<usize> {
 
 /// The unique column that `id` refers to: its name must point there, and most of its cells must be found there.
 fn link_from(database: &Database, id: ColumnId) -> Option<Link> {
-    let (own, table, name) = (&database[id], &database.tables[id.table], name_words(&database[id].name).concat());
+    let own = &database[id];
+    let table = &database.tables[id.table];
+    let name = name_words(&database[id].name).concat();
     let about = subject(&own.name).unwrap_or_else(|| name.clone());
     if ["", "row"].contains(&about.as_str()) || (own.is_unique() && is_about(&about, table, true)) {
         return None;
@@ -70,7 +72,8 @@ fn parse_link(database: &Database, text: &str) -> Result<Link> {
         Ok((ids[0].table, columns.ok_or_else(malformed)?))
     };
     let (from, to) = text.split_once("->").ok_or_else(malformed)?;
-    let ((child, columns), (parent, keys)) = (side(from)?, side(to)?);
+    let (child, columns) = side(from)?;
+    let (parent, keys) = side(to)?;
     if columns.len() == keys.len() { Ok(Link { child, columns, parent, keys }) } else { Err(malformed()) }
 }
 

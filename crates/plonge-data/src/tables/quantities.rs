@@ -48,8 +48,8 @@ impl Notation {
             (given.unwrap_or(other > plain), differs.filter(|_| given.is_none() && plain == other))
         };
         // 1.234 and 1,234 keep their order in either reading, unless smaller numbers stand beside them.
-        let ((decimal_comma, _), (day_first, unclear)) =
-            (choose(given.decimal_comma, Self::number), choose(given.day_first, Self::date));
+        let (decimal_comma, _) = choose(given.decimal_comma, Self::number);
+        let (day_first, unclear) = choose(given.day_first, Self::date);
         let doubt = unclear
             .map(|date| (Kind::Date, format!("{date:?} could have its day or its month first; set schema.day_first")));
         (Self { decimal_comma, day_first }, doubt.into_iter().collect())
@@ -74,7 +74,8 @@ impl Notation {
             text.split(|c: char| !c.is_alphabetic()).any(|word| word.starts_with(month) && word.len() < 10)
         });
         let has_prose = text.chars().filter(|c| c.is_alphabetic()).count() > if named.is_some() { 14 } else { 4 };
-        let (first, second) = (parts.next()?, parts.next()?);
+        let first = parts.next()?;
+        let second = parts.next()?;
         let third = if named.is_some() { "" } else { parts.next()? };
         let [a, b] = [first.parse::<u32>().ok()?, second.parse().ok()?];
         let (year, month, day) = match (named.map(|month| month as u32 + 1), first.len(), third.len()) {

@@ -35,7 +35,8 @@ struct Block {
 
 impl Block {
     fn new(text: &str, tokeniser: Tokeniser, is_segmented: bool) -> Self {
-        let (mut words, mut tokens) = (Names::default(), Vec::with_capacity(text.len() / 4));
+        let mut words = Names::default();
+        let mut tokens = Vec::with_capacity(text.len() / 4);
         for line in blocks::lines(text) {
             tokeniser.cased_words(line, is_segmented, |word| tokens.push(words.intern(word)));
             tokens.push(BREAK);
@@ -173,7 +174,8 @@ impl Tokenised {
     /// Chooses the vocabulary.
     pub fn into_corpus(self, options: &TextOptions) -> Result<Corpus> {
         let Self { tokens, words: mut all, mut counts, mut summary, .. } = self;
-        (summary.tokens, summary.distinct_words) = (counts.iter().sum(), all.len());
+        summary.tokens = counts.iter().sum();
+        summary.distinct_words = all.len();
         summary.min_count = options.min_count.unwrap_or(match summary.tokens {
             ..20_000 => 1,
             20_000..200_000 => 2,

@@ -36,7 +36,8 @@ impl Dictionary {
             })?;
             return Ok(Self { pairs, uncut_phrases: 0 });
         }
-        let (mut dictionary, mut may_be_header) = (Self::default(), format.header != Some(false));
+        let mut dictionary = Self::default();
+        let mut may_be_header = format.header != Some(false);
         rows::records(
             source,
             format,

@@ -79,7 +79,8 @@ fn rated_pairs(records: &[Record]) -> Result<Vec<RatedPair>, (u64, String)> {
     let header = records.iter().take_while(|record| !has_rating(record)).take(HEADER_DEPTH).position(names_columns);
     // Without a header, only a line of one field is a title.
     let start = header.map_or(records.iter().take_while(|record| record.len() == 1).count(), |at| at + 1);
-    let (header, rows) = (header.map(|at| &records[at]), &records[start..]);
+    let header = header.map(|at| &records[at]);
+    let rows = &records[start..];
     let Some(sample) = rows.iter().find(|row| row.fields().any(|field| number(field).is_some())) else {
         return Ok(Vec::new());
     };

@@ -25,7 +25,10 @@ pub(super) fn is_segmented(text: &str) -> Result<bool, String> {
     if !text.bytes().fold(false, |found, byte| found | (byte >= 0xe0 && byte != 0xe2)) {
         return Ok(false);
     }
-    let (mut alphabetic, mut syllabic, mut runs, mut spaced_runs) = (0usize, 0usize, 0usize, 0usize);
+    let mut alphabetic = 0usize;
+    let mut syllabic = 0usize;
+    let mut runs = 0usize;
+    let mut spaced_runs = 0usize;
     // What stands between the last such letter of the line and here.
     let mut gap = None;
     let mut is_in_run = false;

@@ -107,8 +107,10 @@ proptest! {
 
     #[test]
     fn exports_read_back(names in prop::collection::btree_set("[a1é%][%0259Aé\" ,\t\n]{0,6}[z7]", 1..6), values in prop::collection::vec(-1e6f32..1e6, 18)) {
-        let (folder, names) = (tempfile::tempdir().unwrap(), names.iter().map(String::as_str).collect::<Names>());
-        let (path, values) = (folder.path().join("vectors"), &values[..3 * names.len()]);
+let folder = tempfile::tempdir().unwrap();
+let names = names.iter().map(String::as_str).collect::<Names>();
+let path = folder.path().join("vectors");
+let values = &values[..3 * names.len()];
         for format in [export::Format::Tsv, export::Format::Word2Vec, export::Format::Word2VecBinary] {
             crate::files::write(&path, |out| export::write(out, format, &names, values, 3)).unwrap();
             let file = VectorFile::read(&Source::File(path.clone()), None).unwrap();

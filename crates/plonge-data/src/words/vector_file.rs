@@ -32,7 +32,8 @@ struct Layout {
 
 fn header(line: &str) -> Option<(usize, usize)> {
     let mut numbers = line.split_ascii_whitespace().map(str::parse);
-    let (count, dim) = (numbers.next()?.ok()?, numbers.next()?.ok()?);
+    let count = numbers.next()?.ok()?;
+    let dim = numbers.next()?.ok()?;
     numbers.next().is_none().then_some((count, dim))
 }
 
@@ -81,7 +82,8 @@ impl VectorFile {
     /// Whether `source` is a file of vectors rather than of text.
     pub fn recognises(source: &Source, encoding: Option<&str>) -> Result<bool> {
         let has_fractions = || -> Result<bool> {
-            let (mut lines, mut found) = (source.lines(encoding)?, false);
+            let mut lines = source.lines(encoding)?;
+            let mut found = false;
             while let Some((..100, line)) = lines.next_line()? {
                 found |=
                     line.split_ascii_whitespace().skip(1).any(|field| is_number(field) && field.contains(['.', '-']));
@@ -152,7 +154,9 @@ impl VectorFile {
     }
 
     fn read_binary(&mut self, source: &Source) -> Result<()> {
-        let (mut bytes, mut word, mut row) = (source.bytes()?, Vec::new(), vec![0f32; self.dim]);
+        let mut bytes = source.bytes()?;
+        let mut word = Vec::new();
+        let mut row = vec![0f32; self.dim];
         let unreadable = |cause| Error::in_file(source, format!("cannot be read: {cause}"));
         bytes.skip_until(b'\n').map_err(unreadable)?;
         loop {
@@ -176,7 +180,8 @@ impl VectorFile {
 }
 
 fn parse_rows(text: &str, dim: usize, separator: u8, has_header: bool) -> Result<(Vec<String>, Vec<f32>), Problem> {
-    let (mut words, mut values) = (Vec::new(), Vec::with_capacity(text.len() / 6));
+    let mut words = Vec::new();
+    let mut values = Vec::with_capacity(text.len() / 6);
     let rows = blocks::lines(text).enumerate().filter(|(_, line)| !line.trim_ascii().is_empty());
     for (at, line) in rows.skip(has_header.into()) {
         let word = parse_row(line.trim_ascii_end(), dim, separator, &mut values).map_err(|problem| (at, problem))?;
@@ -187,7 +192,8 @@ fn parse_rows(text: &str, dim: usize, separator: u8, has_header: bool) -> Result
 
 /// Appends the numbers and returns the word, which is all that comes before the last `dim` fields.
 fn parse_row<'a>(line: &'a str, dim: usize, separator: u8, values: &mut Vec<f32>) -> Result<&'a str, String> {
-    let (start, bytes) = (values.len(), line.as_bytes());
+    let start = values.len();
+    let bytes = line.as_bytes();
     let mut word_end = memchr::memchr(separator, bytes).unwrap_or(bytes.len());
     loop {
         let mut rest = &bytes[word_end..];

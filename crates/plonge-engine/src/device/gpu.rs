@@ -38,7 +38,8 @@ pub(super) fn adapter() -> Result<&'static Adapter> {
         // With a stream for each thread, a table that one thread writes in place can be stale on the next.
         stream::set_policy(stream::StreamPolicy::Single);
         let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
-        let (info, limits) = (setup.adapter.get_info(), setup.device.limits());
+        let info = setup.adapter.get_info();
+        let limits = setup.device.limits();
         Ok(Adapter {
             device,
             name: info.name,

@@ -29,7 +29,8 @@ pub fn matched(new: &Names, earlier: &Names, counts: [usize; 2]) -> Vec<Pair> {
 /// [`matched`], with a note on what becomes of these `things`.
 pub fn kept(things: &str, [new, earlier]: [&Names; 2], counts: [usize; 2], observer: &dyn Observer) -> Vec<Pair> {
     let pairs = matched(new, earlier, counts);
-    let (kept, [added, gone]) = (pairs.len(), counts.map(|count| count - pairs.len()));
+    let kept = pairs.len();
+    let [added, gone] = counts.map(|count| count - pairs.len());
     observer.note(&format!("growing: {kept} {things} keep their vectors, {added} are new, and {gone} are left out"));
     pairs
 }
@@ -83,7 +84,8 @@ impl Inheritance {
                 *slot = copy_rows(slot.extract(), &self.pairs(piece), &name, &file)?;
             }
         }
-        let (file, mut pieces) = (self.earlier.open_weights()?, weights::pieces(&model).into_iter());
+        let file = self.earlier.open_weights()?;
+        let mut pieces = weights::pieces(&model).into_iter();
         weights::try_map(model, |name, values| {
             copy_rows(values, &self.pairs(&pieces.next().expect("each parameter is a piece")), name, &file)
         })

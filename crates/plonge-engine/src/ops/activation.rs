@@ -33,7 +33,8 @@ impl Primitive<1> for Gelu {
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Vec<f32>) {
         let mut slopes = vec![0.0; x.len()];
         vectorised!(for (x, slope) in x.iter_mut().zip(&mut slopes) {
-            let (square, small) = (*x * *x, simd::exp_of_negative(-x.abs() * (A + B * *x * *x)));
+            let square = *x * *x;
+            let small = simd::exp_of_negative(-x.abs() * (A + B * *x * *x));
             let gate = if *x > 0.0 { 1.0 } else { small } / (1.0 + small);
             (*x, *slope) = (*x * gate, gate + *x * gate * (1.0 - gate) * (A + 3.0 * B * square));
         });

@@ -28,13 +28,15 @@ impl Attention {
 
     /// A row for each sequence, head and query, in that order, and a column for each key.
     pub fn weights(self, queries: Tensor<2>, keys: Tensor<2>) -> Tensor<2> {
-        let (scale, length) = (((queries.dims()[1] / self.heads) as f32).sqrt(), keys.dims()[0] / self.sequences);
+        let scale = ((queries.dims()[1] / self.heads) as f32).sqrt();
+        let length = keys.dims()[0] / self.sequences;
         let scores = self.by_head(queries).matmul(self.by_head(keys).swap_dims(1, 2)) / scale;
         softmax(scores.reshape([-1, length as i32]), 1)
     }
 
     fn by_head(self, rows: Tensor<2>) -> Tensor<3> {
-        let (length, width) = (rows.dims()[0] / self.sequences, rows.dims()[1] / self.heads);
+        let length = rows.dims()[0] / self.sequences;
+        let width = rows.dims()[1] / self.heads;
         rows.reshape([self.sequences, length, self.heads, width]).swap_dims(1, 2).reshape([
             self.sequences * self.heads,
             length,
@@ -72,7 +74,8 @@ impl Primitive<3> for Attention {
     type Saved = Arc<Saved>;
 
     fn composed(&self, [queries, keys, values]: [Tensor<2>; 3]) -> Tensor<2> {
-        let ([rows, width], Self { sequences, heads, dropout }) = (queries.dims(), *self);
+        let [rows, width] = queries.dims();
+        let Self { sequences, heads, dropout } = *self;
         let weights = dropout.of(self.weights(queries, keys)).reshape([
             (sequences * heads) as i32,
             (rows / sequences) as i32,
@@ -84,9 +87,11 @@ impl Primitive<3> for Attention {
 
     fn forward(&self, inputs: [Host; 3]) -> (Host, Self::Saved) {
         let [queries, keys, values] = &inputs;
-        let (pattern, width) = (self.pattern(queries.dims()[0], keys.dims()[0]), queries.width() / self.heads);
-        let (mut weights, length, scale) =
-            (vec![0.0; pattern.len()], keys.dims()[0] / self.sequences, (width as f32).sqrt().recip());
+        let pattern = self.pattern(queries.dims()[0], keys.dims()[0]);
+        let width = queries.width() / self.heads;
+        let mut weights = vec![0.0; pattern.len()];
+        let length = keys.dims()[0] / self.sequences;
+        let scale = (width as f32).sqrt().recip();
         Job::Dots { owners: queries, items: keys, dots: &mut weights }.run(&pattern, width);
         vectorised!({
             for row in weights.chunks_exact_mut(length) {
@@ -102,7 +107,8 @@ impl Primitive<3> for Attention {
                 row.iter_mut().for_each(|x| *x *= factor);
             }
         });
-        let (mut dropped, mut mixed) = (weights.clone(), queries.sibling_of_zeros(queries.dims()));
+        let mut dropped = weights.clone();
+        let mut mixed = queries.sibling_of_zeros(queries.dims());
         self.dropout.multiply(&mut dropped);
         Job::Collect { owners: &mut mixed, items: values, weights: &dropped }.run(&pattern, width);
         (mixed, Arc::new(Saved { inputs, pattern, weights, dropped }))
@@ -112,8 +118,9 @@ impl Primitive<3> for Attention {
         let Saved { inputs: inputs @ [queries, keys, values], pattern, weights, dropped } = &*saved;
         let [mut of_queries, mut of_keys, mut of_values] =
             inputs.each_ref().map(|input| input.sibling_of_zeros(input.dims()));
-        let (width, length, mut of_scores) =
-            (queries.width() / self.heads, keys.dims()[0] / self.sequences, vec![0.0; weights.len()]);
+        let width = queries.width() / self.heads;
+        let length = keys.dims()[0] / self.sequences;
+        let mut of_scores = vec![0.0; weights.len()];
         Job::Spread { owners: &gradient, items: &mut of_values, weights: dropped }.run(pattern, width);
         Job::Dots { owners: &gradient, items: values, dots: &mut of_scores }.run(pattern, width);
         self.dropout.multiply(&mut of_scores);

@@ -36,10 +36,14 @@ fn multiply(a: &Host, a_sign: f32, b: &Host, b_sign: f32) -> Host {
 #[inline(always)]
 fn multiply_row(re: &mut [f32], im: &mut [f32], (a, a_sign): (&[f32], f32), (b, b_sign): (&[f32], f32)) {
     let half = re.len();
-    let (im, a_re, a_im, b_re, b_im) =
-        (&mut im[..half], &a[..half], &a[half..][..half], &b[..half], &b[half..][..half]);
+    let im = &mut im[..half];
+    let a_re = &a[..half];
+    let a_im = &a[half..][..half];
+    let b_re = &b[..half];
+    let b_im = &b[half..][..half];
     for i in 0..half {
-        let (a_im, b_im) = (a_sign * a_im[i], b_sign * b_im[i]);
+        let a_im = a_sign * a_im[i];
+        let b_im = b_sign * b_im[i];
         re[i] = a_re[i] * b_re[i] - a_im * b_im;
         im[i] = a_re[i] * b_im + a_im * b_re[i];
     }
@@ -49,7 +53,8 @@ impl Primitive<2> for ComplexProduct {
     type Saved = [Host; 2];
 
     fn composed(&self, [a, b]: [Tensor<2>; 2]) -> Tensor<2> {
-        let ((a_re, a_im), (b_re, b_im)) = (halves(a), halves(b));
+        let (a_re, a_im) = halves(a);
+        let (b_re, b_im) = halves(b);
         let b_im = b_im * self.sign;
         Tensor::cat(vec![a_re.clone() * b_re.clone() - a_im.clone() * b_im.clone(), a_re * b_im + a_im * b_re], 1)
     }

@@ -54,7 +54,8 @@ fn pull_group<T: Real>(
             #[inline(always)]
             |i| factors[i] * (q - c[i]),
         );
-        let (old_q, old_c) = (*of_q, *of_c);
+        let old_q = *of_q;
+        let old_c = *of_c;
         *of_q = std::array::from_fn(
             #[inline(always)]
             |i| old_q[i] + pull[i],
@@ -100,8 +101,11 @@ impl<T: Real> Primitive<2, T> for SquaredDistances {
     }
 
     fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host<T>) -> [Host<T>; 2] {
-        let (width, columns, two) = (queries.width(), gradient.width(), T::from_f64(2.0));
-        let (mut of_queries, mut of_candidates) = (vec![T::ZERO; queries.len()], vec![T::ZERO; candidates.len()]);
+        let width = queries.width();
+        let columns = gradient.width();
+        let two = T::from_f64(2.0);
+        let mut of_queries = vec![T::ZERO; queries.len()];
+        let mut of_candidates = vec![T::ZERO; candidates.len()];
         if self.0 == Pairing::Own {
             let mut pairs = candidates.rows().zip(of_candidates.chunks_exact_mut(width)).zip(gradient.iter());
             for (query, of_query) in queries.rows().zip(of_queries.chunks_exact_mut(width)) {
@@ -114,7 +118,8 @@ impl<T: Real> Primitive<2, T> for SquaredDistances {
             }
         } else {
             let groups = interleave(&candidates);
-            let (mut of_groups, mut lanes) = (vec![[T::ZERO; LANES]; groups.len()], vec![[T::ZERO; LANES]; width]);
+            let mut of_groups = vec![[T::ZERO; LANES]; groups.len()];
+            let mut lanes = vec![[T::ZERO; LANES]; width];
             let mut factors = vec![[T::ZERO; LANES]; columns.div_ceil(LANES)];
             vectorised!(for ((query, of_query), row) in
                 queries.rows().zip(of_queries.chunks_exact_mut(width)).zip(gradient.rows())

@@ -50,7 +50,8 @@ impl Primitive<3> for Euclidean {
     fn backward(&self, (closeness, candidates): Self::Saved, mut gradient: Host) -> [Host; 3] {
         let queries = closeness.dims()[0];
         let (_, stride) = self.0.layout(queries, candidates);
-        let (mut of_queries, mut of_candidates) = (Vec::with_capacity(queries), vec![0.0; candidates]);
+        let mut of_queries = Vec::with_capacity(queries);
+        let mut of_candidates = vec![0.0; candidates];
         vectorised!(for (i, (row, closeness)) in gradient.rows_mut().zip(closeness.rows()).enumerate() {
             for (gradient, closeness) in row.iter_mut().zip(closeness) {
                 // Where rounding made the square negative, the definition clamps it, and so has no gradient.
@@ -86,7 +87,8 @@ impl Primitive<2> for Manhattan {
         let [count, width] = queries.dims();
         let (columns, stride) = self.0.layout(count, candidates.dims()[0]);
         let mut closeness = vec![0.0; count * columns];
-        let (q, c) = (&*queries, &*candidates);
+        let q = &*queries;
+        let c = &*candidates;
         vectorised!(for first in (0..count).step_by(QUERY_BLOCK) {
             for j in 0..columns {
                 for i in first..count.min(first + QUERY_BLOCK) {
@@ -101,13 +103,16 @@ impl Primitive<2> for Manhattan {
     fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host) -> [Host; 2] {
         let [count, width] = queries.dims();
         let (columns, stride) = self.0.layout(count, candidates.dims()[0]);
-        let (mut of_queries, mut of_candidates) = (vec![0.0; queries.len()], vec![0.0; candidates.len()]);
-        let (q, c, gradient) = (&*queries, &*candidates, &*gradient);
+        let mut of_queries = vec![0.0; queries.len()];
+        let mut of_candidates = vec![0.0; candidates.len()];
+        let q = &*queries;
+        let c = &*candidates;
+        let gradient = &*gradient;
         vectorised!(for first in (0..count).step_by(QUERY_BLOCK) {
             for j in 0..columns {
                 for i in first..count.min(first + QUERY_BLOCK) {
-                    let (query, candidate) =
-                        (i * width..(i + 1) * width, (i * stride + j) * width..(i * stride + j + 1) * width);
+                    let query = i * width..(i + 1) * width;
+                    let candidate = (i * stride + j) * width..(i * stride + j + 1) * width;
                     let factor = gradient[i * columns + j];
                     if factor != 0.0 {
                         pull(

@@ -34,7 +34,8 @@ impl Pairing {
 
     /// Lays `[m, k]` out as `[1 or b, columns, k]`, to broadcast against `[b, 1, k]`.
     pub fn stack(self, candidates: Tensor<2>, queries: usize) -> Tensor<3> {
-        let ([count, width], rows) = (candidates.dims(), if self == Self::Shared { 1 } else { queries });
+        let [count, width] = candidates.dims();
+        let rows = if self == Self::Shared { 1 } else { queries };
         candidates.reshape([rows, count / rows, width])
     }
 }
@@ -104,8 +105,10 @@ impl<T: Real> Primitive<2, T> for OwnDots {
     }
 
     fn backward(&self, [queries, candidates]: Self::Saved, gradient: Host<T>) -> [Host<T>; 2] {
-        let (width, each) = (queries.width(), gradient.width());
-        let (mut of_queries, mut of_candidates) = (vec![T::ZERO; queries.len()], vec![T::ZERO; candidates.len()]);
+        let width = queries.width();
+        let each = gradient.width();
+        let mut of_queries = vec![T::ZERO; queries.len()];
+        let mut of_candidates = vec![T::ZERO; candidates.len()];
         let mut pairs = candidates.rows().zip(of_candidates.chunks_exact_mut(width)).zip(gradient.iter());
         vectorised!(for (query, of_query) in queries.rows().zip(of_queries.chunks_exact_mut(width)) {
             for ((candidate, of_candidate), &factor) in pairs.by_ref().take(each) {

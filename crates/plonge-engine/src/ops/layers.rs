@@ -32,7 +32,8 @@ impl Primitive<3> for Linear {
 
     fn forward(&self, [x, weights, bias]: [Host; 3]) -> (Host, Self::Saved) {
         let [x, weights] = [x, weights].map(Host::into_tensor);
-        let (mut product, bias) = (Host::of(x.clone().matmul(weights.clone().transpose())), &*bias);
+        let mut product = Host::of(x.clone().matmul(weights.clone().transpose()));
+        let bias = &*bias;
         vectorised!(for row in product.rows_mut() {
             simd::add_scaled(row, 1.0, bias);
         });
@@ -44,7 +45,8 @@ impl Primitive<3> for Linear {
         vectorised!(for row in gradient.rows() {
             simd::add_scaled(&mut of_bias, 1.0, row);
         });
-        let (of_bias, gradient) = (gradient.sibling(of_bias, [1, gradient.width()]), gradient.into_tensor());
+        let of_bias = gradient.sibling(of_bias, [1, gradient.width()]);
+        let gradient = gradient.into_tensor();
         [Host::of(gradient.clone().matmul(weights)), Host::of(gradient.transpose().matmul(x)), of_bias]
     }
 }
@@ -62,7 +64,8 @@ impl Primitive<1> for Normalise {
     }
 
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Self::Saved) {
-        let (width, mut scales) = (x.width() as f32, Vec::with_capacity(x.dims()[0]));
+        let width = x.width() as f32;
+        let mut scales = Vec::with_capacity(x.dims()[0]);
         vectorised!(for row in x.rows_mut() {
             let mean = simd::sum(row) / width;
             row.iter_mut().for_each(|x| *x -= mean);
@@ -76,7 +79,8 @@ impl Primitive<1> for Normalise {
     fn backward(&self, (result, scales): Self::Saved, mut gradient: Host) -> [Host; 1] {
         let width = result.width() as f32;
         vectorised!(for ((gradient, result), scale) in gradient.rows_mut().zip(result.rows()).zip(&scales) {
-            let (mean, along) = (simd::sum(gradient) / width, simd::dot(gradient, result) / width);
+            let mean = simd::sum(gradient) / width;
+            let along = simd::dot(gradient, result) / width;
             for (gradient, y) in gradient.iter_mut().zip(result) {
                 *gradient = scale * (*gradient - mean - along * y);
             }
@@ -107,8 +111,9 @@ impl Dropout {
     }
 
     pub(super) fn multiply(self, values: &mut [f32]) {
-        let (bar, kept, key) =
-            ((f64::from(self.rate) * f64::from(u32::MAX)) as u32, (1.0 - self.rate).recip(), self.seed.0);
+        let bar = (f64::from(self.rate) * f64::from(u32::MAX)) as u32;
+        let kept = (1.0 - self.rate).recip();
+        let key = self.seed.0;
         vectorised!(for (i, x) in values.iter_mut().enumerate() {
             let mut hash = (i as u32).wrapping_add(key as u32).wrapping_mul(0x9e37_79b1) ^ (key >> 32) as u32;
             hash = (hash ^ (hash >> 16)).wrapping_mul(0x7feb_352d);

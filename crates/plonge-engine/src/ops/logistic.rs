@@ -30,7 +30,8 @@ impl Primitive<1> for Logistic {
         let total = vectorised!({
             for ((x, term), &weight) in scores.iter_mut().zip(&mut terms).zip(&self.0) {
                 let (softplus, slope) = simd::softplus(if weight > 0.0 { -*x } else { *x });
-                (*term, *x) = (weight.abs() * softplus, -weight * slope);
+                *term = weight.abs() * softplus;
+                *x = -weight * slope;
             }
             simd::sum(&terms)
         });

@@ -87,7 +87,8 @@ impl Reduction {
             Self::Squares => (simd::dot(row, row), 2.0),
             Self::Cubes => {
                 for (x, term) in row.iter_mut().zip(terms.iter_mut()) {
-                    (*term, *x) = (*x, *x * x.abs());
+                    *term = *x;
+                    *x *= x.abs();
                 }
                 (simd::dot(row, terms), 3.0)
             }
@@ -97,7 +98,9 @@ impl Reduction {
                 for ((re, im), term) in re.iter_mut().zip(im).zip(terms.iter_mut()) {
                     let square = *re * *re + *im * *im;
                     let modulus = square.sqrt();
-                    (*term, *re, *im) = (square * modulus, *re * modulus, *im * modulus);
+                    *term = square * modulus;
+                    *re *= modulus;
+                    *im *= modulus;
                 }
                 (simd::sum(&terms[..half]), 3.0)
             }
@@ -111,7 +114,8 @@ impl Primitive<1> for Reduce {
 
     fn composed(&self, [mut x]: [Tensor<2>; 1]) -> Tensor<2> {
         if let Some((columns, left_out)) = &self.columns {
-            let ([rows, width], device) = (x.dims(), x.device());
+            let [rows, width] = x.dims();
+            let device = x.device();
             if let Some(bias) = &columns.bias {
                 x = x.clone() + matrix(bias.to_vec(), [1, width], &device).cast(x.dtype());
             }
@@ -141,8 +145,9 @@ impl Primitive<1> for Reduce {
 
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Self::Saved) {
         let [rows, width] = x.dims();
-        let (mut values, mut scales, mut terms) =
-            (Vec::with_capacity(rows), Vec::with_capacity(rows), vec![0.0; width]);
+        let mut values = Vec::with_capacity(rows);
+        let mut scales = Vec::with_capacity(rows);
+        let mut terms = vec![0.0; width];
         let neutral = self.reduction.neutral();
         vectorised!(for (i, row) in x.rows_mut().enumerate() {
             if let Some((columns, left_out)) = &self.columns {

@@ -18,7 +18,8 @@ pub(super) struct Scaled(pub Pairing);
 impl Scaled {
     fn multiply<T: Real>(&self, block: &mut Host<T>, queries: &Host<T>, candidates: &Host<T>) {
         let (_, stride) = self.0.layout(queries.len(), candidates.len());
-        let (queries, candidates) = (&**queries, &**candidates);
+        let queries = &**queries;
+        let candidates = &**candidates;
         vectorised!(for (i, (row, &query)) in block.rows_mut().zip(queries).enumerate() {
             for (x, &candidate) in row.iter_mut().zip(&candidates[i * stride..]) {
                 *x = *x * query * candidate;
@@ -43,8 +44,10 @@ impl<T: Real> Primitive<3, T> for Scaled {
 
     fn backward(&self, [mut block, queries, candidates]: Self::Saved, mut gradient: Host<T>) -> [Host<T>; 3] {
         let (columns, stride) = self.0.layout(queries.len(), candidates.len());
-        let (mut of_queries, mut of_candidates) = (Vec::with_capacity(queries.len()), vec![T::ZERO; candidates.len()]);
-        let (q, c) = (&*queries, &*candidates);
+        let mut of_queries = Vec::with_capacity(queries.len());
+        let mut of_candidates = vec![T::ZERO; candidates.len()];
+        let q = &*queries;
+        let c = &*candidates;
         vectorised!(for (i, (row, gradient)) in block.rows_mut().zip(gradient.rows()).enumerate() {
             for (x, &gradient) in row.iter_mut().zip(gradient) {
                 *x = *x * gradient;

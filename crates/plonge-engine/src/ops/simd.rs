@@ -26,7 +26,8 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
 /// Folds `term(a[i], b[i])` with `merge`, of which `start` is the identity.
 #[inline(always)]
 fn fold<T: Real>(a: &[T], b: &[T], start: T, term: impl Fn(T, T) -> T, merge: impl Fn(T, T) -> T) -> T {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let (a, a_rest) = a.as_chunks::<LANES>();
+    let (b, b_rest) = b.as_chunks::<LANES>();
     let mut total = start;
     for (&a, &b) in a_rest.iter().zip(b_rest) {
         total = merge(total, term(a, b));

@@ -57,7 +57,8 @@ impl Primitive<1> for ListedSums {
     type Saved = [usize; 2];
 
     fn composed(&self, [items]: [Tensor<2>; 1]) -> Tensor<2> {
-        let (device, dtype) = (items.device(), items.dtype());
+        let device = items.device();
+        let dtype = items.dtype();
         let zeros = Tensor::zeros([self.owners, items.dims()[1]], (&device, dtype));
         let weights = matrix(self.weights.clone(), [self.weights.len(), 1], &device).cast(dtype);
         let terms = items.select(0, indices(self.pattern.items(), &device)) * weights;

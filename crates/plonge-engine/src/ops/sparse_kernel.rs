@@ -73,7 +73,8 @@ struct Tiles<'a> {
 impl Tiles<'_> {
     #[inline(always)]
     fn run<S: Simd, const N: usize>(&mut self, simd: S, columns: Range<usize>) {
-        let (pattern, width) = (self.pattern, self.width);
+        let pattern = self.pattern;
+        let width = self.width;
         let place = |row: usize| row * width + columns.start..row * width + columns.end;
         for (owner, pairs) in pattern.lists() {
             let listed = &pattern.items()[pairs.clone()];

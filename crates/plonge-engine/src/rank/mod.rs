@@ -35,7 +35,8 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
     if !is_cpu(&scorer(&[0]).device()) {
         return on_device::ranks(task, queries, scorer);
     }
-    let (count, width) = (task.candidates(), even_width(task.candidates(), BLOCK_CANDIDATES));
+    let count = task.candidates();
+    let width = even_width(task.candidates(), BLOCK_CANDIDATES);
     // Every product has the same shape, so equal vectors get equal bits and a tie is seen as one.
     let score = |mut ids: Vec<u32>| {
         ids.resize(width, 0);
@@ -57,8 +58,10 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
         }
         let mut finite = true;
         vectorised!(for (i, row) in scores.rows().enumerate() {
-            let (row, to_beat) = (&row[..end - start], to_beat[i]);
-            let (mut halves, mut bad) = (0, 0);
+            let row = &row[..end - start];
+            let to_beat = to_beat[i];
+            let mut halves = 0;
+            let mut bad = 0;
             for &score in row {
                 halves += half_places(score, to_beat);
                 bad |= u32::from(!score.is_finite());
@@ -69,7 +72,8 @@ fn rank_block(task: &impl Ranked, queries: Range<usize>) -> Result<Vec<f64>> {
             for &id in here.iter().filter(|&&id| id != answers[i]).chain(own) {
                 halves -= half_places(row[id as usize - start], to_beat);
             }
-            (filtered[i], half_ranks[i]) = (later, half_ranks[i] + u64::from(halves));
+            filtered[i] = later;
+            half_ranks[i] += u64::from(halves);
         });
         if !finite {
             return Err(Error::NonFiniteScore);
@@ -219,30 +223,31 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 24, ..ProptestConfig::default() })]
-        #[test]
-        fn ranks_match_brute_force_with_ties(candidates in 1..3000usize, queries in 1..700usize, levels in 1..40u64) {
-            let draw = |a: usize, b: u32| Seed(levels).at(a).at(b as usize).0;
-            let task = Fixed {
-                candidates,
-                answers: (0..queries).map(|query| (draw(query, u32::MAX) % candidates as u64) as u32).collect(),
-                filtered: (0..queries).map(|query| (0..candidates as u32).filter(|&id| draw(query + 1000, id) % 5 == 0).collect()).collect(),
-                score: |query, id| (draw(query, id) % levels) as f32,
-            };
-            prop_assert_eq!(on_device::ranks(&task, 0..queries.min(512), task.scorer(0..queries.min(512))).unwrap(), &ranks(&task).unwrap()[..queries.min(512)]);
-            for (query, rank) in ranks(&task).unwrap().into_iter().enumerate() {
-                let answer = task.answers[query];
-                let mut kept: Vec<f32> = (0..candidates as u32)
-                    .filter(|id| *id == answer || task.filtered[query].binary_search(id).is_err())
-                    .map(|id| (task.score)(query, id))
-                    .collect();
-                kept.sort_by(|a, b| b.total_cmp(a));
-                let is_tied = |score: &f32| *score == (task.score)(query, answer);
-                let (first, last) = (kept.iter().position(is_tied).unwrap(), kept.iter().rposition(is_tied).unwrap());
-                prop_assert_eq!(rank, 1.0 + (first + last) as f64 / 2.0);
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 24, ..ProptestConfig::default() })]
+            #[test]
+            fn ranks_match_brute_force_with_ties(candidates in 1..3000usize, queries in 1..700usize, levels in 1..40u64) {
+                let draw = |a: usize, b: u32| Seed(levels).at(a).at(b as usize).0;
+                let task = Fixed {
+                    candidates,
+                    answers: (0..queries).map(|query| (draw(query, u32::MAX) % candidates as u64) as u32).collect(),
+                    filtered: (0..queries).map(|query| (0..candidates as u32).filter(|&id| draw(query + 1000, id) % 5 == 0).collect()).collect(),
+                    score: |query, id| (draw(query, id) % levels) as f32,
+                };
+                prop_assert_eq!(on_device::ranks(&task, 0..queries.min(512), task.scorer(0..queries.min(512))).unwrap(), &ranks(&task).unwrap()[..queries.min(512)]);
+                for (query, rank) in ranks(&task).unwrap().into_iter().enumerate() {
+                    let answer = task.answers[query];
+                    let mut kept: Vec<f32> = (0..candidates as u32)
+                        .filter(|id| *id == answer || task.filtered[query].binary_search(id).is_err())
+                        .map(|id| (task.score)(query, id))
+                        .collect();
+                    kept.sort_by(|a, b| b.total_cmp(a));
+                    let is_tied = |score: &f32| *score == (task.score)(query, answer);
+    let first = kept.iter().position(is_tied).unwrap();
+    let last = kept.iter().rposition(is_tied).unwrap();
+                    prop_assert_eq!(rank, 1.0 + (first + last) as f64 / 2.0);
+                }
             }
         }
-    }
 
     #[test]
     fn a_non_finite_score_is_never_a_rank() {

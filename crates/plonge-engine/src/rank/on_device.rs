@@ -16,7 +16,9 @@ pub(super) fn ranks(
     queries: Range<usize>,
     scorer: impl Fn(&[u32]) -> Tensor<2>,
 ) -> Result<Vec<f64>> {
-    let (count, width, rows) = (task.candidates(), even_width(task.candidates(), BLOCK_CANDIDATES), queries.len());
+    let count = task.candidates();
+    let width = even_width(task.candidates(), BLOCK_CANDIDATES);
+    let rows = queries.len();
     // Every product has the same shape, so equal vectors get equal bits and a tie is seen as one.
     let score = |mut ids: Vec<u32>| {
         ids.resize(width, 0);
@@ -41,8 +43,8 @@ pub(super) fn ranks(
             filtered.extend(all.filter(|id| ids.contains(id)).flat_map(|id| [row as u32, id - ids.start]));
         }
         if let pairs @ 1.. = filtered.len() / 2 {
-            let (places, lowest) =
-                (indices(&filtered, &scores.device()), Tensor::<1>::full([pairs], f32::MIN, &scores.device()));
+            let places = indices(&filtered, &scores.device());
+            let lowest = Tensor::<1>::full([pairs], f32::MIN, &scores.device());
             scores = scores.scatter_nd(places.reshape([pairs, 2]), lowest, IndexingUpdateOp::Assign);
         }
         let halves = scores.clone().greater(to_beat.clone()).float() + scores.greater_equal(to_beat).float();

@@ -77,9 +77,9 @@ impl<'a> Tally<'a> {
         Self { answers, farthest: ascending[answers.len() - 1], ascending, steps: vec![0; answers.len() + 1] }
     }
 
-    fn count(&mut self, rival: f64) {
+    fn count(&mut self, other: f64) {
         for halves in [1, 2] {
-            self.steps[self.ascending.partition_point(|&answer| half_places(-rival, -answer) < halves)] += 1;
+            self.steps[self.ascending.partition_point(|&answer| half_places(-other, -answer) < halves)] += 1;
         }
     }
 
@@ -113,8 +113,8 @@ impl SetFigures {
             ranks.iter().enumerate().map(|(i, rank)| (i + 1) as f64 / (i as f64 + rank)).sum::<f64>()
                 / ranks.len() as f64
         };
-        let (asked, count) =
-            (|| ranks.iter().filter(|ranks| !ranks.is_empty()), ranks.iter().map(Vec::len).sum::<usize>());
+        let asked = || ranks.iter().filter(|ranks| !ranks.is_empty());
+        let count = ranks.iter().map(Vec::len).sum::<usize>();
         (count > 0).then(|| Self {
             map: asked().map(average_precision).sum::<f64>() / asked().count() as f64,
             mean_rank: ranks.iter().flatten().sum::<f64>() / count as f64,
@@ -136,7 +136,8 @@ mod tests {
     #[test]
     fn ranks_match_brute_force_with_ties() {
         let draw = |a: u32, b: u32| Seed(a.into()).at(b as usize).0;
-        let (count, place) = (700, |id: u32| (draw(id, 0) % 90) as f64);
+        let count = 700;
+        let place = |id: u32| (draw(id, 0) % 90) as f64;
         let lists = |one_in: u64| {
             Lists::from_pairs(
                 700,
@@ -146,7 +147,8 @@ mod tests {
                     .collect(),
             )
         };
-        let (answers, filtered) = (lists(300), lists(100));
+        let answers = lists(300);
+        let filtered = lists(100);
         let points = Table::new(matrix((0..count).map(place).collect(), [700, 1], &Device::flex()));
         let ranks = nearest_ranks(&answers, &filtered, |a, b, pairing| {
             squared_distances(points.rows(a), points.rows(b), pairing)
@@ -157,14 +159,14 @@ mod tests {
                 .filter(|&id| id != query && !filtered.contains(query, id))
                 .map(|id| (place(id) - place(query)).abs());
             let own = (place(answer) - place(query)).abs();
-            1.0 + negatives.map(|rival| if rival == own { 0.5 } else { f64::from(rival < own) }).sum::<f64>()
+            1.0 + negatives.map(|other| if other == own { 0.5 } else { f64::from(other < own) }).sum::<f64>()
         };
         assert_eq!(ranks.concat(), answers.pairs().map(brute_force).collect::<Vec<_>>());
     }
 
     #[test]
     fn figures_of_a_worked_example() {
-        // The first query's order is: answer, rival, rival, answer.
+        // The first query's order is: answer, other, other, answer.
         let figures = SetFigures::of(&[vec![3.0, 1.0], vec![], vec![2.0]]).unwrap();
         assert_eq!(figures, SetFigures { map: (0.75 + 0.5) / 2.0, mean_rank: 2.0, count: 3 });
     }

@@ -110,7 +110,9 @@ impl Table {
             (Rows::All, false) => Tensor::cat(self.pieces().map(|(_, piece)| piece).collect(), 0),
             (Rows::Listed(ids), true) => gather(self.all(), ids),
             (Rows::Listed(ids), false) => {
-                let (mut found, mut order, mut next) = (Vec::new(), vec![0; ids.len()], 0..);
+                let mut found = Vec::new();
+                let mut order = vec![0; ids.len()];
+                let mut next = 0..;
                 for (rows, piece) in self.pieces() {
                     let (places, own) = within(&rows, ids);
                     places.iter().zip(&mut next).for_each(|(&place, row)| order[place as usize] = row);
@@ -126,7 +128,8 @@ impl Table {
         if ids.is_empty() {
             return;
         }
-        let (changed, ranges) = (change(self.rows(ids)), self.pieces().map(|(rows, _)| rows).collect::<Vec<_>>());
+        let changed = change(self.rows(ids));
+        let ranges = self.pieces().map(|(rows, _)| rows).collect::<Vec<_>>();
         for (piece, rows) in [&mut self.weight].into_iter().chain(&mut self.further_pieces).zip(&ranges) {
             let stand_in = Param::initialized(piece.id, Tensor::empty([0, 0], &Device::flex()));
             *piece = std::mem::replace(piece, stand_in).map(|values| match ranges.len() {
@@ -173,17 +176,18 @@ pub(crate) fn gather(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
         return table.select(0, indices(ids, &device));
     }
     with_real!(table, T => {
-        let table = Host::<T>::of(table);
-        let (values, width) = (&*table, table.width());
-        let mut rows = Vec::with_capacity(ids.len() * width);
-        for (i, &id) in ids.iter().enumerate() {
-            if let Some(&ahead) = ids.get(i + PREFETCH_ROWS) {
-                simd::prefetch(&values[ahead as usize * width..][..width]);
+            let table = Host::<T>::of(table);
+    let values = &*table;
+    let width = table.width();
+            let mut rows = Vec::with_capacity(ids.len() * width);
+            for (i, &id) in ids.iter().enumerate() {
+                if let Some(&ahead) = ids.get(i + PREFETCH_ROWS) {
+                    simd::prefetch(&values[ahead as usize * width..][..width]);
+                }
+                rows.extend_from_slice(&values[id as usize * width..][..width]);
             }
-            rows.extend_from_slice(&values[id as usize * width..][..width]);
-        }
-        table.sibling(rows, [ids.len(), width]).into_tensor()
-    })
+            table.sibling(rows, [ids.len(), width]).into_tensor()
+        })
 }
 
 /// [`put`] on a GPU. `select_assign` would give each column one thread that walks all the rows.
@@ -198,11 +202,13 @@ pub(crate) fn put(table: Tensor<2>, ids: &[u32], rows: Tensor<2>) -> Tensor<2> {
         return scatter(table, indices(ids, &device), rows);
     }
     with_real!(table, T => {
-        let (mut table, rows) = (Host::<T>::of(table), Host::<T>::of(rows));
-        let (values, width) = (&mut *table, rows.width());
-        for (&id, row) in ids.iter().zip(rows.rows()) {
-            values[id as usize * width..][..width].copy_from_slice(row);
-        }
-        table.into_tensor()
-    })
+    let mut table = Host::<T>::of(table);
+    let rows = Host::<T>::of(rows);
+    let values = &mut *table;
+    let width = rows.width();
+            for (&id, row) in ids.iter().zip(rows.rows()) {
+                values[id as usize * width..][..width].copy_from_slice(row);
+            }
+            table.into_tensor()
+        })
 }

@@ -102,7 +102,8 @@ impl<'a> Trainer<'a> {
     }
 
     pub fn summary(self, model: &str, outcome: Outcome) -> TrainingSummary {
-        let (device, examples_per_second) = (self.compute.description.clone(), outcome.examples_per_second());
+        let device = self.compute.description.clone();
+        let examples_per_second = outcome.examples_per_second();
         TrainingSummary { model: model.into(), device, outcome, examples_per_second }
     }
 }
@@ -186,7 +187,8 @@ impl Stage<'_> {
             }
 
             let at = &mut state.at;
-            (at.step, at.steps) = (at.step + 1, at.steps + 1);
+            at.step += 1;
+            at.steps += 1;
             at.outcome.examples += task.examples(&batch) as u64;
             at.outcome.train_seconds += clock.elapsed().as_secs_f64();
             clock = Instant::now();
@@ -251,7 +253,8 @@ impl Stage<'_> {
             0 | 1 => vec![of_shard(Shard::WHOLE)],
             _ => (0..count).into_par_iter().map(|index| of_shard(Shard { index, count })).collect(),
         };
-        let (mut losses, mut all) = (Vec::new(), Gradients::default());
+        let mut losses = Vec::new();
+        let mut all = Gradients::default();
         for (loss, gradients) in shards {
             losses.push(loss);
             all.append(gradients);
@@ -268,7 +271,8 @@ impl Stage<'_> {
     }
 
     fn end_epoch<T: Task>(&self, task: &T, state: &mut State<T::Model>) -> Result<()> {
-        let (training, at) = (self.training, &mut state.at);
+        let training = self.training;
+        let at = &mut state.at;
         let epoch = at.epoch + 1;
         at.finished = epoch >= training.epochs || task.has_converged(&state.model);
         let validation =
@@ -292,11 +296,15 @@ impl Stage<'_> {
             at.outcome.best_epoch = epoch;
         }
         let loss = at.epoch_loss / at.step.max(1) as f64;
-        let (learning_rate, train_seconds) = (state.optimiser.rate(), at.outcome.train_seconds);
+        let learning_rate = state.optimiser.rate();
+        let train_seconds = at.outcome.train_seconds;
         let report = EpochReport { stage: self.number, epoch, loss, learning_rate, train_seconds, validation };
         at.log_bytes = self.run.log(&report)?;
         self.observer.epoch(&report);
-        (at.epoch, at.step, at.epoch_loss, at.outcome.epochs) = (epoch, 0, 0.0, epoch);
+        at.epoch = epoch;
+        at.step = 0;
+        at.epoch_loss = 0.0;
+        at.outcome.epochs = epoch;
         if at.finished || epoch == 1 { self.save(state) } else { Ok(()) }
     }
 

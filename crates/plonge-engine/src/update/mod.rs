@@ -69,7 +69,8 @@ impl Optimiser {
         let mut states = self.states.iter_mut();
         weights::map(model, |_, _, table| {
             let state = states.next().expect("the optimiser was made for this model");
-            let (Piece { rows, height, .. }, mut blocks) = (&state.piece, gradients.blocks(state.piece.table));
+            let Piece { rows, height, .. } = &state.piece;
+            let mut blocks = gradients.blocks(state.piece.table);
             let parts: Vec<Block>;
             if rows.len() < *height {
                 let own = |block: &&Block| block.part(|row| rows.contains(&row).then(|| row - rows.start));

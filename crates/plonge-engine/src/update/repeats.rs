@@ -52,7 +52,8 @@ impl<'a, T: Real> Repeats<'a, T> {
 
     /// At most `count` similar parts that share no row.
     pub fn parts(&self, count: usize) -> Vec<&[Occurrence]> {
-        let (mut rest, mut parts) = (&self.sorted[..], Vec::new());
+        let mut rest = &self.sorted[..];
+        let mut parts = Vec::new();
         while !rest.is_empty() {
             let last_row = rest[self.len().div_ceil(count).min(rest.len()) - 1].row();
             let (part, after) = rest.split_at(rest.partition_point(|occurrence| occurrence.row() <= last_row));
@@ -90,16 +91,19 @@ pub(crate) fn sum_repeats(blocks: &[&Block]) -> Option<(Vec<u32>, Tensor<2>)> {
         return Some(sum_by_gathers(blocks));
     }
     with_real!(first, T => {
-        let gradients: Vec<Host<T>> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
-        let (repeats, width) = (Repeats::new(blocks, &gradients), gradients[0].width());
-        let (mut ids, mut sums, mut scratch) = (Vec::new(), Vec::with_capacity(repeats.len() * width), vec![0.0; width]);
-        for run in Occurrence::runs(&repeats.sorted) {
-            ids.push(run[0].row() as u32);
-            sums.extend_from_slice(repeats.sum(run, &mut scratch));
-        }
-        let sums = gradients[0].sibling(sums, [ids.len(), width]).into_tensor();
-        Some((ids, sums))
-    })
+            let gradients: Vec<Host<T>> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
+    let repeats = Repeats::new(blocks, &gradients);
+    let width = gradients[0].width();
+    let mut ids = Vec::new();
+    let mut sums = Vec::with_capacity(repeats.len() * width);
+    let mut scratch = vec![0.0; width];
+            for run in Occurrence::runs(&repeats.sorted) {
+                ids.push(run[0].row() as u32);
+                sums.extend_from_slice(repeats.sum(run, &mut scratch));
+            }
+            let sums = gradients[0].sibling(sums, [ids.len(), width]).into_tensor();
+            Some((ids, sums))
+        })
 }
 
 /// A GPU has no cheap scatter that adds. So each round gathers repeated rows in groups, padded with
@@ -109,12 +113,14 @@ pub(super) fn sum_by_gathers(blocks: &[&Block]) -> (Vec<u32>, Tensor<2>) {
     let ids = Occurrence::runs(&sorted).map(|run| run[0].row() as u32).collect();
     let mut places: Vec<Vec<u32>> =
         Occurrence::runs(&sorted).map(|run| run.iter().map(|occurrence| occurrence.index()).collect()).collect();
-    let (first, zero) = (&blocks[0].values, sorted.len() as u32);
+    let first = &blocks[0].values;
+    let zero = sorted.len() as u32;
     let width = first.dims()[1];
     let zeros = Tensor::zeros([1, width], (&first.device(), first.dtype()));
     let mut values = Tensor::cat(blocks.iter().map(|block| block.values.clone()).chain([zeros]).collect(), 0);
     loop {
-        let (mut groups, stored) = (Vec::new(), values.dims()[0]);
+        let mut groups = Vec::new();
+        let stored = values.dims()[0];
         for places in places.iter_mut().filter(|places| places.len() > 1) {
             let first_sum = stored + groups.len() / FAN_IN;
             groups.append(places);

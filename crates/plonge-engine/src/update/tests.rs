@@ -39,7 +39,8 @@ fn trained<T: Real>(method: Method) -> Vec<f64> {
 
 fn textbook(method: Method) -> Vec<f64> {
     let mut weights = start();
-    let (mut means, mut squares) = (vec![0.0; weights.len()], vec![0.0f64; weights.len()]);
+    let mut means = vec![0.0; weights.len()];
+    let mut squares = vec![0.0f64; weights.len()];
     for step in 0..3 {
         let mut uses = [0.0; ROWS];
         ids(step).iter().for_each(|&id| uses[id as usize] += 1.0);
@@ -53,7 +54,8 @@ fn textbook(method: Method) -> Vec<f64> {
                         g / squares[i].sqrt()
                     }
                     Method::Adam => {
-                        (means[i], squares[i]) = (0.9 * means[i] + 0.1 * g, 0.999 * squares[i] + 0.001 * g * g);
+                        means[i] = 0.9 * means[i] + 0.1 * g;
+                        squares[i] = 0.999 * squares[i] + 0.001 * g * g;
                         let t = step as i32 + 1;
                         means[i] / (1.0 - 0.9f64.powi(t)) / (squares[i] / (1.0 - 0.999f64.powi(t))).sqrt()
                     }
@@ -67,7 +69,8 @@ fn textbook(method: Method) -> Vec<f64> {
 fn a_bounded_step_moves_no_row_further() {
     let mut step = Step::new(Method::Sgd, 0.5, 0);
     step.longest = Some(1.0);
-    let (gradient, expected) = ([6.0f32, 8.0, 0.6, 0.8], [0.6, 0.8, 0.3, 0.4]);
+    let gradient = [6.0f32, 8.0, 0.6, 0.8];
+    let expected = [0.6, 0.8, 0.3, 0.4];
     let on_tensors = Host::<f32>::of(step.on_tensors(matrix(gradient.into(), [2, 2], &Device::flex()), &mut []));
     let mut weights = [0.0; 4];
     [0..2, 2..4].into_iter().for_each(|row| step.on_slices(&gradient[row.clone()], &mut [&mut weights], row));

@@ -32,11 +32,14 @@ impl Classification {
         let count = |wanted: &dyn Fn(bool, bool) -> bool| {
             margins.iter().filter(|&&(margin, label)| wanted(margin > 0.0, label)).count() as f64
         };
-        let (all, positives) = (margins.len() as f64, count(&|_, label| label));
-        let (right, found, claimed) =
-            (count(&|said, label| said == label), count(&|said, label| said && label), count(&|said, _| said));
+        let all = margins.len() as f64;
+        let positives = count(&|_, label| label);
+        let right = count(&|said, label| said == label);
+        let found = count(&|said, label| said && label);
+        let claimed = count(&|said, _| said);
         margins.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut below, mut wins) = (0.0, 0.0);
+        let mut below = 0.0;
+        let mut wins = 0.0;
         for tied in margins.chunk_by(|a, b| a.0 == b.0) {
             let false_ones = tied.iter().filter(|(_, label)| !label).count() as f64;
             wins += (tied.len() as f64 - false_ones) * (below + false_ones / 2.0);

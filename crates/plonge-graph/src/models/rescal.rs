@@ -44,7 +44,8 @@ impl TripleModel for Rescal {
     }
 
     fn query(&self, anchors: &Tensor<2>, tiles: &Tiles, side: Side) -> Tensor<2> {
-        let (count, dim) = (tiles.filled.len(), anchors.dims()[1]);
+        let count = tiles.filled.len();
+        let dim = anchors.dims()[1];
         let w = tiles.matrices.clone().reshape([count, dim, dim]);
         let x = anchors
             .clone()
@@ -64,8 +65,10 @@ impl TripleModel for Rescal {
 
 /// Σ_r |E W_r Eᵀ|² = Σ_r trace(W_rᵀ G W_r G) with G = EᵀE, so no dense tensor is needed.
 fn squared_scores(model: &Rescal, tape: &mut Tape) -> Tensor<1> {
-    let (e, w) = (tape.rows(&model.entities, Rows::All), tape.rows(&model.relations, Rows::All));
-    let (relations, dim) = (w.dims()[0], e.dims()[1]);
+    let e = tape.rows(&model.entities, Rows::All);
+    let w = tape.rows(&model.relations, Rows::All);
+    let relations = w.dims()[0];
+    let dim = e.dims()[1];
     let g: Tensor<3> = e.clone().transpose().matmul(e).unsqueeze();
     let w = w.reshape([relations, dim, dim]);
     (g.clone().matmul(w.clone()) * w.matmul(g)).sum()
@@ -87,8 +90,10 @@ impl Tiles {
         order.sort_by_key(|&query| relations[query as usize]);
         let groups = || order.chunk_by(|&a, &b| relations[a as usize] == relations[b as usize]);
         let size = (2 * relations.len() / groups().count()).min(64);
-        let (mut rows, mut filled, mut query_of_slot, mut slot_of_query) =
-            (vec![], vec![], vec![], vec![0; relations.len()]);
+        let mut rows = vec![];
+        let mut filled = vec![];
+        let mut query_of_slot = vec![];
+        let mut slot_of_query = vec![0; relations.len()];
         for tile in groups().flat_map(|group| group.chunks(size)) {
             rows.push(relations[tile[0] as usize]);
             filled.push(tile.len() as f32);

@@ -131,11 +131,9 @@ impl Learner for Rdf2VecRun {
 
     fn read(config: &Config, given: Option<GraphBuilder>) -> Result<Graph> {
         let mut graph = config.data.read(config.seed, &config.grow, given)?;
-        config
-            .walks
-            .starts
-            .iter()
-            .try_for_each(|path| read_starts(&mut graph, path, config.data.encoding.as_deref()))?;
+        if let Some(path) = &config.walks.starts {
+            read_starts(&mut graph, path, config.data.encoding.as_deref())?;
+        }
         Ok(graph)
     }
 
@@ -170,7 +168,8 @@ impl Learner for Rdf2VecRun {
     }
 
     fn restore(graph: Graph, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
-        let (entities, relations) = (graph.summary.trained_entities, graph.summary.trained_relations);
+        let entities = graph.summary.trained_entities;
+        let relations = graph.summary.trained_relations;
         let (tokens, mut values, dim) = trained_rows(&run.open_weights()?, entities + relations)?;
         let (of_entities, of_relations) = tokens.split_at(tokens.partition_point(|&token| (token as usize) < entities));
         let reached = |kind, all: &Names, tokens: &[u32], first: usize, values| Reached {

@@ -30,7 +30,8 @@ pub(super) struct Walks<'a> {
 
 impl<'a> Walks<'a> {
     pub fn new(graph: &Graph, starts: Option<Vec<u32>>, config: &'a Walking, seed: Seed) -> Self {
-        let (entities, relations) = (graph.summary.trained_entities, graph.summary.trained_relations);
+        let entities = graph.summary.trained_entities;
+        let relations = graph.summary.trained_relations;
         let arcs = || {
             graph.train.iter().flat_map(|triple| {
                 let relation = entities as u32 + triple.relation;
@@ -61,7 +62,8 @@ impl<'a> Walks<'a> {
 
     fn estimate(&self, tokens: usize) -> Vec<u64> {
         let sampled = SAMPLED_WALKS.max(2 * self.starts.len()).min(self.len());
-        let (mut counts, mut walk) = (vec![0.0; tokens], Vec::new());
+        let mut counts = vec![0.0; tokens];
+        let mut walk = Vec::new();
         for i in 0..sampled {
             let round = (i as u128 * self.config.per_entity as u128 / sampled as u128) as usize;
             walk.clear();
@@ -76,8 +78,10 @@ impl<'a> Walks<'a> {
     /// An entity's walks are dealt out in turn to its edges, those that share an edge to the next
     /// entity's edges, and so on. Walks that are still together at the end are the repeats.
     fn walk(&self, epoch: usize, number: usize, tokens: &mut Vec<u32>) {
-        let (mut entity, mut turn) = (self.starts[number % self.starts.len()], (number / self.starts.len()) as u64);
-        let (begin, mut seed) = (tokens.len(), self.seed.at(epoch).at(entity as usize));
+        let mut entity = self.starts[number % self.starts.len()];
+        let mut turn = (number / self.starts.len()) as u64;
+        let begin = tokens.len();
+        let mut seed = self.seed.at(epoch).at(entity as usize);
         if !self.config.distinct {
             seed = seed.at(std::mem::take(&mut turn) as usize);
         }
@@ -89,7 +93,9 @@ impl<'a> Walks<'a> {
             }
             let choice = (((seed.0 >> 8) + turn * STRIDE) % edges.len() as u64) as usize;
             tokens.extend(edges[choice]);
-            (entity, turn, seed) = (edges[choice][1], turn / edges.len() as u64, seed.at(choice));
+            entity = edges[choice][1];
+            turn /= edges.len() as u64;
+            seed = seed.at(choice);
         }
         if turn == 0 { tokens.push(BREAK) } else { tokens.truncate(begin) }
     }
@@ -140,22 +146,23 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
-        #[test]
-        fn walks_follow_facts_and_never_repeat(facts in prop::collection::vec((0..8u8, 0..3u8, 0..8u8), 1..20), backwards: bool) {
-            let graph = graph(facts);
-            let walks = sentences(&graph, &Walking { depth: 3, per_entity: 20, backwards, distinct: true, starts: None });
-            prop_assert_eq!(walks.iter().collect::<HashSet<_>>().len(), walks.len());
-            let (entities, relations) = (graph.entities.len() as u32, graph.relations.len() as u32);
-            for walk in &walks {
-                let is_dead_end = !backwards && graph.train.iter().all(|fact| Some(&fact.head) != walk.last());
-                prop_assert!(walk.len() == 7 || is_dead_end);
-                for hop in walk.windows(3).step_by(2) {
-                    let (head, tail) = if hop[1] < entities + relations { (hop[0], hop[2]) } else { (hop[2], hop[0]) };
-                    let fact = Triple { head, relation: (hop[1] - entities) % relations, tail };
-                    prop_assert!(graph.is_training_fact(fact));
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
+            #[test]
+            fn walks_follow_facts_and_never_repeat(facts in prop::collection::vec((0..8u8, 0..3u8, 0..8u8), 1..20), backwards: bool) {
+                let graph = graph(facts);
+                let walks = sentences(&graph, &Walking { depth: 3, per_entity: 20, backwards, distinct: true, starts: None });
+                prop_assert_eq!(walks.iter().collect::<HashSet<_>>().len(), walks.len());
+    let entities = graph.entities.len() as u32;
+    let relations = graph.relations.len() as u32;
+                for walk in &walks {
+                    let is_dead_end = !backwards && graph.train.iter().all(|fact| Some(&fact.head) != walk.last());
+                    prop_assert!(walk.len() == 7 || is_dead_end);
+                    for hop in walk.windows(3).step_by(2) {
+                        let (head, tail) = if hop[1] < entities + relations { (hop[0], hop[2]) } else { (hop[2], hop[0]) };
+                        let fact = Triple { head, relation: (hop[1] - entities) % relations, tail };
+                        prop_assert!(graph.is_training_fact(fact));
+                    }
                 }
             }
         }
-    }
 }

@@ -48,7 +48,8 @@ impl<'a, M: TripleModel> TripleTask<'a, M> {
             EntityLength::One => unit_length,
             EntityLength::AtMostOne => at_most_unit_length,
         };
-        let (table, rows) = (model.vectors()[0].id(), moved(model.vectors()[0]));
+        let table = model.vectors()[0].id();
+        let rows = moved(model.vectors()[0]);
         rows.chunks(CONSTRAINED_ROWS).fold(model, |model, rows| weights::change_rows(model, table, rows, rescale))
     }
 

@@ -34,7 +34,7 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     let scores = score(&model.entities(rows, tape), pairing);
     let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];
     let wrong_relations = (!group.wrong_relations.is_empty()).then(|| score_wrong_relations(model, group, tape));
-    let rival_relations = match (objective.relation_weight > 0.0, wrong_relations, M::RELATION_SCORES) {
+    let negative_relations = match (objective.relation_weight > 0.0, wrong_relations, M::RELATION_SCORES) {
         (true, Some(scores), _) => Some(reduce_rows(scores, Reduction::LogSumExp)),
         (true, None, Some(of_all)) => {
             let (heads, tails) = if group.side == Side::Tail { (&anchors, &answers) } else { (&answers, &anchors) };
@@ -48,14 +48,14 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     };
 
     let mut losses = example_losses(objective, positive.clone(), negatives);
-    if let Some(rivals) = rival_relations {
-        // The rivals are scored without dropout.
+    if let Some(of_relations) = negative_relations {
+        // The negative relations are scored without dropout.
         let positive = if objective.dropout > 0.0 {
             model.score(whole.clone(), &relations, &answers, Pairing::Own)
         } else {
             positive
         };
-        losses = losses + reduce_rows(rivals - positive, Reduction::Softplus) * objective.relation_weight;
+        losses = losses + reduce_rows(of_relations - positive, Reduction::Softplus) * objective.relation_weight;
     }
     if let Some(weights) = &group.weights {
         losses = losses.clone() * matrix(weights.clone(), losses.dims(), &losses.device()).cast(losses.dtype());
@@ -80,7 +80,8 @@ fn score_wrong_relations<M: TripleModel>(model: &M, group: &Group<'_>, tape: &mu
     let mut repeated = |ids: &[u32]| {
         model.entities((&ids.iter().flat_map(|&id| std::iter::repeat_n(id, each)).collect::<Vec<_>>()).into(), tape)
     };
-    let (anchors, answers) = (repeated(&group.anchors), repeated(&group.answers));
+    let anchors = repeated(&group.anchors);
+    let answers = repeated(&group.answers);
     let relations = model.relations(&group.wrong_relations, tape);
     model
         .score(model.query(&anchors, &relations, group.side), &relations, &answers, Pairing::Own)

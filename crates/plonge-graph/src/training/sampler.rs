@@ -132,7 +132,8 @@ impl<'a> Sampler<'a> {
     }
 
     fn batch(&self, numbers: &[u32], seed: Seed) -> Batch {
-        let (mut random, facts) = (seed.random(), &self.graph.train);
+        let mut random = seed.random();
+        let facts = &self.graph.train;
         let example = |&number: &u32| {
             let (second, index) = if (number as usize) < facts.len() {
                 (false, number as usize)

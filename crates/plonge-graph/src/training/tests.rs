@@ -32,8 +32,8 @@ fn losses_and_penalties_follow_their_formulas() {
         ("dura", |h, r, t| h * h + t * t + (h * r).powi(2) + (t * r).powi(2)),
     ];
     for ((loss, formula), (regulariser, penalty)) in losses.into_iter().zip(penalties) {
-        let (set_loss, set_regulariser) =
-            (format!("objective.loss={loss}"), format!("objective.regulariser={regulariser}"));
+        let set_loss = format!("objective.loss={loss}");
+        let set_regulariser = format!("objective.regulariser={regulariser}");
         let fixed = [
             "objective.margin=0.5",
             "objective.regulariser_weight=0.1",
@@ -50,11 +50,9 @@ fn losses_and_penalties_follow_their_formulas() {
                 .map(|id| side.triple(side.anchor(fact), fact.relation, id));
             total +=
                 formula(distmult(&plain, fact), &others.map(|triple| distmult(&plain, triple)).collect::<Vec<_>>());
-            let (h, r, t) = (
-                plain.row("entities", fact.head),
-                plain.row("relations", fact.relation),
-                plain.row("entities", fact.tail),
-            );
+            let h = plain.row("entities", fact.head);
+            let r = plain.row("relations", fact.relation);
+            let t = plain.row("entities", fact.tail);
             total += 0.1 * (0..h.len()).map(|i| penalty(h[i], r[i], t[i])).sum::<f64>();
         }
         assert_close(&[case.differentiate(&model, 0).0], &[total / (2 * case.graph.train.len()) as f64], 1e-5, loss);
@@ -68,7 +66,8 @@ fn relation_prediction_follows_its_formula() {
         case.differentiate(&case.model(DeviceChoice::Ndarray), 0).0
     };
     let case = Case::<DistMult>::new(&[]);
-    let (plain, facts) = (Plain::of(&case.model(DeviceChoice::Ndarray)), &case.graph.train);
+    let plain = Plain::of(&case.model(DeviceChoice::Ndarray));
+    let facts = &case.graph.train;
     // Three relations and the neutral row.
     let surprise = |&fact: &Triple| {
         (0..4).map(|relation| distmult(&plain, Triple { relation, ..fact }).exp()).sum::<f64>().ln()

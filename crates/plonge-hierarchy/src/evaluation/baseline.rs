@@ -63,7 +63,8 @@ mod tests {
     fn worked_examples() {
         let lists = |pairs: &[[u32; 2]]| Lists::from_pairs(5, pairs.to_vec());
         // The chain 3 -> 2 -> 1 -> 0, and 4 -> 1.
-        let (train, asked) = (lists(&[[3, 2], [2, 1], [1, 0], [4, 1]]), lists(&[[3, 1], [4, 2]]));
+        let train = lists(&[[3, 2], [2, 1], [1, 0], [4, 1]]);
+        let asked = lists(&[[3, 1], [4, 2]]);
         let known = train.union(&asked);
         assert_eq!(popularity(&train, &known).concat(), [1.5, 1.0, 1.5, 1.0]);
         assert_eq!(transitivity(&lists(&[[3, 2], [3, 1], [4, 1]]), &asked, &known).concat(), [1.0, 2.0]);

@@ -49,7 +49,8 @@ impl Entailment {
             }
         };
         let senses_of = |word: &str| words.id(word).map_or(&[][..], |word| senses.of(word));
-        let (mut scored, mut verb_pairs) = (Vec::new(), 0);
+        let mut scored = Vec::new();
+        let mut verb_pairs = 0;
         let reading = rows::read(&ratings.into(), &Format { extra_heading: Some("pos"), ..format }, &RATINGS, |row| {
             let [first, second, rating] = row.fields;
             let rating = rating
@@ -86,7 +87,8 @@ impl Entailment {
 
 /// The words, and the nodes of each. A sense outside this hierarchy is no candidate.
 fn read_senses(path: &Path, format: &Format, nodes: &Names) -> Result<(Names, Lists)> {
-    let (mut words, mut pairs) = (Names::default(), Vec::new());
+    let mut words = Names::default();
+    let mut pairs = Vec::new();
     rows::read(&path.into(), format, &SENSES, |row| {
         pairs.extend(nodes.id(row.fields[1]).map(|node| [words.intern(row.fields[0]), node]));
         row.extra.map_or(Ok(()), |extra| {

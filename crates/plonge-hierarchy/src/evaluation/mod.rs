@@ -150,7 +150,8 @@ pub struct Geometry {
 
 impl Geometry {
     pub(crate) fn new<M: NodeModel>(space: &Space<M>, data: &Hierarchy, config: &Config) -> Result<Self> {
-        let (norms, undirected) = (&space.norms, data.summary.undirected);
+        let norms = &space.norms;
+        let undirected = data.summary.undirected;
         let depths = if undirected { Vec::new() } else { closure(&data.all_edges())?.depths };
         // A point on the radius is moved off it by every small step, hence the allowance.
         let at_boundary = |boundary: f64| {

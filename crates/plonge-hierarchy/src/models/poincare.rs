@@ -37,7 +37,8 @@ impl NodeModel for Poincare {
 
     /// cosh d - 1.
     fn separation(&self, u: Tensor<2>, v: Tensor<2>, pairing: Pairing, _: &mut Tape) -> Tensor<2> {
-        let (of_u, of_v) = (room(u.clone()).recip() * 2.0, room(v.clone()).recip());
+        let of_u = room(u.clone()).recip() * 2.0;
+        let of_v = room(v.clone()).recip();
         scaled(squared_distances(u, v, pairing), of_u, of_v, pairing)
     }
 
@@ -59,7 +60,8 @@ impl NodeModel for Poincare {
 /// The inverse metric scales g by (1 - |x|²)²/4, and a vector at x is 2/(1 - |x|²) times as long
 /// as it looks. So the step has the hyperbolic length rate |g| (1 - |x|²)/2.
 pub(crate) fn descend(x: Tensor<2>, g: Tensor<2>, rate: f64, ball: &Ball) -> Tensor<2> {
-    let (room, g_norm) = (room(x.clone()), squared_norms(g.clone()).sqrt() + 1e-15);
+    let room = room(x.clone());
+    let g_norm = squared_norms(g.clone()).sqrt() + 1e-15;
     let length = g_norm.clone() * room.clone() * (rate / 2.0);
     let half_length = if ball.max_step > 0.0 { length.clamp_max(ball.max_step) } else { length } * 0.5;
     match ball.retraction {
@@ -68,7 +70,8 @@ pub(crate) fn descend(x: Tensor<2>, g: Tensor<2>, rate: f64, ball: &Ball) -> Ten
             // The Möbius sum of x and y = -tanh(length / 2) g / |g|, written so that nothing cancels:
             // x + (1 - |x|²)(y + |y|² x) / (|x + y|² + (1 - |x|²)(1 - |y|²)).
             let y_norm = half_length.clamp_max(5.0).tanh();
-            let (y, yy) = (g * (-y_norm.clone() / g_norm), y_norm.clone() * y_norm);
+            let y = g * (-y_norm.clone() / g_norm);
+            let yy = y_norm.clone() * y_norm;
             let denominator = squared_norms(x.clone() + y.clone()) + room.clone() * (-yy.clone() + 1.0);
             (y + x.clone() * yy) * (room / denominator) + x
         }

@@ -25,8 +25,8 @@ impl Forest {
             parents.len(),
             above.owners().filter_map(|node| Some([parents[node as usize]?, node])).collect(),
         );
-        let (mut order, mut stack) =
-            (Vec::new(), above.owners().filter(|&node| parents[node as usize].is_none()).collect::<Vec<_>>());
+        let mut order = Vec::new();
+        let mut stack = above.owners().filter(|&node| parents[node as usize].is_none()).collect::<Vec<_>>();
         while let Some(node) = stack.pop() {
             order.push(node);
             stack.extend(children.of(node));

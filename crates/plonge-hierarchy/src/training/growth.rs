@@ -24,15 +24,17 @@ pub(crate) fn inheritance(
     observer: &dyn Observer,
 ) -> Result<Option<Inheritance>> {
     let Some(earlier) = config.grow.earlier()? else { return Ok(None) };
-    let (names, weights, dim) =
-        (earlier.store().read_json::<Names>(layout::NAMES)?, earlier.open_weights()?, config.dim);
+    let names = earlier.store().read_json::<Names>(layout::NAMES)?;
+    let weights = earlier.open_weights()?;
+    let dim = config.dim;
     let now = data.nodes.len();
     let kept = kept("nodes", [&data.nodes, &names], [now, names.len()], observer);
     let old: Vec<f64> = match config.embedding.precision {
         Precision::F64 => weights.read_first_rows(POINTS, names.len())?.0,
         Precision::F32 => weights.read_first_rows::<f32>(POINTS, names.len())?.0.into_iter().map(f64::from).collect(),
     };
-    let (mut is_placed, mut random) = (vec![false; now], Seed(config.seed).named("growth").random());
+    let mut is_placed = vec![false; now];
+    let mut random = Seed(config.seed).named("growth").random();
     for [node, before] in kept.iter().map(|pair| pair.map(|id| id as usize)) {
         points[node * dim..][..dim].copy_from_slice(&old[before * dim..][..dim]);
         is_placed[node] = true;
@@ -46,7 +48,8 @@ pub(crate) fn inheritance(
         };
         let from = points[parent * dim..][..dim].to_vec();
         // In the ball the step leads outwards, and looks shorter the nearer it is to the rim.
-        let (norm, is_ball) = (length(&from), config.ball.is_some());
+        let norm = length(&from);
+        let is_ball = config.ball.is_some();
         let step: Vec<f64> = from
             .iter()
             .map(|x| random.sample::<f64, _>(StandardNormal) / (dim as f64).sqrt() + if is_ball { *x } else { 0.0 })

@@ -63,14 +63,16 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
         let group = self.sampler.group(batch, shard);
         // Once the subtractions are done, f32 has digits to spare, and far faster logarithms.
         let mut distances = |children: &[u32], parents: &[u32], pairing| {
-            let (children, parents) = (tape.rows(model.points(), children), tape.rows(model.points(), parents));
+            let children = tape.rows(model.points(), children);
+            let parents = tape.rows(model.points(), parents);
             M::distance(model.separation(children, parents, pairing, tape).cast(DType::F32))
         };
         let children: Vec<u32> = group.pair_rows.iter().map(|&row| group.nodes[row as usize]).collect();
         let linked = distances(&children, &group.ancestors, Pairing::Own);
         let unlinked = distances(group.nodes, &group.negatives, Pairing::Shared);
 
-        let (device, [rows, columns]) = (linked.device().inner(), unlinked.dims());
+        let device = linked.device().inner();
+        let [rows, columns] = unlinked.dims();
         let Objective { loss, negative_weight, focus, radius, temperature } = self.config.objective;
         let weight = negative_weight / columns as f64;
         let offsets = |of_columns: Vec<f32>| {
@@ -83,8 +85,8 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
             // -ln(e^-d / (e^-d + weight Σ e^-d'))
             Loss::Softmax => {
                 let log_weights = offsets(group.log_weights.iter().map(|own| (own + weight.ln()) as f32).collect());
-                let rivals = for_each_pair(reduce_rows(log_weights - unlinked, Reduction::LogSumExp));
-                let losses = reduce_rows(rivals + linked, Reduction::Softplus);
+                let of_negatives = for_each_pair(reduce_rows(log_weights - unlinked, Reduction::LogSumExp));
+                let losses = reduce_rows(of_negatives + linked, Reduction::Softplus);
                 (losses.clone() * (losses * focus + 1.0)).sum()
             }
             // The cross-entropy of 1 / (1 + e^((d - r)/t)).

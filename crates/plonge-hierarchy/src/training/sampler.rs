@@ -48,11 +48,14 @@ impl<'a> Sampler<'a> {
 
     pub fn batches(&self, epoch: usize, first: usize) -> impl Iterator<Item = Batch> {
         let seed = Seed(self.config.seed).named("batches").at(epoch);
-        let (mut random, relatives) = (seed.random(), self.config.sampling.relatives);
+        let mut random = seed.random();
+        let relatives = self.config.sampling.relatives;
         let (start, rest) = self.order.split_at(random.random_range(0..relatives.min(self.order.len())));
         let mut runs: Vec<&[u32]> = rest.chunks(relatives).chain([start]).collect();
         runs.shuffle(&mut random);
-        let (order, steps, burning_in) = (runs.concat(), self.steps_per_epoch(), epoch < self.config.burn_in.epochs);
+        let order = runs.concat();
+        let steps = self.steps_per_epoch();
+        let burning_in = epoch < self.config.burn_in.epochs;
         (first..steps).map(move |step| Batch {
             nodes: order[Shard { index: step, count: steps }.range(order.len())].to_vec(),
             burning_in,
@@ -62,13 +65,15 @@ impl<'a> Sampler<'a> {
 
     pub fn group<'b>(&self, batch: &'b Batch, shard: Shard) -> Group<'b> {
         let nodes = &batch.nodes[shard.range(batch.nodes.len())];
-        let (mut pair_rows, mut ancestors) = (Vec::new(), Vec::new());
+        let mut pair_rows = Vec::new();
+        let mut ancestors = Vec::new();
         for (row, &node) in nodes.iter().enumerate() {
             ancestors.extend_from_slice(self.above.of(node));
             pair_rows.resize(ancestors.len(), row as u32);
         }
 
-        let (sampling, mut random) = (&self.config.sampling, batch.seed.at(shard.index).random());
+        let sampling = &self.config.sampling;
+        let mut random = batch.seed.at(shard.index).random();
         let (related, frequent) =
             if batch.burning_in { (0.0, 1.0) } else { (sampling.related_share, sampling.frequency_share) };
         let mut draw = || {

@@ -18,7 +18,9 @@ const SMOOTHING_ROUNDS: usize = 30;
 
 /// Row-major starting points. `below` is `above` reversed.
 pub(crate) fn points(above: &Lists, below: &Lists, undirected: bool, config: &Config) -> Vec<f64> {
-    let (count, dim, scale) = (above.owners().len(), config.dim, config.embedding.init_scale);
+    let count = above.owners().len();
+    let dim = config.dim;
+    let scale = config.embedding.init_scale;
     let mut random = Seed(config.seed).named("start").random();
     let largest_norm = config.ball.as_ref().map_or(f64::INFINITY, |ball| 1.0 - ball.boundary);
     if config.embedding.start == Start::Random {

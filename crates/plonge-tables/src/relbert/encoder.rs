@@ -55,7 +55,8 @@ pub struct Pass {
 
 impl Layer {
     fn of(&self, mut x: Tensor<2>, Pass { attention, read }: Pass, tape: &mut Tape) -> Tensor<2> {
-        let (normal, dropout) = (normalise(x.clone()), attention.dropout);
+        let normal = normalise(x.clone());
+        let dropout = attention.dropout;
         let mut asking = normal.clone();
         if let Some(place) = read {
             let length = x.dims()[0] / attention.sequences;
@@ -97,7 +98,8 @@ impl Encoder {
 
     /// Each layer's [`Attention::weights`].
     pub fn attention(&self, mut x: Tensor<2>, sequences: usize, heads: usize) -> Vec<Tensor<2>> {
-        let (attention, tape) = (Attention { sequences, heads, dropout: Dropout::OFF }, &mut Tape::off());
+        let attention = Attention { sequences, heads, dropout: Dropout::OFF };
+        let tape = &mut Tape::off();
         let weights = |layer: &Layer| {
             let normal = normalise(x.clone());
             x = layer.of(x.clone(), Pass { attention, read: None }, tape);

@@ -44,10 +44,10 @@ pub(super) fn draw(labels: Vec<String>, layers: Squares) -> Result<String, std::
     } else {
         String::new()
     };
-    let (side, margin) =
-        (CELL * labels.len(), 12 + LETTER * labels.iter().map(|label| label.chars().count()).max().unwrap_or(0));
-    let (width, height) =
-        ((margin + layers[0].len() * (side + GAP)).max(820), margin + GAP + layers.len() * (side + GAP) + GAP);
+    let side = CELL * labels.len();
+    let margin = 12 + LETTER * labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
+    let width = (margin + layers[0].len() * (side + GAP)).max(820);
+    let height = margin + GAP + layers.len() * (side + GAP) + GAP;
     let mut svg = String::new();
     writeln!(
         svg,
@@ -70,8 +70,8 @@ pub(super) fn draw(labels: Vec<String>, layers: Squares) -> Result<String, std::
             )?;
         }
         for (head, weights) in heads.iter().enumerate() {
-            let (left, most) =
-                (margin + head * (side + GAP), weights.iter().copied().fold(f32::MIN_POSITIVE, f32::max));
+            let left = margin + head * (side + GAP);
+            let most = weights.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
             for (i, label) in labels.iter().enumerate().filter(|_| layer == 0) {
                 writeln!(
                     svg,
@@ -83,7 +83,8 @@ pub(super) fn draw(labels: Vec<String>, layers: Squares) -> Result<String, std::
             }
             writeln!(svg, r##"<g fill="#123a73">"##)?;
             for (at, weight) in weights.iter().enumerate().filter(|&(_, weight)| weight / most >= 0.02) {
-                let (x, y) = (left + at % labels.len() * CELL, top + at / labels.len() * CELL);
+                let x = left + at % labels.len() * CELL;
+                let y = top + at / labels.len() * CELL;
                 writeln!(
                     svg,
                     r#"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" opacity="{:.2}"/>"#,

@@ -38,7 +38,8 @@ struct Channel {
 
 fn channels(world: &World, scope: &Scope) -> Vec<Channel> {
     let of_slot = |&slot: &Slot| {
-        let (has_parts, fans_out) = (world.tokens.has_parts(slot.column), scope.fans_out(slot));
+        let has_parts = world.tokens.has_parts(slot.column);
+        let fans_out = scope.fans_out(slot);
         let aspects = [
             (Aspect::Wholes, true),
             (Aspect::Parts, has_parts),
@@ -104,8 +105,9 @@ impl Index {
         };
         let mut entries: Vec<[u32; 3]> = described.par_iter().flat_map_iter(entries).collect();
         entries.par_sort_unstable();
-        let (mut keys, mut postings, mut counts) =
-            (HashMap::default(), Vec::new(), vec![0.0; world.problem.candidates.len()]);
+        let mut keys = HashMap::default();
+        let mut postings = Vec::new();
+        let mut counts = vec![0.0; world.problem.candidates.len()];
         for run in entries.chunk_by(|a, b| a[..2] == b[..2]) {
             let start = postings.len() as u32;
             postings.extend(run.chunk_by(|a, b| a == b).map(|same| (same[0][2], same.len() as f32)));
@@ -120,15 +122,13 @@ impl Index {
         let found: Vec<_> =
             tokens.iter().map(|&token| self.keys.get(&[channel, token]).cloned().unwrap_or_default()).collect();
         let rarity = |count: f32| ((self.total + 1.0) / (count + 0.5)).ln();
-        let (all_rarity, damping) =
-            (found.iter().map(|&(_, count)| rarity(count)).sum::<f32>().max(1.0), (tokens.len() as f32).sqrt().recip());
+        let all_rarity = found.iter().map(|&(_, count)| rarity(count)).sum::<f32>().max(1.0);
+        let damping = (tokens.len() as f32).sqrt().recip();
         let is_all = candidates.last().is_some_and(|&last| last as usize + 1 == candidates.len());
         for (range, count) in found {
-            let (postings, weight, per_row) = (
-                &self.postings[range.start as usize..range.end as usize],
-                rarity(count) / all_rarity,
-                (count + 1.0).recip(),
-            );
+            let postings = &self.postings[range.start as usize..range.end as usize];
+            let weight = rarity(count) / all_rarity;
+            let per_row = (count + 1.0).recip();
             let mut add = |place: usize, (candidate, together): (u32, f32)| {
                 let share = together / self.counts[candidate as usize];
                 // That the token occurs with the candidate; in what share of its rows; the candidate's share of the token's rows; and the lift.
@@ -148,16 +148,17 @@ impl Index {
                     .take_while(|posting| (posting.0 as usize) < candidates.len())
                     .for_each(|&posting| add(posting.0 as usize, posting));
             } else if postings.len() < candidates.len() {
-                postings.iter().for_each(|&posting| {
-                    candidates.binary_search(&posting.0).into_iter().for_each(|place| add(place, posting))
-                });
+                for &posting in postings {
+                    if let Ok(place) = candidates.binary_search(&posting.0) {
+                        add(place, posting);
+                    }
+                }
             } else {
-                let posting = |candidate: &u32| {
-                    postings.binary_search_by_key(candidate, |posting| posting.0).map(|i| postings[i])
-                };
-                candidates.iter().enumerate().for_each(|(place, candidate)| {
-                    posting(candidate).into_iter().for_each(|posting| add(place, posting))
-                });
+                for (place, candidate) in candidates.iter().enumerate() {
+                    if let Ok(found) = postings.binary_search_by_key(candidate, |posting| posting.0) {
+                        add(place, postings[found]);
+                    }
+                }
             }
         }
     }
@@ -233,8 +234,10 @@ impl Matches {
 
     /// `[features, rows × candidates]`. `candidates` are ascending.
     pub fn features(&self, world: &World, indexes: &[Index], rows: &[u32], candidates: &[u32]) -> Vec<f32> {
-        let (width, pairs) = (candidates.len(), rows.len() * candidates.len());
-        let (mut features, mut grouped) = (Vec::with_capacity(self.len() * pairs), Vec::new());
+        let width = candidates.len();
+        let pairs = rows.len() * candidates.len();
+        let mut features = Vec::with_capacity(self.len() * pairs);
+        let mut grouped = Vec::new();
         for (index, (_, groups)) in indexes.iter().zip(&self.groupings) {
             let groups = || candidates.iter().map(|&candidate| groups[candidate as usize]);
             let counts = || groups().map(|group| index.counts[group as usize]);

@@ -38,8 +38,8 @@ const SEQUENCES_AT_ONCE: usize = 256;
 fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stage: &Stage<'_>) -> Result<Table> {
     let database = &world.problem.database;
     let write = |(table, row): (usize, u32), random: &mut Random, tokens: &mut Vec<u32>| {
-        let (start, columns) =
-            (tokens.len(), (0..database.tables[table].columns.len()).map(|column| ColumnId { table, column }));
+        let start = tokens.len();
+        let columns = (0..database.tables[table].columns.len()).map(|column| ColumnId { table, column });
         tokens.extend(columns.flat_map(|id| layout.vocabulary.rows(id, world.cell(id, row))));
         tokens[start..].shuffle(random);
     };
@@ -50,8 +50,8 @@ fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stag
         seed: config.seed,
         ..Recipe::new(Architecture::Skipgram, layout.vocabulary.len, tokens)
     };
-    (recipe.training.epochs, recipe.training.checkpoint_seconds) =
-        (layout.config.word2vec_epochs, config.training.checkpoint_seconds);
+    recipe.training.epochs = layout.config.word2vec_epochs;
+    recipe.training.checkpoint_seconds = config.training.checkpoint_seconds;
     recipe.context.window = config.context.window;
     let learned = recipe.train(&sentences, &Stage { training: &recipe.training, ..*stage })?.0.input.all();
     // Values with the same neighbours come out alike, and the random part keeps them apart.
@@ -61,7 +61,9 @@ fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stag
 
 /// Leaves the weights in the run folder.
 pub(crate) fn train(world: &World, config: &Config, trainer: Trainer<'_>) -> Result<(Outcome, Fitted)> {
-    let (layout, training, is_join) = (Layout::new(world, config), &config.training, config.model == Kind::RelBertJ);
+    let layout = Layout::new(world, config);
+    let training = &config.training;
+    let is_join = config.model == Kind::RelBertJ;
     let mut model = RelBert::new(&layout, config.dim, &mut Init::random(Seed(config.seed), &trainer.compute.device));
     let stage = trainer.stage(training, None);
     if layout.config.word2vec_epochs > 0 {
@@ -150,8 +152,9 @@ impl Fitted {
 
     /// For each of [`Fitted::signals`], the scores of `rows` against all candidates.
     pub fn scores(&self, world: &World, rows: &[u32]) -> Result<Vec<Vec<f32>>> {
-        let (scorer, tape, all): (_, _, Vec<u32>) =
-            (self.scorer(world), &mut Tape::off(), (0..world.problem.candidates.len() as u32).collect());
+        let scorer = self.scorer(world);
+        let tape = &mut Tape::off();
+        let all: Vec<u32> = (0..world.problem.candidates.len() as u32).collect();
         let matches: Option<Vec<f32>> = self.index.as_ref().map(|index| {
             let blocks = rows.chunks((FEATURES_AT_ONCE / (self.layout.matches.len() * all.len())).max(1));
             blocks.flat_map(|rows| values(scorer.matches(index, rows, &all, tape))).collect()
@@ -200,7 +203,8 @@ impl Fitted {
 
     /// The output at `[CLS]`.
     pub fn row_vectors(&self, world: &World, rows: &[u32]) -> Matrix {
-        let (scorer, mut sums) = (self.scorer(world), self.scorer(world).sums());
+        let scorer = self.scorer(world);
+        let mut sums = self.scorer(world).sums();
         scorer.add_questions(&mut sums, rows);
         let encoded = scorer.encode(sums, rows.len(), 0, &mut Tape::off());
         Matrix::new(values(encoded.clone()), encoded.dims()[1])
@@ -220,9 +224,11 @@ impl Fitted {
 
     /// Averaged over some training rows: with their context, or for a join with their true parent.
     pub fn heat_map(&self, world: &World) -> String {
-        let (scorer, train, database) = (self.scorer(world), &world.problem.train, &world.problem.database);
-        let (rows, mut sums): (Vec<u32>, _) =
-            (train.iter().copied().step_by(train.len().div_ceil(SEQUENCES_AT_ONCE)).collect(), scorer.sums());
+        let scorer = self.scorer(world);
+        let train = &world.problem.train;
+        let database = &world.problem.database;
+        let rows: Vec<u32> = train.iter().copied().step_by(train.len().div_ceil(SEQUENCES_AT_ONCE)).collect();
+        let mut sums = scorer.sums();
         let labels: Vec<String> = match world.problem.link.filter(|_| self.is_join) {
             Some(link) => {
                 let pairs: Vec<_> =
@@ -240,7 +246,8 @@ impl Fitted {
                 [format!("[MASK] {}", database.name(world.problem.target()))].into_iter().chain(context).collect()
             }
         };
-        let (labels, heads) = ([vec!["[CLS]".into()], labels].concat(), self.layout.config.heads);
+        let labels = [vec!["[CLS]".into()], labels].concat();
+        let heads = self.layout.config.heads;
         let mean = |weights: Tensor<2>| {
             let mean = matrix(vec![(rows.len() as f32).recip(); rows.len()], [1, rows.len()], &weights.device())
                 .matmul(weights.reshape([rows.len() as i32, -1]));

@@ -93,7 +93,9 @@ impl<'a> Scorer<'a> {
 
     /// A candidate's vector in the target's column, and the cells of its own row.
     pub fn candidate_vectors(self, candidates: &[u32], tape: &mut Tape) -> Tensor<2> {
-        let (world, vocabulary, mut sums) = (self.world, &self.layout.vocabulary, self.sums());
+        let world = self.world;
+        let vocabulary = &self.layout.vocabulary;
+        let mut sums = self.sums();
         for &candidate in candidates {
             let trained = world.candidate_tokens[candidate as usize]
                 .and_then(|token| vocabulary.whole(world.problem.target(), token));
@@ -117,7 +119,8 @@ impl<'a> Scorer<'a> {
 
     /// What is read of a link's child and of its parent. The columns that state the link are in neither.
     pub fn sides(self, link: usize) -> [(&'a Scope, Vec<Slot>); 2] {
-        let (is_target, link) = (self.world.problem.link == Some(link), &self.world.problem.database.links[link]);
+        let is_target = self.world.problem.link == Some(link);
+        let link = &self.world.problem.database.links[link];
         let of_parent =
             self.world.candidate_scope.as_ref().filter(|_| is_target).unwrap_or(&self.layout.own[link.parent]);
         [(&self.layout.own[link.child], link.child, &link.columns), (of_parent, link.parent, &link.keys)].map(
@@ -148,7 +151,8 @@ impl<'a> Scorer<'a> {
 
     /// `[rows, candidates]`.
     pub fn matches(self, indexes: &[Index], rows: &[u32], candidates: &[u32], tape: &mut Tape) -> Tensor<2> {
-        let (matches, weights) = (&self.layout.matches, tape.rows(&self.model.matches, Rows::All));
+        let matches = &self.layout.matches;
+        let weights = tape.rows(&self.model.matches, Rows::All);
         let device = weights.device();
         let features = matrix(
             matches.features(self.world, indexes, rows, candidates),

@@ -48,10 +48,12 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     pub fn new(world: &World, min_count: u32) -> Self {
-        let (database, mut tokens) = (&world.problem.database, Vec::new());
+        let database = &world.problem.database;
+        let mut tokens = Vec::new();
         let mut blocks = vec![Vec::new(); database.tables.len()];
         for id in database.columns() {
-            let (mut block, counts) = (Block::default(), database[id].counts());
+            let mut block = Block::default();
+            let counts = database[id].counts();
             for is_part in [false, true] {
                 let mut totals = std::collections::BTreeMap::new();
                 for (&count, value) in counts.iter().zip(0..) {
@@ -73,8 +75,8 @@ impl Vocabulary {
         }
         let identities = SPECIALS + tokens.len() as u32..;
         blocks.iter_mut().flatten().zip(identities.clone()).for_each(|(block, row)| block.identity = row);
-        let (first_path, second_paths) =
-            (identities.start + database.columns().count() as u32, world.scope.paths() as u32);
+        let first_path = identities.start + database.columns().count() as u32;
+        let second_paths = world.scope.paths() as u32;
         let len = (first_path + second_paths) as usize + world.candidate_scope.as_ref().map_or(1, Scope::paths);
         Self { blocks, tokens, first_path, second_paths, len }
     }
@@ -103,7 +105,8 @@ impl Vocabulary {
     pub fn names(&self, world: &World) -> (Names, Range<u32>) {
         let mut names = Names::default();
         for &(id, token, is_part) in &self.tokens {
-            let (column, text) = (world.problem.database.name(id), world.tokens.lexicon.name(token));
+            let column = world.problem.database.name(id);
+            let text = world.tokens.lexicon.name(token);
             let is_key = world.problem.database[id].kind == plonge_data::tables::Kind::Key;
             let value = text
                 .split_once('=')

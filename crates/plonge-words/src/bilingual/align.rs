@@ -56,7 +56,8 @@ pub fn align(corpora: &[Corpus; 2], config: &Alignment) -> Result<Aligned> {
     }
     let alone = corpora.each_ref().map(|corpus| vec![1.0; corpus.words.len()]);
     let mut model = Model { config, cells: HashMap::default(), words: Vec::new(), chances: Vec::new(), alone };
-    let (mut lines, mut lengths) = (0, Vec::new());
+    let mut lines = 0;
+    let mut lengths = Vec::new();
     each_batch(corpora, |sentences| {
         lines += sentences.len();
         lengths.extend(
@@ -73,13 +74,15 @@ pub fn align(corpora: &[Corpus; 2], config: &Alignment) -> Result<Aligned> {
     for _ in 0..config.rounds {
         model.improve(corpora)?;
     }
-    let (links, mut totals) = (model.links(corpora)?, vec![0.0; corpora[1].words.len()]);
+    let links = model.links(corpora)?;
+    let mut totals = vec![0.0; corpora[1].words.len()];
     links.iter().zip(&model.words).for_each(|(&links, &[_, other])| totals[other as usize] += f64::from(links));
     let mut best = vec![(0.0, 0); corpora[0].words.len()];
     for (&links, &[word, other]) in
         links.iter().zip(&model.words).filter(|&(&links, _)| links >= config.min_links.max(1))
     {
-        let (links, names) = (f64::from(links), [corpora[0].words.name(word), corpora[1].words.name(other)]);
+        let links = f64::from(links);
+        let names = [corpora[0].words.name(word), corpora[1].words.name(other)];
         let likeness = strsim::normalized_levenshtein(names[0], names[1]);
         let score = links
             * (links / totals[other as usize]).powf(config.specificity)
@@ -132,10 +135,12 @@ impl Model<'_> {
             (0..side.len()).map(|at| (tension * (at as f32 + 0.5) / side.len() as f32).exp()).collect::<Vec<_>>()
         });
         let zeros = || sentence.each_ref().map(|side| vec![0.0; side.len()]);
-        let (mut priors, mut totals) = (zeros(), zeros());
+        let mut priors = zeros();
+        let mut totals = zeros();
         let mut beliefs = Vec::with_capacity(sentence[0].len() * sentence[1].len());
         for (words, at @ [i, j]) in word_pairs(sentence).zip(places(sentence)) {
-            let (cell, prior) = (self.cells[&words], rises[i].min(others[j]) / rises[i].max(others[j]));
+            let cell = self.cells[&words];
+            let prior = rises[i].min(others[j]) / rises[i].max(others[j]);
             let belief = self.chances[cell as usize].map(|chance| chance * prior);
             for side in 0..2 {
                 priors[side][at[side]] += prior;

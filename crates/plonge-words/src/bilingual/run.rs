@@ -208,7 +208,8 @@ impl<M: Method> Learner for BilingualRun<M> {
         inputs.train(&config, run, observer)?;
         let own = inputs.take_spaces(run)?;
         let (splits, coverage) = Splits::new(&inputs.pairs, own.each_ref(), config.data.hold_out, config.seed)?;
-        let (clock, material) = (Instant::now(), Material::new(&own, &splits.train));
+        let clock = Instant::now();
+        let material = Material::new(&own, &splits.train);
         let (projections, whitening, correlations) = match &config.cca {
             Some(components) => {
                 let fitted = material.cca(&config, components)?;
@@ -216,13 +217,14 @@ impl<M: Method> Learner for BilingualRun<M> {
             }
             None => (material.procrustes(&config)?, None, None),
         };
-        let (train_seconds, examples) = (clock.elapsed().as_secs_f64(), splits.train.len());
+        let train_seconds = clock.elapsed().as_secs_f64();
+        let examples = splits.train.len();
         let shared = SharedSpace::new(projections, &config.csls);
         let fitted = Self { own, shared, config, whitening, splits, method: PhantomData };
         fitted.write(run)?;
 
-        let (sets, baseline) =
-            (read_sets(&fitted.config.evaluation.sets, &fitted.config.sets_format())?, fitted.baseline()?);
+        let sets = read_sets(&fitted.config.evaluation.sets, &fitted.config.sets_format())?;
+        let baseline = fitted.baseline()?;
         let translation = |pairs| Translation::new(&fitted.shared, baseline.as_ref(), &fitted.own, pairs);
         let metrics = Metrics {
             model: M::NAME.into(),
@@ -241,17 +243,20 @@ impl<M: Method> Learner for BilingualRun<M> {
     }
 
     fn restore(mut inputs: Inputs, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
-        let (own, weights) = (inputs.take_spaces(run)?, run.open_weights()?);
+        let own = inputs.take_spaces(run)?;
+        let weights = run.open_weights()?;
         let map =
             |name: &str, rows| weights.read_first_rows(name, rows).map(|(values, width)| Matrix::new(values, width));
         let read = |language: Language| -> Result<_> {
-            let (name, values) = (language.name(), &own[language as usize].values);
+            let name = language.name();
+            let values = &own[language as usize].values;
             let mut centre = vec![0.0; values.width()];
             weights.read_into(&format!("{name}.centre"), &mut centre, values.width())?;
 
             Ok(Projection { centre, map: map(&format!("{name}.map"), values.width())? })
         };
-        let (first, second) = (read(Language::First)?, read(Language::Second)?);
+        let first = read(Language::First)?;
+        let second = read(Language::Second)?;
         if first.map.width() != second.map.width() {
             return Err(files::damaged(weights.path(), "its two maps differ in width").into());
         }

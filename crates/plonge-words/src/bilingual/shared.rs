@@ -53,7 +53,8 @@ impl SharedSpace {
 
     /// The penalties of `vectors`, which are words of `language` in the shared space.
     fn crowding(&self, own: &[WordSpace; 2], language: Language, vectors: &Matrix) -> Vec<f32> {
-        let (other, count) = (language.other(), self.sample(own, language.other()));
+        let other = language.other();
+        let count = self.sample(own, language.other());
         let words = own[other as usize].values.height();
         let sample = self.project(own, other, (0..count).map(|i| (i * words / count) as u32));
         let half_mean = |hits: Vec<Hit>| hits.iter().map(|hit| hit.score).sum::<f32>() / (2 * hits.len()) as f32;

@@ -69,9 +69,11 @@ pub(crate) fn vectors(tokens: &TokenFile, counts: &[u64], config: &Config, lsa: 
 
 /// For each word, how often each of the words `contexts` is within `window` of it in a sentence.
 pub(crate) fn cooccurrences(tokens: &TokenFile, words: usize, contexts: Range<usize>, window: usize) -> Result<Sparse> {
-    let (mut rows, width) = (vec![Vec::<(u32, f32)>::new(); words], contexts.len());
+    let mut rows = vec![Vec::<(u32, f32)>::new(); words];
+    let width = contexts.len();
     for start in (0..tokens.len()).step_by(PIECE) {
-        let (first, end) = (start.saturating_sub(window), tokens.len().min(start + PIECE));
+        let first = start.saturating_sub(window);
+        let end = tokens.len().min(start + PIECE);
         let text = tokens.read(first..tokens.len().min(end + window))?;
         let occurrences = (start - first..end - first).filter(|&at| text[at] != BREAK);
         let places = plonge_data::Lists::from_pairs(words, occurrences.map(|at| [text[at], at as u32]).collect());

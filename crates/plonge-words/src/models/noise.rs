@@ -41,9 +41,10 @@ impl Noise {
 
     /// The shard's tokens that are not skipped, with a break after each piece, and its random stream.
     pub fn thin(&self, batch: &Batch, shard: Shard) -> (Vec<u32>, Random) {
-        let (pieces, mut random) =
-            (&batch.pieces[shard.range(batch.pieces.len())], batch.seed.at(shard.index).random());
-        let (mut kept, mut count) = (vec![BREAK; pieces.iter().map(|piece| piece.len() + 1).sum()], 0);
+        let pieces = &batch.pieces[shard.range(batch.pieces.len())];
+        let mut random = batch.seed.at(shard.index).random();
+        let mut kept = vec![BREAK; pieces.iter().map(|piece| piece.len() + 1).sum()];
+        let mut count = 0;
         for piece in pieces {
             for &token in piece {
                 kept[count] = token;

@@ -39,7 +39,8 @@ impl Recurrent {
 
     /// The states after each of `steps`, one step under another. A step has a token for each row.
     pub fn states(&self, steps: &[Vec<u32>], tape: &mut Tape) -> Tensor<2> {
-        let (recurrence, mut states) = (tape.rows(&self.recurrence, Rows::All), Vec::<Tensor<2>>::new());
+        let recurrence = tape.rows(&self.recurrence, Rows::All);
+        let mut states = Vec::<Tensor<2>>::new();
         for tokens in steps {
             let mut sum = tape.rows(&self.input, tokens);
             if let Some(before) = states.last() {
@@ -78,7 +79,8 @@ impl Prediction for NextWords<'_> {
     /// they stand for all other words.
     fn loss(&self, model: &Recurrent, batch: &Batch, shard: Shard, tape: &mut Tape) -> Tensor<1> {
         let (text, mut random) = self.noise.thin(batch, shard);
-        let (words, window) = (self.noise.chances.len() as u32, self.recipe.context.window);
+        let words = self.noise.chances.len() as u32;
+        let window = self.recipe.context.window;
         let rows = text.len().div_ceil(window).max(1);
         let column = |step: usize| (0..rows).map(move |row| row * window + step);
         let token = |at: usize| text.get(at).copied().unwrap_or(BREAK);
@@ -99,11 +101,11 @@ impl Prediction for NextWords<'_> {
                 ((0..count).map(|_| random.sample(&self.negatives) as u32).collect(), vec![-(count as f32).ln(); count])
             }
         };
-        let rivals = Columns { ids: ids.into(), bias: Some(bias.into()) };
+        let drawn = Columns { ids: ids.into(), bias: Some(bias.into()) };
         let own = row_dots(states.clone(), tape.rows(&model.output, &next))
             + matrix(log_chances(&next), counted.dims(), &states.device());
-        let others = dots(states, tape.rows(&model.output, &rivals.ids[..]), Pairing::Shared);
-        let others = reduce_columns(others, Reduction::LogSumExp, &rivals, &next);
+        let others = dots(states, tape.rows(&model.output, &drawn.ids[..]), Pairing::Shared);
+        let others = reduce_columns(others, Reduction::LogSumExp, &drawn, &next);
         (reduce_rows(others - own, Reduction::Softplus) * counted).sum()
     }
 }

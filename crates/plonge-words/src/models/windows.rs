@@ -21,9 +21,11 @@ pub(crate) struct Window<'a> {
 impl Windows {
     /// Each token reaches from 1 to `widest` others on each side, at random, so near ones count most.
     pub fn new(text: &[u32], widest: usize, distinct: &mut Distinct, random: &mut Random) -> Self {
-        let (mut tokens, mut spans) = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len()));
+        let mut tokens = Vec::with_capacity(text.len());
+        let mut spans = Vec::with_capacity(text.len());
         for sentence in text.split(|&token| token == BREAK).filter(|sentence| sentence.len() > 1) {
-            let (start, end) = (tokens.len() as u32, (tokens.len() + sentence.len()) as u32);
+            let start = tokens.len() as u32;
+            let end = (tokens.len() + sentence.len()) as u32;
             tokens.extend(sentence.iter().map(|&token| distinct.place(token)));
             spans.extend((start..end).map(|at| {
                 let reach = random.random_range(1..=widest as u32);

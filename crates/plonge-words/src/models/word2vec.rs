@@ -90,7 +90,9 @@ impl Recipe {
     }
 
     pub fn requirements(&self, words: usize) -> Requirements {
-        let (words, dim, batch) = (words as f64, self.dim as f64, self.training.batch_size as f64);
+        let words = words as f64;
+        let dim = self.dim as f64;
+        let batch = self.training.batch_size as f64;
         let (scores, scored_rows) = match self.sampling.negatives {
             Negatives::Count(count) => (batch * (self.context.window + 1 + count) as f64, dim),
             Negatives::All => (batch * words, 1.0),
@@ -108,7 +110,8 @@ impl Recipe {
 
     /// Trains from the checkpoint of `stage`, whose `training` must be this recipe's.
     pub fn train(&self, sentences: &impl Sentences, stage: &Stage<'_>) -> Result<(Word2Vec, Outcome)> {
-        let (words, mut init) = (sentences.counts().len(), Init::random(Seed(self.seed), &stage.compute.device));
+        let words = sentences.counts().len();
+        let mut init = Init::random(Seed(self.seed), &stage.compute.device);
         let model = Word2Vec {
             input: init.normal(words, self.dim, 0.5 / self.dim as f64),
             output: init.table::<f32>(words, self.dim, |_, _, _| {}),
@@ -192,7 +195,8 @@ impl<'a> Neighbours<'a> {
         let weighted = windows.tokens.iter().map(|&token| (token, -self.noise.weights[rows[token as usize] as usize]));
         let twice: Vec<(u32, f32)> = weighted.collect::<Vec<_>>().repeat(2);
         let expected = count * (self.recipe.context.window.min(100) + 2 + negatives);
-        let (mut pattern, mut weights) = (Pattern::with_capacity(count, expected), Vec::with_capacity(expected));
+        let mut pattern = Pattern::with_capacity(count, expected);
+        let mut weights = Vec::with_capacity(expected);
         for (position, window) in windows.iter().enumerate() {
             let (query, [before, after]) = self.recipe.architecture.question(position, &window);
             let predicted = before.len() + after.len();

@@ -39,7 +39,8 @@ pub(super) fn of(trained: &dyn Trained) -> Result<Markup> {
     let mut total = 0;
     for &(set, label) in sets {
         let vectors = trained.vectors(set)?;
-        let (rows, all) = (Host::<f32>::of(vectors.values.clone()), vectors.count);
+        let rows = Host::<f32>::of(vectors.values.clone());
+        let all = vectors.count;
         let mean_bytes = vectors.names.iter().take(all).map(str::len).sum::<usize>().div_ceil(all.max(1)).max(1);
         let count = all.min(MOST_NAMES.min(NAME_BYTES / mean_bytes).div_ceil(sets.len()));
         // Words come commonest first, and other names in an order that means nothing.
@@ -48,7 +49,8 @@ pub(super) fn of(trained: &dyn Trained) -> Result<Markup> {
             values.extend_from_slice(rows.row(id as u32));
         }
         map.sets.push((label, map.names.len()));
-        (width, total) = (rows.width(), total + all);
+        width = rows.width();
+        total += all;
     }
     let unit = Matrix::new(values, width).unit_rows();
     for (hits, own) in unit.nearest(&unit, None, NEIGHBOURS + 1).into_iter().zip(0..) {

@@ -212,7 +212,8 @@ impl Sweep {
         if let Some(settled) = self.settle(number, field)? {
             return Ok(settled);
         }
-        let (path, values) = (self.path(number), toml::Value::Table(self.values(number)));
+        let path = self.path(number);
+        let values = toml::Value::Table(self.values(number));
         observer.note(&format!("trial {number} of {}: {values}", self.trials()));
         let referee = Referee { path: &path, field, observer, is_stopped: AtomicBool::new(false) };
         let outcome = match Run::is_at(&path) {

@@ -34,7 +34,8 @@ impl Range {
 
     /// A whole number between whole ends, and else one of three digits.
     fn draw(&self, random: &mut Random) -> Value {
-        let ([min, max], share) = (self.ends().expect("the range was checked"), random.random::<f64>());
+        let [min, max] = self.ends().expect("the range was checked");
+        let share = random.random::<f64>();
         let drawn = if self.log { min * (max / min).powf(share) } else { min + (max - min) * share };
         if self.min.is_integer() && self.max.is_integer() {
             (drawn.round() as i64).into()
@@ -55,7 +56,8 @@ impl Space {
     /// Takes the section out of `settings`.
     pub fn take(settings: &mut Settings) -> Result<Self> {
         let whole = settings.clone();
-        let (count, seed) = (settings.take::<usize>("sweep.trials")?, settings.take("sweep.seed")?.unwrap_or(0));
+        let count = settings.take::<usize>("sweep.trials")?;
+        let seed = settings.take("sweep.seed")?.unwrap_or(0);
         let stop_early = settings.take("sweep.stop_early")?.unwrap_or(true);
         let (keys, choices): (Vec<_>, Vec<_>) =
             choices(&settings.take_section("sweep.space"), &whole)?.into_iter().unzip();
@@ -144,7 +146,8 @@ fn grid(lists: &[&[Value]]) -> Vec<Vec<Value>> {
 
 /// No trial repeats another, so a narrow space may give fewer than `count`.
 fn random_search(choices: &[Choice], count: usize, seed: Seed) -> Vec<Vec<Value>> {
-    let (mut random, mut seen) = (seed.random(), std::collections::HashSet::new());
+    let mut random = seed.random();
+    let mut seen = std::collections::HashSet::new();
     let mut draw = |choice: &Choice| match choice {
         Choice::Listed(values) => values.choose(&mut random).expect("the list is not empty").clone(),
         Choice::Range(range) => range.draw(&mut random),

@@ -37,7 +37,7 @@ impl Field {
         marks(log, epochs).into_iter().enumerate().find(|&(rung, mark)| {
             let earlier = &self.0[rung];
             earlier.len() >= FEWEST_EARLIER
-                && 2 * earlier.iter().filter(|&&rival| rival > mark.figure).count() > earlier.len()
+                && 2 * earlier.iter().filter(|&&figure| figure > mark.figure).count() > earlier.len()
         })
     }
 
@@ -65,7 +65,8 @@ mod tests {
 
     #[test]
     fn a_trial_below_the_median_of_three_is_stopped() {
-        let (mut field, weak) = (Field::default(), log([0.15, 0.9, 0.9, 0.9]));
+        let mut field = Field::default();
+        let weak = log([0.15, 0.9, 0.9, 0.9]);
         for start in [0.1, 0.2, 0.3] {
             assert_eq!(field.stop(&weak, 4), None);
             field.add(&log([start, start + 0.3, 0.7, 0.7]), 4);

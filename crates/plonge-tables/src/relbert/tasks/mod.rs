@@ -84,8 +84,8 @@ impl Candidates {
 
     /// Summed over the rows of `scores`.
     fn cross_entropy(&self, scores: Tensor<2>, answers: &[u32]) -> Tensor<1> {
-        let (device, places): (_, Vec<u32>) =
-            (scores.device(), answers.iter().map(|answer| self.ids.partition_point(|id| id < answer) as u32).collect());
+        let device = scores.device();
+        let places: Vec<u32> = answers.iter().map(|answer| self.ids.partition_point(|id| id < answer) as u32).collect();
         let own = scores.clone().gather(1, indices(&places, &device).reshape([places.len(), 1]));
         (reduce_rows(scores + matrix(self.offsets.clone(), [1, self.ids.len()], &device), Reduction::LogSumExp) - own)
             .sum()
@@ -117,7 +117,9 @@ impl RelBertTask<'_> {
         random: &mut Random,
         tape: &mut Tape,
     ) -> Option<Tensor<1>> {
-        let (world, vocabulary, database) = (self.world, &self.layout.vocabulary, &self.world.problem.database);
+        let world = self.world;
+        let vocabulary = &self.layout.vocabulary;
+        let database = &self.world.problem.database;
         let links = database.links.iter().enumerate().filter(|_| on_pairs).map(|(i, link)| (link.child, Some(i)));
         let mut sources: Vec<(usize, Option<usize>)> = links.collect();
         let is_covered =
@@ -147,7 +149,8 @@ impl RelBertTask<'_> {
         let first = vocabulary.wholes(column).start;
         let answer =
             |pair: [u32; 2]| Some(vocabulary.whole(column, *world.cell(column, pair[side]).whole.first()?)? - first);
-        let (pairs, mut sums) = (self.draw(table, link, count, random, |pair| answer(pair).is_some()), scorer.sums());
+        let pairs = self.draw(table, link, count, random, |pair| answer(pair).is_some());
+        let mut sums = scorer.sums();
         for pair in &pairs {
             sums.special(Special::Class);
             for (i, (table, slots)) in sides.iter().enumerate() {
@@ -179,11 +182,13 @@ impl RelBertTask<'_> {
         tape: &mut Tape,
     ) -> Option<Tensor<1>> {
         let database = &self.world.problem.database;
-        let (parents, negatives) = (database.tables[database.links[link].parent].rows(), self.layout.config.negatives);
+        let parents = database.tables[database.links[link].parent].rows();
+        let negatives = self.layout.config.negatives;
         if parents < 2 || linked.is_empty() {
             return None;
         }
-        let (mut pairs, mut weights) = (linked.to_vec(), vec![1.0; linked.len()]);
+        let mut pairs = linked.to_vec();
+        let mut weights = vec![1.0; linked.len()];
         for &[child, parent] in linked {
             pairs.extend((0..negatives).map(|_| [child, (parent + random.random_range(1..parents)) % parents]));
         }
@@ -240,16 +245,19 @@ impl Task for RelBertTask<'_> {
     }
 
     fn loss(&self, model: &RelBert, batch: &Batch, shard: Shard, tape: &mut Tape) -> Tensor<1> {
-        let (rows, seed, world, config) =
-            (&batch.rows[shard.range(batch.rows.len())], batch.seed.at(shard.index), self.world, &self.layout.config);
+        let rows = &batch.rows[shard.range(batch.rows.len())];
+        let seed = batch.seed.at(shard.index);
+        let world = self.world;
+        let config = &self.layout.config;
         let scorer = Scorer { model, layout: self.layout, world, dropout: Dropout { rate: config.dropout, seed } };
-        let (random, problem) = (&mut seed.random(), &world.problem);
+        let random = &mut seed.random();
+        let problem = &world.problem;
         let answers = || rows.iter().map(|&row| world.answer(row)).collect::<Vec<u32>>();
         let sum = match self.phase {
             Phase::Pretraining { on_pairs } => self.masked_cells(scorer, on_pairs, rows.len(), random, tape),
             Phase::Completion => {
-                let (candidates, mut sums) =
-                    (Candidates::new(problem.candidates.len(), &answers(), random), scorer.sums());
+                let candidates = Candidates::new(problem.candidates.len(), &answers(), random);
+                let mut sums = scorer.sums();
                 sums.hiding = Some((config.cell_dropout, seed.named("cells").random()));
                 let scores = scorer.masked_target(sums, rows, scorer.candidate_vectors(&candidates.ids, tape), tape);
                 let next_rows =
