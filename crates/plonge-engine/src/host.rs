@@ -17,6 +17,11 @@ pub trait Real:
     const ZERO: Self;
 
     fn from_f64(value: f64) -> Self;
+    // A crate that instantiated these two conversions would compile the tensor code of every backend again.
+    #[doc(hidden)]
+    fn host_of(tensor: Tensor<2>) -> Host<Self>;
+    #[doc(hidden)]
+    fn tensor_of(host: Host<Self>) -> Tensor<2>;
     #[doc(hidden)]
     fn from_ndarray(tensor: NdArrayTensor) -> SharedArray<Self>;
     #[doc(hidden)]
@@ -30,6 +35,16 @@ macro_rules! real {
 
             fn from_f64(value: f64) -> Self {
                 value as $type
+            }
+
+            #[inline(never)]
+            fn host_of(tensor: Tensor<2>) -> Host<Self> {
+                host_of(tensor)
+            }
+
+            #[inline(never)]
+            fn tensor_of(host: Host<Self>) -> Tensor<2> {
+                tensor_of(host)
             }
 
             fn from_ndarray(tensor: NdArrayTensor) -> SharedArray<Self> {
@@ -134,29 +149,7 @@ impl<T: Real> HostTensor<T> for Host<T> {
     }
 
     fn of(tensor: Tensor<2>) -> Self {
-        let dims = tensor.dims();
-        let device = tensor.device().inner();
-        let tensor = tensor.without_autodiff();
-        if tensor.dtype() != T::dtype() || !is_cpu(&device) {
-            count(&READ_BACKS, &device);
-            return Self::on_device(tensor.into_data().iter().collect(), dims, &device);
-        }
-        let storage = match tensor.into_dispatch().kind {
-            DispatchTensorKind::Flex(BackendTensor::Float(flex)) => {
-                let whole = flex.layout().contiguous_offsets() == Some((0, flex.storage::<T>().len()));
-                Storage::Flex(if whole { flex } else { FlexTensor::from_data(flex.into_data()) })
-            }
-            DispatchTensorKind::NdArray(BackendTensor::Float(tensor)) => {
-                let array = T::from_ndarray(tensor);
-                Storage::NdArray(if array.is_standard_layout() {
-                    array
-                } else {
-                    array.as_standard_layout().into_owned().into_shared()
-                })
-            }
-            _ => unreachable!("a float tensor on a CPU"),
-        };
-        Self::with_dims(storage, dims)
+        T::host_of(tensor)
     }
 
     fn overwritable(tensor: Tensor<2>) -> Self {
@@ -170,15 +163,7 @@ impl<T: Real> HostTensor<T> for Host<T> {
     }
 
     fn into_tensor(self) -> Tensor<2> {
-        let dims = self.dims();
-        match self.into_values() {
-            Storage::Flex(tensor) => Tensor::from_primitive::<Flex>(tensor),
-            Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
-            Storage::Elsewhere(values, device) => {
-                count(&UPLOADS, &device);
-                Tensor::from_data(TensorData::new(values, dims), (&device, T::dtype()))
-            }
-        }
+        T::tensor_of(self)
     }
 
     fn sibling(&self, values: Vec<T>, dims: [usize; 2]) -> Self {
@@ -186,6 +171,44 @@ impl<T: Real> HostTensor<T> for Host<T> {
             Storage::Flex(_) => Self::on_device(values, dims, &Device::flex()),
             Storage::NdArray(_) => Self::on_device(values, dims, &Device::ndarray()),
             Storage::Elsewhere(_, device) => Self::on_device(values, dims, device),
+        }
+    }
+}
+
+fn host_of<T: Real>(tensor: Tensor<2>) -> Host<T> {
+    let dims = tensor.dims();
+    let device = tensor.device().inner();
+    let tensor = tensor.without_autodiff();
+    if tensor.dtype() != T::dtype() || !is_cpu(&device) {
+        count(&READ_BACKS, &device);
+        return Host::on_device(tensor.into_data().iter().collect(), dims, &device);
+    }
+    let storage = match tensor.into_dispatch().kind {
+        DispatchTensorKind::Flex(BackendTensor::Float(flex)) => {
+            let whole = flex.layout().contiguous_offsets() == Some((0, flex.storage::<T>().len()));
+            Storage::Flex(if whole { flex } else { FlexTensor::from_data(flex.into_data()) })
+        }
+        DispatchTensorKind::NdArray(BackendTensor::Float(tensor)) => {
+            let array = T::from_ndarray(tensor);
+            Storage::NdArray(if array.is_standard_layout() {
+                array
+            } else {
+                array.as_standard_layout().into_owned().into_shared()
+            })
+        }
+        _ => unreachable!("a float tensor on a CPU"),
+    };
+    Host::with_dims(storage, dims)
+}
+
+fn tensor_of<T: Real>(host: Host<T>) -> Tensor<2> {
+    let dims = host.dims();
+    match host.into_values() {
+        Storage::Flex(tensor) => Tensor::from_primitive::<Flex>(tensor),
+        Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
+        Storage::Elsewhere(values, device) => {
+            count(&UPLOADS, &device);
+            Tensor::from_data(TensorData::new(values, dims), (&device, T::dtype()))
         }
     }
 }
