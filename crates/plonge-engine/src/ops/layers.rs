@@ -90,7 +90,7 @@ impl Primitive<1> for Normalise {
 }
 
 /// Zeroes a share of the numbers and scales up the rest. Which ones is a hash of the seed and their
-/// place, so no mask is stored.
+/// place, so threads share no generator.
 #[derive(Clone, Copy, Debug)]
 pub struct Dropout {
     pub rate: f32,
@@ -107,7 +107,12 @@ impl Dropout {
     }
 
     pub fn of(self, x: Tensor<2>) -> Tensor<2> {
-        if self.rate > 0.0 { self.apply([x]) } else { x }
+        if self.rate == 0.0 {
+            return x;
+        }
+        let mut factors = vec![1.0; x.shape().num_elements()];
+        self.multiply(&mut factors);
+        x.clone() * matrix(factors, x.dims(), &x.device()).cast(x.dtype())
     }
 
     pub(super) fn multiply(self, values: &mut [f32]) {
@@ -120,24 +125,5 @@ impl Dropout {
             hash = (hash ^ (hash >> 15)).wrapping_mul(0x846c_a68b);
             *x *= if hash < bar { 0.0 } else { kept };
         });
-    }
-}
-
-impl Primitive<1> for Dropout {
-    type Saved = ();
-
-    fn composed(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
-        let mut factors = vec![1.0; x.shape().num_elements()];
-        self.multiply(&mut factors);
-        x.clone() * matrix(factors, x.dims(), &x.device()).cast(x.dtype())
-    }
-
-    fn forward(&self, [mut x]: [Host; 1]) -> (Host, ()) {
-        self.multiply(&mut x);
-        (x, ())
-    }
-
-    fn backward(&self, (): (), gradient: Host) -> [Host; 1] {
-        [self.forward([gradient]).0]
     }
 }

@@ -115,6 +115,15 @@ fn products_and_distances_match_their_definitions() {
 }
 
 #[test]
+fn a_square_that_rounding_made_negative_has_no_gradient() {
+    let input = |value: f32| matrix(vec![value], [1, 1], &Device::flex()).autodiff().require_grad();
+    let inputs = [1.001, 1.0, 1.0].map(input);
+    let [dots, queries, candidates] = inputs.clone();
+    let gradients = euclidean_closeness(dots, queries, candidates, Pairing::Shared).sum().backward();
+    assert_eq!(inputs.map(|input| Host::<f32>::of(input.grad(&gradients).unwrap())[0]), [0.0; 3]);
+}
+
+#[test]
 fn listed_products_match_their_definitions() {
     let mut pattern = Pattern::default();
     for (owner, items) in [(2, &[0, 4, 4][..]), (0, &[]), (1, &[3]), (2, &[1, 0])] {
@@ -136,7 +145,6 @@ fn the_parts_of_a_transformer_match_their_definitions() {
     check("gelu", [[3, 21]], |[x]| gelu(x * 3.0));
     check("normalise", [[3, 21]], |[x]| normalise(x));
     check("linear", [[5, 19], [7, 19], [1, 7]], |[x, weights, bias]| linear(x, weights, bias));
-    check("dropout", [[3, 21]], |[x]| dropout.of(x));
     for (queries, dropout) in [(3, Dropout::OFF), (15, dropout)] {
         check("attention", [[queries, 40], [15, 40], [15, 40]], |[q, k, v]| {
             Attention { sequences: 3, heads: 2, dropout }.of(q, k, v)
