@@ -23,9 +23,12 @@ fn copy(from: &Path, to: &Path) {
 
 /// Each is a copy, with its `run`, a command on each line of `questions.txt`, and `answers.json`.
 fn fixtures() -> impl Iterator<Item = (PathBuf, Folder)> {
-    let all: Vec<PathBuf> =
-        entries(&repository().join("tests/fixtures")).iter().flat_map(|format| entries(format)).collect();
-    assert!(all.len() >= 6);
+    copies("tests/fixtures")
+}
+
+fn copies(place: &str) -> impl Iterator<Item = (PathBuf, Folder)> + use<> {
+    let all: Vec<PathBuf> = entries(&repository().join(place)).iter().flat_map(|format| entries(format)).collect();
+    assert!(!all.is_empty());
     all.into_iter().map(|path| {
         let folder = Folder::new();
         copy(&path, &folder.path(""));
@@ -67,6 +70,19 @@ fn each_gives_its_answers_and_its_checkpoint_resumes() {
         folder.run("report run");
         fs::remove_file(folder.path("run/metrics.json")).unwrap();
         folder.run("resume run");
+        assert_answers(&path, &folder);
+    }
+}
+
+/// These runs were interrupted, and their answers are those that their own release gave after resuming them.
+#[test]
+fn an_unfinished_run_takes_its_remaining_steps() {
+    for (path, folder) in copies("tests/unfinished") {
+        let logged = || folder.text("run/log.jsonl").lines().count();
+        let before = logged();
+        folder.fails("report run", 2, "is not finished");
+        let epochs = folder.json("resume run")["epochs"].clone();
+        assert!(before > 0 && logged() > before && epochs == logged(), "{}", path.display());
         assert_answers(&path, &folder);
     }
 }
