@@ -210,10 +210,13 @@ fn new_rows_and_given_vectors_are_answered() {
 fn data_that_cannot_be_used_is_refused() {
     let refusal = |settings: Settings, data: Data| plonge::fit(&settings, data, &()).err().unwrap().to_string();
     let of = Settings::of_model;
+    let mut misspelt = database();
+    misspelt.link("sale", &["shopid"], "shop", &["id"]);
     for (found, expected) in [
         (refusal(of("poincare"), GraphBuilder::from_iter(facts()).into()), "give it a HierarchyBuilder"),
         (refusal(of("complex"), GraphBuilder::default().into()), "holds no facts"),
         (refusal(of("complex"), GraphBuilder::from_iter([["a", " ", "b"]]).into()), "has an empty name"),
+        (refusal(of("table2vec"), misspelt.into()), "cannot be made"),
         (refusal(of("complex"), Data::AtPath), "data.path: is missing"),
         (refusal(of("cbow").with("text.lowercase", false), text('a').into()), "text.lowercase"),
         (refusal(Settings::new("complex", "memory:"), Data::AtPath), "set data.path to a file"),

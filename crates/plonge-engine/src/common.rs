@@ -2,8 +2,8 @@
 
 use plonge_data::MAX_DIM;
 
-use crate::Result;
 use crate::settings::{IN_MEMORY, SAMPLE_PREFIX, Settings};
+use crate::{Error, Result};
 
 /// Checks what the user gave for the common keys. `data` says what `data.path` can be for this `model`.
 pub fn check(settings: &Settings, model: &str, data: &str) -> Result<()> {
@@ -26,7 +26,9 @@ pub type Sample<T> = (&'static str, fn() -> T);
 pub fn sample<T>(path: &str, samples: &[Sample<T>]) -> Result<Option<T>> {
     let refuse = |problem: String| Err(plonge_data::Error::in_file(path, problem).into());
     if path == IN_MEMORY {
-        return refuse("stands for data that a program gave, which no file holds; set data.path to a file".into());
+        return Err(Error::usage(
+            "a program gave the data of this config, and no file holds it; set data.path to a file",
+        ));
     }
     let Some(name) = path.strip_prefix(SAMPLE_PREFIX) else { return Ok(None) };
     if let Some((_, make)) = samples.iter().find(|&&(own, _)| own == name) {

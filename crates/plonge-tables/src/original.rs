@@ -36,14 +36,16 @@ impl Original<'_> {
         plonge_data::Error::in_file(self.path().display(), problem).into()
     }
 
-    fn require(&self, purpose: &str) -> Result<()> {
+    fn require(&self, need: &str, otherwise: &str) -> Result<()> {
         if self.config.data.path == sample::NAME || self.path().is_file() || self.path().is_dir() {
             return Ok(());
         }
         if self.config.data.path == IN_MEMORY {
-            return Err(self.refusal(&format!("stands for tables that a program gave, and {purpose}")));
+            return Err(Error::usage(format!(
+                "a program gave the tables of this run, so there is no file of them, and {need}; {otherwise}"
+            )));
         }
-        Err(self.refusal(&format!("is no longer there, and {purpose}")))
+        Err(self.refusal(&format!("is no longer there, and {need}; put it back, or {otherwise}")))
     }
 
     fn changed(&self, table: &Table) -> Error {
@@ -55,7 +57,7 @@ impl Original<'_> {
 
     /// The target's table, unless a cell that the model saw has changed.
     pub fn sheet(&self) -> Result<Sheet> {
-        self.require("a filled table is a copy of it; put it back, or leave out --out to list the answers")?;
+        self.require("a filled table is a copy of it", "leave out --out to list the answers")?;
         let kept = self.problem.table();
         let sheet = if is_sqlite(self.path()) {
             read_sqlite_sheet(self.path(), &kept.name)?
@@ -100,7 +102,7 @@ impl Original<'_> {
         if given.is_empty() {
             return Ok(new);
         }
-        self.require("it alone has the ignored keys that new rows refer to; put it back, or leave those columns out")?;
+        self.require("it alone has the ignored keys that new rows refer to", "leave those columns out")?;
         let now = database(self.config, &self.format())?;
         for (id, place) in given {
             let mut numbers = HashMap::default();

@@ -12,6 +12,8 @@ struct ForeignKey {
     parent: String,
     /// Empty for the parent's primary key.
     keys: Vec<String>,
+    /// SQLite lets a file declare a key to nothing, and such a file is still worth reading.
+    may_dangle: bool,
 }
 
 /// Collects tables, and the keys that are declared between them. Other keys are inferred.
@@ -31,8 +33,21 @@ impl DatabaseBuilder {
     /// to its primary key.
     pub fn link(&mut self, child: &str, columns: &[&str], parent: &str, keys: &[&str]) {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
-        let key = ForeignKey { child: child.into(), columns: owned(columns), parent: parent.into(), keys: owned(keys) };
+        let key = ForeignKey {
+            child: child.into(),
+            columns: owned(columns),
+            parent: parent.into(),
+            keys: owned(keys),
+            may_dangle: false,
+        };
         self.foreign_keys.push(key);
+    }
+
+    /// Makes a note, and no error, of each key so far that names nothing.
+    pub(super) fn forgive_links(&mut self) {
+        for key in &mut self.foreign_keys {
+            key.may_dangle = true;
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -47,13 +62,20 @@ impl DatabaseBuilder {
         }
         tables.sort_by(|a, b| a.name.cmp(&b.name));
         if let Some([twice, _]) = tables.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            return Err(Error::in_file(&twice.name, "two tables have this name; rename one, or move its file away"));
+            return Err(Error::in_file(&twice.name, "two tables have this name; rename one, or leave it out"));
         }
         tables.iter().try_for_each(check)?;
         let mut database = Database { tables, links: Vec::new(), notes: Vec::new() };
         for key in foreign_keys {
             match key.find(&database.tables) {
                 Some(link) => database.links.push(link),
+                None if !key.may_dangle => {
+                    let ForeignKey { child, columns, parent, keys, .. } = key;
+                    let problem = format!(
+                        "the link from {columns:?} to {keys:?} of {parent:?} cannot be made; name tables and columns that are there, and as many keys as columns"
+                    );
+                    return Err(Error::in_file(child, problem));
+                }
                 None => database.notes.push(format!(
                     "{}.{} refers to a table or column that is not there, and links nothing",
                     key.child,
@@ -109,6 +131,9 @@ impl Table {
         headings: &[&str],
         rows: impl IntoIterator<Item = Row>,
     ) -> Result<Self> {
+        if headings.is_empty() {
+            return Err(Error::in_file(name, "no column is named; give at least one"));
+        }
         if headings.iter().copied().collect::<Names>().len() < headings.len() {
             return Err(Error::in_file(name, "two columns have the same heading; rename one"));
         }
@@ -119,8 +144,8 @@ impl Table {
                 columns.iter_mut().zip(&mut cells).map(|(column, cell)| column.push(Some(cell.as_ref()))).count();
             let found = filled + cells.count();
             if found != headings.len() {
-                let problem = format!("expected {} cells but found {found}; correct the row", headings.len());
-                return Err(Error::at_line(name, number, problem));
+                let problem = format!("row {number} has {found} cells for {headings:?}; give it one for each");
+                return Err(Error::in_file(name, problem));
             }
         }
         Ok(Self { name: name.into(), columns, primary_key: Vec::new(), reading: None })

@@ -67,6 +67,7 @@ fn read_all(connection: &Connection) -> rusqlite::Result<DatabaseBuilder> {
             database.link(name, &columns, &parts[0].1, &keys);
         }
     }
+    database.forgive_links();
     Ok(database)
 }
 

@@ -52,6 +52,17 @@ impl std::fmt::Display for Kind {
 }
 
 impl Kind {
+    fn queries(self) -> &'static str {
+        match self {
+            Self::Graph => "tails, heads, relations, judge, similar",
+            Self::Walks => "similar",
+            Self::Hierarchy => "ancestors, descendants, is_a, similar",
+            Self::Words => "analogy, similar",
+            Self::Languages => "translate, analogy, similar",
+            Self::Database => "blanks, rows, similar",
+        }
+    }
+
     fn unsupported<T>(self, request: &str) -> Result<T> {
         Err(Error::Unsupported(format!("{request} is not for {self}")))
     }
@@ -113,9 +124,12 @@ pub struct Terms<'a> {
 pub trait Trained: Send + Sync {
     fn kind(&self) -> Kind;
 
-    /// A reply or an error for each of `queries`, in their order. The whole batch fails only for an unknown candidate,
-    /// or for a model that cannot score.
+    /// A reply or an error for each of `queries`, in their order. The whole batch fails only for a fault in `wanted`,
+    /// such as an unknown candidate, or for a model that cannot score.
     fn ask(&self, queries: &[Query], wanted: &Wanted) -> Result<Vec<Result<Reply>>> {
+        if wanted.include_known && wanted.exclude_known {
+            return Err(Error::usage("include_known and exclude_known contradict each other; set only one"));
+        }
         if let Some(unknown) = self.sift_candidates(queries, wanted).1.into_iter().next() {
             return Err(unknown);
         }
@@ -263,7 +277,10 @@ fn terms<'a>(model: &'a (impl Trained + ?Sized), query: &Query) -> Result<Terms<
     if let &Query::Similar { set, .. } = query {
         return model.vocabulary(set).map(|names| Terms { asked: vec![names], answers: Some(names) });
     }
-    model.terms(query)?.map_or_else(|| model.kind().unsupported("this question"), Ok)
+    let kind = model.kind();
+    model.terms(query)?.ok_or_else(|| {
+        Error::Unsupported(format!("a model of {kind} answers only these questions: {}", kind.queries()))
+    })
 }
 
 /// For queries that gain nothing from being answered together.
