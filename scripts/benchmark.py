@@ -65,6 +65,13 @@ def against_pykeen(bench: Bench) -> None:
     compare("complex", test["count"] / test["seconds"], peer(peers.pykeen_ranking, folder))
 
 
+def questions(bench: Bench) -> None:
+    bench.train("complex", bench.data / "kg/fb15k-237", "--epochs", 1)
+    rate = subprocess.check_output([bench.binary.parent / "examples/speed", "questions", bench.scratch / "run"])
+    heading("FB15k-237", "Single questions/s on one thread")
+    row("complex", f"{float(rate):,.0f}")
+
+
 def scale(bench: Bench) -> None:
     """Random graphs of 2,000,000 facts that differ only in their number of entities."""
     heading("Entities", "Step, ms", "Whole command, s", "Weights and state, MB", "Training peak, MB", "eval peak, MB")
@@ -184,6 +191,7 @@ PARTS = {
     "pytorch": against_pytorch,
     "pykeen": against_pykeen,
     "tranz": against_tranz,
+    "questions": questions,
     "scale": scale,
     "hierarchy": hierarchy,
     "word2vec": word2vec,
