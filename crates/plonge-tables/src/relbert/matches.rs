@@ -394,7 +394,9 @@ mod tests {
         let indexes = matches.index(&world, &world.problem.train);
         // The first sale is in Ayr, where the first and the third shop are.
         let features = matches.features(&world, &indexes, &[0], &[0, 1, 2]);
-        assert_eq!(features[..6], [7f32.ln(), 7f32.ln(), 0.0, 0.0, 0.0, 1.0]);
+        for (&found, expected) in features.iter().zip([7f64.ln(), 7f64.ln(), 0.0, 0.0, 0.0, 1.0]) {
+            assert_near(found, expected, 1e-6);
+        }
         let in_ayr = measures(1.0, 1.0, 2.0, 3.0);
         for (measure, found) in features[features.len() - 3 * MEASURES..].chunks(3).enumerate() {
             assert_near(found[0], if measure == 1 { 0.0 } else { in_ayr[measure] }, 1e-4);
