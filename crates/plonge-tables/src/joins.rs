@@ -27,11 +27,6 @@ struct Keys {
     orphans: HashMap<String, Vec<u32>>,
 }
 
-/// The first row of `table` with each value of `columns`, counted from `first`.
-fn holders(table: &Table, columns: &[usize], first: u32) -> HashMap<String, u32> {
-    (0..table.rows()).rev().filter_map(|row| Some((table.key(columns, row)?, first + row))).collect()
-}
-
 impl Keys {
     fn new(database: &Database, link: &Link, parents: &[u32]) -> Self {
         let mut orphans = HashMap::<_, Vec<u32>>::default();
@@ -40,7 +35,7 @@ impl Keys {
                 orphans.entry(key).or_default().push(row);
             }
         }
-        Self { holders: holders(&database.tables[link.parent], &link.keys, 0), orphans }
+        Self { holders: database.tables[link.parent].holders(&link.keys, 0), orphans }
     }
 }
 
@@ -84,7 +79,7 @@ impl Joins {
                 continue;
             }
             let keys = self.keys[number].get(|| Keys::new(database, link, &self.parents[number]));
-            let new_holders = if link.parent == table { holders(new, &link.keys, first) } else { HashMap::default() };
+            let new_holders = if link.parent == table { new.holders(&link.keys, first) } else { HashMap::default() };
             let holder = |columns: &[usize], row: u32| {
                 let key = new.key(columns, row)?;
                 keys.holders.get(&key).or(new_holders.get(&key)).copied()

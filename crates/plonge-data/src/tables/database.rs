@@ -111,6 +111,11 @@ impl Table {
         position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
     }
 
+    /// The first row with each [`Table::key`] of `columns`, counted from `first`.
+    pub fn holders(&self, columns: &[usize], first: u32) -> foldhash::HashMap<String, u32> {
+        (0..self.rows()).rev().filter_map(|row| Some((self.key(columns, row)?, first + row))).collect()
+    }
+
     /// The cells of `columns` as one text, unless one of them is blank. pandas writes the key 7 as `7.0`.
     pub fn key(&self, columns: &[usize], row: u32) -> Option<String> {
         let part = |&column: &usize| self.columns[column].text(row).map(plain_key);
@@ -166,9 +171,7 @@ impl Database {
     /// For each row of the link's child table, its row in the parent table, or [`BLANK`].
     pub fn parents(&self, link: &Link) -> Vec<u32> {
         let child = &self.tables[link.child];
-        let parent = &self.tables[link.parent];
-        let keyed = (0..parent.rows()).rev().filter_map(|row| Some((parent.key(&link.keys, row)?, row)));
-        let rows: foldhash::HashMap<String, u32> = keyed.collect();
+        let rows = self.tables[link.parent].holders(&link.keys, 0);
         (0..child.rows())
             .map(|row| child.key(&link.columns, row).and_then(|key| rows.get(&key).copied()).unwrap_or(BLANK))
             .collect()
