@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use plonge::{DeviceChoice, Query, VectorSet, Wanted};
 use plonge_data::checksum::Checksum;
-use plonge_data::tensor_file;
+use plonge_data::tensor_file::DIGITS;
 
 /// Copies the fixtures, and lists the files of each run but the pictures.
 fn copy(from: &Path, to: &Path, files: &mut Vec<PathBuf>) {
@@ -35,9 +35,16 @@ static FILES: LazyLock<(tempfile::TempDir, Vec<PathBuf>)> = LazyLock::new(|| {
     (folder, files)
 });
 
+fn restamp(path: &Path) -> Option<Checksum> {
+    let mut bytes = fs::read(path).ok()?;
+    let checksum = Checksum::of_bytes(bytes.get(DIGITS.end..)?);
+    bytes[DIGITS].copy_from_slice(checksum.to_string().as_bytes());
+    fs::write(path, bytes).ok().map(|()| checksum)
+}
+
 fn reseal(path: &Path, marker: &Path) -> Option<()> {
     let checksum = match path.extension()? == "safetensors" {
-        true => tensor_file::stamp(path).ok().and_then(|()| tensor_file::claimed_checksum(path).ok()),
+        true => restamp(path),
         false => Checksum::of_file(path).ok(),
     };
     let mut json: serde_json::Value = serde_json::from_slice(&fs::read(marker).ok()?).ok()?;

@@ -19,6 +19,13 @@ impl Checksum {
         Self(crc32fast::hash(bytes))
     }
 
+    /// Of the parts one after another.
+    pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut hasher = crc32fast::Hasher::new();
+        parts.into_iter().for_each(|part| hasher.update(part));
+        Self(hasher.finalize())
+    }
+
     pub fn of_file(path: &Path) -> Result<Self> {
         File::open(path).and_then(Self::of_reader).map_err(|cause| Error::unreadable(path, cause))
     }

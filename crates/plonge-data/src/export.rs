@@ -65,7 +65,7 @@ pub fn write<T: Number>(
             array.extend(values.iter().copied())?;
             array.finish()
         }
-        Format::Safetensors => out.write_all(&tensor_file::to_bytes(vec![Entry::new("vectors", values, dim)], None)?),
+        Format::Safetensors => tensor_file::write_to(out, vec![Entry::new("vectors", values, dim)], None),
     }
 }
 

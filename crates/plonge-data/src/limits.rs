@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 /// The most numbers in a vector.
 pub const MAX_DIM: usize = 65_536;
@@ -28,10 +28,13 @@ const WATCHED_BYTES: usize = 16 << 20;
 /// The bytes that this process may use: those of the machine, of its container or job, or under `ulimit`.
 pub fn memory() -> u64 {
     static MEMORY: LazyLock<u64> = LazyLock::new(|| {
-        let mut system = System::new();
-        system.refresh_memory();
+        let system =
+            System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything())).ok();
         // A container limits the root group, and Slurm and systemd the group of the process.
-        let groups = [system.cgroup_limits(), of_this_process(sysinfo::Process::cgroup_limits).flatten()];
+        let groups = [
+            system.as_ref().and_then(System::cgroup_limits),
+            of_this_process(sysinfo::Process::cgroup_limits).flatten(),
+        ];
         let groups = groups.into_iter().flatten().map(|limits| limits.total_memory);
         #[cfg(unix)]
         // Code, stacks and the allocator's reserves take address space too.
@@ -41,7 +44,7 @@ pub fn memory() -> u64 {
         let caps = [];
         caps.into_iter()
             .chain(groups)
-            .chain([system.total_memory()])
+            .chain(system.as_ref().map(System::total_memory))
             .filter(|&bytes| bytes > 0)
             .min()
             .unwrap_or(u64::MAX)
@@ -70,7 +73,7 @@ impl<R> Watched<R> {
 }
 
 fn of_this_process<T>(read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     let process = sysinfo::get_current_pid().ok()?;
     let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, only_memory);

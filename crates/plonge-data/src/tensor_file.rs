@@ -3,23 +3,22 @@
 //! Each carries its own checksum, so one rename replaces both. The only metadata is `plonge`: eight
 //! digits of the CRC-32 of all that follows them in the file, and then the writer's note.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo, TensorView};
-use safetensors::{Dtype, SafeTensorError};
 
 use crate::checksum::Checksum;
-use crate::files::{self, damaged};
+use crate::files::damaged;
 use crate::store::Seekable;
 use crate::{Error, Result, Store};
 
 /// One key only: the library writes several in an arbitrary order, and equal runs must give equal bytes.
 const NOTE_KEY: &str = "plonge";
 /// Where the checksum is: after the header's length, and the start of its JSON.
-const DIGITS: std::ops::Range<usize> = 35..43;
+pub const DIGITS: std::ops::Range<usize> = 35..43;
 const _: () = assert!(DIGITS.start == 8 + r#"{"__metadata__":{"plonge":""#.len());
 
 /// A number that a file can hold.
@@ -54,44 +53,31 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// The metadata, with room for the checksum.
-fn unstamped(note: Option<String>) -> std::collections::HashMap<String, String> {
-    [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.len()) + note.as_deref().unwrap_or_default())].into()
-}
-
 pub fn write(store: &Store, name: &str, entries: Vec<Entry<'_>>, note: Option<String>) -> Result<()> {
-    let path = &store.path_of(name);
-    if store.is_in_memory() {
-        return store.write_bytes(name, to_bytes(entries, note).map_err(|cause| Error::unwritable(path, cause))?);
-    }
-
-    files::replace(path, |partial| {
-        let entries = entries.into_iter().map(|Entry(name, view)| (name, view));
-        safetensors::serialize_to_file(entries, Some(unstamped(note)), partial).map_err(|error| match error {
-            SafeTensorError::IoError(cause) => cause,
-            other => io::Error::other(other),
-        })?;
-        // A pipe cannot be read back.
-        if partial.is_file() { stamp(partial) } else { Ok(()) }
-    })
+    store.write(name, |out| write_to(out, entries, note))
 }
 
-/// A whole file, for a destination in which one cannot go back to write the checksum.
-pub(crate) fn to_bytes(entries: Vec<Entry<'_>>, note: Option<String>) -> io::Result<Vec<u8>> {
-    let entries = entries.into_iter().map(|Entry(name, view)| (name, view));
-    let mut bytes = safetensors::serialize(entries, Some(unstamped(note))).map_err(io::Error::other)?;
-    let checksum = Checksum::of_bytes(&bytes[DIGITS.end..]);
-    bytes[DIGITS].copy_from_slice(checksum.to_string().as_bytes());
-    Ok(bytes)
-}
+/// The library's own writer takes only a path, and leaves there a file that only its owner may read.
+pub(crate) fn write_to(out: &mut dyn Write, mut entries: Vec<Entry<'_>>, note: Option<String>) -> io::Result<()> {
+    // With the widest numbers first, all are aligned.
+    entries.sort_by(|Entry(a, of_a), Entry(b, of_b)| of_b.dtype().cmp(&of_a.dtype()).then(a.cmp(b)));
+    let mut end = 0;
+    let places = entries.iter().map(|Entry(name, view)| {
+        let start = end;
+        end += view.data().len();
+        (name.clone(), TensorInfo { dtype: view.dtype(), shape: view.shape().to_vec(), data_offsets: (start, end) })
+    });
+    let unstamped = [(NOTE_KEY.to_owned(), "0".repeat(DIGITS.len()) + note.as_deref().unwrap_or_default())];
+    let mut json =
+        serde_json::to_vec(&Metadata::new(Some(unstamped.into()), places.collect()).map_err(io::Error::other)?)?;
+    json.resize(json.len().next_multiple_of(8), b' ');
+    let mut header = [&(json.len() as u64).to_le_bytes()[..], &json].concat();
 
-/// Writes the checksum of the file into it.
-pub fn stamp(path: &Path) -> io::Result<()> {
-    let mut file = File::options().read(true).write(true).open(path)?;
-    file.seek(SeekFrom::Start(DIGITS.end as u64))?;
-    let checksum = Checksum::of_reader(&file)?;
-    file.seek(SeekFrom::Start(DIGITS.start as u64))?;
-    file.write_all(checksum.to_string().as_bytes())
+    let values: Vec<&[u8]> = entries.iter().map(|Entry(_, view)| view.data()).collect();
+    let checksum = Checksum::of_parts([&header[DIGITS.end..]].into_iter().chain(values.iter().copied()));
+    header[DIGITS].copy_from_slice(checksum.to_string().as_bytes());
+    out.write_all(&header)?;
+    values.iter().try_for_each(|bytes| out.write_all(bytes))
 }
 
 /// The checksum that a file claims, which [`TensorFile::open`] verifies.
@@ -192,4 +178,21 @@ fn read_header(file: &mut dyn Seekable) -> io::Result<(Metadata, u64)> {
         return Err(io::Error::other("its checksum is wrong"));
     }
     Ok((header, data_start))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bytes_are_those_of_the_library_with_a_checksum() {
+        let entries = || {
+            vec![Entry::new("b", &[1f32, 2.0, 3.0], 1), Entry::new("a", &[7u32], 1), Entry::new("c", &[0.5f64; 4], 2)]
+        };
+        let mut bytes = Vec::new();
+        write_to(&mut bytes, entries(), Some("note".into())).unwrap();
+        let note = [(NOTE_KEY.to_owned(), format!("{}note", Checksum::of_bytes(&bytes[DIGITS.end..])))];
+        let views = entries().into_iter().map(|Entry(name, view)| (name, view));
+        assert_eq!(bytes, safetensors::serialize(views, Some(note.into())).unwrap());
+    }
 }
