@@ -1,7 +1,4 @@
 //! Every trained model on wgpu, beside `ndarray`.
-//!
-//! These call the library, not the binary: each process first measures its adapter, which takes a
-//! minute on a software one.
 
 use std::path::Path;
 
@@ -36,22 +33,8 @@ fn assert_same_losses(model: &str, [gpu, cpu]: &[Value; 2]) {
 }
 
 #[test]
-#[ignore = "needs a graphics adapter"]
-fn one_model_of_each_family() {
-    let relbert = "training.batch_size=128 relbert.layers=1 relbert.word2vec_epochs=0 relbert.pretraining_steps=0 relbert.matching_steps=0";
-    for (model, data, own) in [
-        ("complex", "sample:world", "training.batch_size=2048 sampling.negatives=16"),
-        ("poincare", "sample:animals", "embedding.precision=f32 training.batch_size=128"),
-        ("skipgram", "sample:english", "training.batch_size=16384"),
-        ("relbert-a", "sample:library", relbert),
-    ] {
-        assert_same_losses(model, &on_both(model, data, &format!("dim=8 training.epochs=2 training.shards=1 {own}")));
-    }
-}
-
-#[test]
 #[ignore = "needs a graphics adapter and the public data sets"]
-fn long_models_of_triples() {
+fn models_of_triples() {
     for model in ["rescal", "distmult", "complex", "transe", "transh", "transd"] {
         let [gpu, cpu] = on_both(model, public_path("kg/kinship"), "dim=32 training.epochs=4 training.batch_size=1024");
         assert!(figure(&gpu, "test.mrr") > figure(&gpu, "test.baseline.mrr"), "{model} learnt nothing");
@@ -66,8 +49,8 @@ fn long_models_of_triples() {
 
 #[test]
 #[ignore = "needs a graphics adapter and the public data sets"]
-fn long_the_mammals() {
-    for model in ["poincare", "translational"] {
+fn the_mammals() {
+    for model in ["poincare", "euclidean", "translational"] {
         let assignments = "dim=5 training.epochs=10 embedding.precision=f32 training.shards=1";
         let both = on_both(model, public_path("hierarchy/wordnet-mammals/direct.tsv"), assignments);
         let [gpu, cpu] = both.map(|metrics| figure(&metrics, "reconstruction.map"));
@@ -77,15 +60,17 @@ fn long_the_mammals() {
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn long_models_of_words() {
+fn models_of_words() {
     for model in ["skipgram", "cbow", "rnn"] {
         assert_same_losses(model, &on_both(model, "sample:english", "dim=16 training.epochs=2 training.shards=1"));
     }
+    let walks = "dim=8 walks.per_entity=4 training.epochs=2 training.shards=1";
+    assert_same_losses("rdf2vec", &on_both("rdf2vec", "sample:world", walks));
 }
 
 #[test]
 #[ignore = "needs a graphics adapter"]
-fn long_models_of_tables() {
+fn models_of_tables() {
     let common = "dim=16 training.epochs=2 training.shards=1";
     let small = "training.batch_size=128 relbert.layers=1 relbert.word2vec_epochs=1 relbert.pretraining_steps=2 relbert.matching_steps=20";
     for (model, own) in [("table2vec", ""), ("embdi", ""), ("relbert-a", small), ("relbert-j", small)] {

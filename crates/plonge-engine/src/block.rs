@@ -21,3 +21,8 @@ impl Block {
         (!ids.is_empty()).then(|| Self { table: self.table, ids, values: gather(self.values.clone(), &places) })
     }
 }
+
+/// The rows of all the blocks, with their repeats.
+pub(crate) fn occurrences(blocks: &[&Block]) -> usize {
+    blocks.iter().map(|block| block.ids.len()).sum()
+}

@@ -99,9 +99,27 @@ fn count(counter: &AtomicU64, device: &Device) {
     }
 }
 
+#[cfg(feature = "wgpu")]
+pub(crate) fn count_upload() {
+    UPLOADS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// None on a CPU, and for a list that is better given to Burn whole than copied.
+#[cfg(feature = "wgpu")]
+fn send_small(words: &[u32], dtype: burn::tensor::DType, device: &Device) -> Option<plonge_kernels::CubeTensor> {
+    let DispatchDevice::Cube(device) = device.clone().inner().as_dispatch().clone() else { return None };
+    let is_small = (1..plonge_kernels::LARGEST_IN_A_PAGE).contains(&(size_of_val(words) as u64));
+    let [sent] = is_small.then(|| plonge_kernels::send([words], dtype, &device))?;
+    Some(sent)
+}
+
 /// Row numbers, for Burn's indexing operations.
 pub fn indices(ids: &[u32], device: &Device) -> Tensor<1, Int> {
     count(&UPLOADS, device);
+    #[cfg(feature = "wgpu")]
+    if let Some(sent) = send_small(ids, burn::tensor::DType::I32, device) {
+        return Tensor::from_primitive::<burn::backend::Wgpu>(sent);
+    }
     Tensor::from_data(TensorData::new(ids.to_vec(), [ids.len()]), device)
 }
 
@@ -208,6 +226,12 @@ fn tensor_of<T: Real>(host: Host<T>) -> Tensor<2> {
         Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
         Storage::Elsewhere(values, device) => {
             count(&UPLOADS, &device);
+            #[cfg(feature = "wgpu")]
+            if T::dtype() == burn::tensor::DType::F32
+                && let Some(sent) = send_small(bytemuck::cast_slice(&values), T::dtype(), &device)
+            {
+                return Tensor::<1>::from_primitive::<burn::backend::Wgpu>(sent).reshape(dims);
+            }
             Tensor::from_data(TensorData::new(values, dims), (&device, T::dtype()))
         }
     }

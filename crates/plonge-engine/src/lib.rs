@@ -9,6 +9,8 @@ mod block;
 pub mod common;
 pub mod device;
 mod error;
+#[cfg(feature = "wgpu")]
+mod gpu;
 pub mod grow;
 pub mod guard;
 pub mod host;

@@ -243,6 +243,14 @@ impl<L: Learner> Start<L> {
         for note in survey::<L>(&data, &config).notes {
             observer.note(&note);
         }
+        // `auto` judges the job by a CPU's defaults, and then takes those of the GPU.
+        if settings.get("device")?.unwrap_or(DeviceChoice::Auto) == DeviceChoice::Auto
+            && L::requirements(&data, &config).is_long()
+            && let Ok(config) = L::configure(&settings.clone().with("device", DeviceChoice::Wgpu), Some(&data))
+            && let Some(compute) = Compute::gainful_gpu(&L::requirements(&data, &config))
+        {
+            return Ok(Self { data, config, compute });
+        }
         Self::placed(data, config)
     }
 

@@ -86,7 +86,7 @@ impl Gradients {
         ids
     }
 
-    /// Those rows, and the whole gradient of each.
+    /// Those rows in some order, and the whole gradient of each.
     pub fn summed(&self, table: &Table) -> Option<(Vec<u32>, Tensor<2>)> {
         crate::update::sum_repeats(&self.blocks(table.id()))
     }

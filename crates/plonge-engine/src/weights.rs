@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::host::{Host, HostTensor, Real, with_real};
-use crate::table::change_within;
+use crate::table::{change_within, stand_in};
 
 fn as_matrix<const D: usize>(tensor: Tensor<D>) -> Tensor<2> {
     if D == 2 {
@@ -31,7 +31,7 @@ fn through_matrix<const D: usize>(tensor: Tensor<D>, change: impl FnOnce(Tensor<
         return Tensor::from_dispatch(change(as_matrix(tensor)).into_dispatch());
     }
     let changed = change(as_matrix(tensor.clone()));
-    // After an error, `try_map` leaves an empty matrix.
+    // A stand-in cannot take another rank.
     if changed.dims() == [0, 0] { tensor } else { changed.reshape(tensor.dims()) }
 }
 
@@ -170,13 +170,24 @@ pub fn map<M: Module>(model: M, change: impl FnMut(String, ParamId, Tensor<2>) -
     model.map(&mut Walk { path: Vec::new(), each: change })
 }
 
+/// Like [`map`], for all parameters at once.
+pub(crate) fn map_all<M: Module>(model: M, change: impl FnOnce(Vec<Tensor<2>>) -> Vec<Tensor<2>>) -> M {
+    let mut taken = Vec::new();
+    let model = map(model, |_, _, values| {
+        taken.push(values);
+        stand_in()
+    });
+    let mut changed = change(taken).into_iter();
+    map(model, |_, _, _| changed.next().expect("each parameter comes back"))
+}
+
 /// Like [`map`], ending at the first error.
 pub(crate) fn try_map<M: Module>(model: M, mut change: impl FnMut(&str, Tensor<2>) -> Result<Tensor<2>>) -> Result<M> {
     let mut outcome = Ok(());
     let model = map(model, |name, _, values| match outcome {
         Ok(()) => change(&name, values).unwrap_or_else(|error| {
             outcome = Err(error);
-            Tensor::empty([0, 0], &burn::tensor::Device::flex())
+            stand_in()
         }),
         Err(_) => values,
     });

@@ -7,7 +7,7 @@ use plonge_data::graph::{Graph, GraphBuilder, GraphSource, HeldOut};
 use plonge_data::layout::CALIBRATION;
 use plonge_data::text::Source;
 use plonge_data::{Seed, Store, files};
-use plonge_engine::device::{Compute, DeviceChoice, Requirements};
+use plonge_engine::device::{Compute, DeviceChoice, Requirements, Work};
 use plonge_engine::grow::InheritedKeys;
 use plonge_engine::idle::Idle;
 use plonge_engine::learner::{Learner, RunFiles, SelectionMetric};
@@ -114,8 +114,10 @@ impl<M: TripleModel> Learner for GraphRun<M> {
                 .saturating_mul(1 + training.optimiser.slots() as u64)
                 .saturating_add((2.0 * (scores + rows)) as u64),
             largest_tensor_bytes: weights.gathered_bytes.max(scores.max(gathered_at_once) as u64),
-            operations_per_step: 6.0 * batch * negatives * dim,
-            wants_f64: false,
+            work: Some(Work {
+                operations_per_step: 6.0 * batch * negatives * dim,
+                steps: (2 * graph.train.len()) as f64 / batch * training.epochs as f64,
+            }),
             to_lower: Some("dim, training.batch_size or sampling.negatives"),
         }
     }

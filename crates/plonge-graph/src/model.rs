@@ -9,7 +9,7 @@ use std::fmt::Debug;
 use burn::module::Module;
 use burn::tensor::Tensor;
 use plonge_data::graph::Triple;
-use plonge_engine::ops::{Pairing, Reduction, reduce_rows};
+use plonge_engine::ops::{Pairing, Reduction, Total};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 use schemars::JsonSchema;
@@ -89,17 +89,17 @@ pub struct NoOptions {}
 /// The rows that a model gathered for some entities or relations.
 pub trait Factors {
     /// The sum of `reduction` over them all, for the regularisers.
-    fn penalty(&self, reduction: Reduction) -> Tensor<1>;
+    fn penalty(&self, reduction: Reduction) -> Total;
 }
 
 impl Factors for Tensor<2> {
-    fn penalty(&self, reduction: Reduction) -> Tensor<1> {
-        reduce_rows(self.clone(), reduction).sum()
+    fn penalty(&self, reduction: Reduction) -> Total {
+        Total::reduced(self.clone(), reduction)
     }
 }
 
 impl Factors for [Tensor<2>; 2] {
-    fn penalty(&self, reduction: Reduction) -> Tensor<1> {
+    fn penalty(&self, reduction: Reduction) -> Total {
         self[0].penalty(reduction) + self[1].penalty(reduction)
     }
 }

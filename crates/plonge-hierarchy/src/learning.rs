@@ -117,8 +117,7 @@ impl<M: NodeModel> Learner for HierarchyRun<M> {
                     + 8.0 * (scores + (pairs + config.sampling.negatives as f64) * dim)
                     + 4.0 * data.train.items().len() as f64)) as u64,
             largest_tensor_bytes: (4.0 * dim * scores.max(pairs)) as u64,
-            operations_per_step: 6.0 * (scores + pairs) * dim,
-            wants_f64: config.embedding.precision == Precision::F64,
+            work: None,
             to_lower: Some("dim, training.batch_size or sampling.negatives"),
         }
     }

@@ -123,8 +123,7 @@ impl<M: TableModel> Learner for TablesRun<M> {
         Requirements {
             total_bytes: (5.0 * table + 80.0 * cells as f64 + layers * dim * (200.0 * dim + 100.0 * sequence)) as u64,
             largest_tensor_bytes: table.max(16.0 * dim * sequence) as u64,
-            operations_per_step: 48.0 * layers * dim * dim * sequence,
-            wants_f64: false,
+            work: None,
             to_lower: Some("dim, training.batch_size or context.columns"),
         }
     }

@@ -16,7 +16,7 @@ const FEWEST_PIECES: usize = 16;
 const PIECE: usize = 256;
 
 pub trait Sentences: Sync {
-    /// Whether a part takes long enough to make that threads should share the work.
+    /// Whether a part takes long enough to make that each is worth a thread.
     const IS_COMPUTED: bool = true;
 
     /// How often each token occurs in an epoch. An estimate will do.
@@ -103,8 +103,8 @@ impl<'a, S: Sentences> Batches<'a, S> {
         (first..self.steps).map(move |step| {
             let piece = |&index: &u32| self.sentences.part(epoch, Shard { index: index as usize, count });
             let dealt = &order[step * self.pieces_in_a_step..][..self.pieces_in_a_step];
-            let pieces: Result<_> =
-                if S::IS_COMPUTED { dealt.par_iter().map(piece).collect() } else { dealt.iter().map(piece).collect() };
+            let for_a_thread = if S::IS_COMPUTED { 1 } else { FEWEST_PIECES };
+            let pieces: Result<_> = dealt.par_iter().with_min_len(for_a_thread).map(piece).collect();
             Ok(Batch { pieces: pieces?, seed: seed.at(step) })
         })
     }

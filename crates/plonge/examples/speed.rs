@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use burn::tensor::Device;
 use plonge::data::Seed;
 use plonge::data::graph::{GraphOptions, GraphSource};
+use plonge::engine::device::{Compute, Requirements};
 use plonge::engine::host::{Traffic, traffic};
-use plonge::engine::ops::{Attention, Dropout, Reduction, reduce_rows};
+use plonge::engine::ops::{Attention, Dropout, Reduction, Total};
 use plonge::engine::table::{Init, Rows};
 use plonge::engine::tape::Tape;
 use plonge::engine::train::Progress;
@@ -37,22 +37,29 @@ fn rdf(path: &Path) -> anyhow::Result<serde_json::Value> {
     Ok(serde_json::json!({ "oxrdfio alone": parsing, "reading, numbering and sorting": reading }))
 }
 
-/// Rows a second, forward and backward at every place: 2 layers, width 128, 12 cells, batches of 256 in 2 shards.
-fn encoder() -> f64 {
-    let mut init = Init::random(Seed(0), &Device::flex());
+/// Rows a second, forward and backward at every place: 2 layers, width 128, 12 cells, batches of 256.
+fn encoder(device: &str) -> anyhow::Result<f64> {
+    let compute = Compute::open(serde_json::from_value(device.into())?, &Requirements::default())?;
+    let (shards, steps) = if compute.is_gpu() { (1, 20) } else { (2, 1) };
+    let sequences = 256 / shards;
+    let mut init = Init::random(Seed(0), &compute.device);
     let encoder = Encoder::new(128, 2, 4, &mut init);
-    let inputs = init.normal(128 * 12, 128, 1.0);
+    let inputs = init.normal(sequences * 12, 128, 1.0);
     let shard = |index: usize| {
         let mut tape = Tape::recording();
         let dropout = Dropout { rate: 0.1, seed: Seed(1).at(index) };
-        let pass = Pass { attention: Attention { sequences: 128, heads: 4, dropout }, read: None };
-        let loss = reduce_rows(encoder.of(tape.rows(&inputs, Rows::All), pass, &mut tape), Reduction::Squares).mean();
+        let pass = Pass { attention: Attention { sequences, heads: 4, dropout }, read: None };
+        let loss =
+            Total::reduced(encoder.of(tape.rows(&inputs, Rows::All), pass, &mut tape), Reduction::Squares).value();
         tape.backward(&loss)
     };
-    let mut times: Vec<f64> =
-        (0..100).map(|_| seconds(|| (0..2).into_par_iter().map(shard).collect::<Vec<_>>())).collect();
+    let round = || {
+        (0..steps).for_each(|_| drop((0..shards).into_par_iter().map(shard).collect::<Vec<_>>()));
+        compute.device.sync()
+    };
+    let mut times: Vec<f64> = (0..100 / steps).map(|_| seconds(round)).collect();
     times.sort_by(f64::total_cmp);
-    256.0 / times[times.len() / 2]
+    Ok((256 * steps) as f64 / times[times.len() / 2])
 }
 
 /// Seconds through the library, to train and then to ask: `assignments` are settings.
@@ -116,10 +123,10 @@ fn main() -> anyhow::Result<()> {
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [job, path] if job == "rdf" => println!("{}", rdf(path.as_ref())?),
         [job, run] if job == "questions" => println!("{}", questions(run.as_ref())?),
-        [job] if job == "encoder" => println!("{}", encoder()),
+        [job, device] if job == "encoder" => println!("{}", encoder(device)?),
         [job, model, data, assignments @ ..] if job == "library" => println!("{}", library(model, data, assignments)?),
         _ => anyhow::bail!(
-            "usage: speed rdf FILE.nt, speed encoder, speed questions RUN, or speed library MODEL DATA [KEY=VALUE]..."
+            "usage: speed rdf FILE.nt, speed encoder DEVICE, speed questions RUN, or speed library MODEL DATA [KEY=VALUE]..."
         ),
     }
     Ok(())

@@ -9,12 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::host::is_cpu;
-use crate::{Error, Result};
+use crate::{Advice, Error, Result};
 
-/// Below this many operations in a step, launching GPU kernels is expected to cost more than it saves.
-const GPU_OPERATIONS_PER_STEP: f64 = 1e9;
-/// wgpu does not tell how much memory a card has, and most have this much.
-const GPU_BYTES: u64 = 6_000_000_000;
+/// A few CPU cores take as long for this many operations as a GPU takes to start and to compile its kernels,
+const LONG_JOB: f64 = 2e12;
+/// and for this many as it takes to launch the kernels of a step.
+const LARGE_STEP: f64 = 5e8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -45,14 +45,28 @@ pub struct Requirements {
     pub total_bytes: u64,
     /// Of those that a step makes. A table may be larger, since it can be cut into pieces.
     pub largest_tensor_bytes: u64,
-    pub operations_per_step: f64,
-    /// The job loses accuracy in f32.
-    pub wants_f64: bool,
+    /// None for a model that a GPU does not speed up.
+    pub work: Option<Work>,
     /// The settings that make the job smaller, for a message. None where it is too late for that.
     pub to_lower: Option<&'static str>,
 }
 
+/// The arithmetic of a training.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub operations_per_step: f64,
+    pub steps: f64,
+}
+
 impl Requirements {
+    pub(crate) fn is_long(&self) -> bool {
+        self.work.is_some_and(|work| work.operations_per_step * work.steps >= LONG_JOB)
+    }
+
+    fn gains_from_a_gpu(&self) -> bool {
+        self.is_long() && self.work.is_some_and(|work| work.operations_per_step >= LARGE_STEP)
+    }
+
     /// Refuses work that needs more than the memory of the machine, of the container, or under `ulimit`.
     pub fn check_memory(&self) -> Result<()> {
         if self.total_bytes > memory() {
@@ -84,15 +98,7 @@ impl Compute {
     pub fn open(choice: DeviceChoice, requirements: &Requirements) -> Result<Self> {
         match choice {
             DeviceChoice::Auto => {
-                let gains = requirements.operations_per_step >= GPU_OPERATIONS_PER_STEP
-                    && requirements.total_bytes <= GPU_BYTES
-                    && !requirements.wants_f64
-                    && has_discrete_adapter();
-                let suits = |gpu: &Adapter| gpu.is_discrete && requirements.largest_tensor_bytes <= gpu.buffer_limit;
-                Self::open(
-                    if gains && adapter().is_ok_and(suits) { DeviceChoice::Wgpu } else { DeviceChoice::Flex },
-                    requirements,
-                )
+                Self::gainful_gpu(requirements).map_or_else(|| Self::open(DeviceChoice::Flex, requirements), Ok)
             }
             DeviceChoice::Flex => requirements.check_memory().map(|()| Self::flex()),
             DeviceChoice::Ndarray => {
@@ -110,10 +116,25 @@ impl Compute {
                         bytes(gpu.buffer_limit)
                     )));
                 }
+                // A checkpoint copies everything to the host.
+                requirements.check_memory()?;
+                // The card's memory comes in pages as large as the largest tensor, and a step fills one only in part.
+                let needed = requirements.total_bytes + requirements.total_bytes.min(gpu.piece_bytes());
+                if !gpu.has_room_for(needed) {
+                    let problem = format!("this needs about {} on {}, and less is free", bytes(needed), gpu.name);
+                    return Err(Error::refused(problem, Advice::Cpu));
+                }
                 let software = if gpu.is_software { ", a software adapter" } else { "" };
                 Ok(Self { device: gpu.device.clone(), choice, description: format!("wgpu ({}{software})", gpu.name) })
             }
         }
+    }
+
+    /// A discrete GPU, if the job gains from one and fits there.
+    pub(crate) fn gainful_gpu(requirements: &Requirements) -> Option<Self> {
+        let gains =
+            requirements.gains_from_a_gpu() && has_discrete_adapter() && adapter().is_ok_and(|gpu| gpu.is_discrete);
+        gains.then(|| Self::open(DeviceChoice::Wgpu, requirements).ok())?
     }
 
     pub fn is_gpu(&self) -> bool {
@@ -121,12 +142,32 @@ impl Compute {
     }
 }
 
-/// The most bytes in one tensor.
-pub(crate) fn buffer_limit(device: &Device) -> u64 {
-    if is_cpu(device) { u64::MAX } else { adapter().map_or(u64::MAX, |gpu| gpu.buffer_limit) }
+/// The most bytes in one piece of a table.
+pub(crate) fn piece_bytes(device: &Device) -> u64 {
+    if is_cpu(device) { u64::MAX } else { adapter().map_or(u64::MAX, Adapter::piece_bytes) }
+}
+
+#[cfg(test)]
+pub(crate) fn test_adapter() -> Device {
+    adapter().unwrap().device.clone()
 }
 
 /// [`Requirements::check_memory`], for work that no setting makes smaller.
 pub fn check_memory(total_bytes: u64) -> Result<()> {
     Requirements { total_bytes, ..Requirements::default() }.check_memory()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_long_job_of_large_steps_gains_from_a_gpu() {
+        let gains = |operations_per_step, steps| {
+            Requirements { work: Some(Work { operations_per_step, steps }), ..Requirements::default() }
+                .gains_from_a_gpu()
+        };
+        assert_eq!([gains(6e9, 5e3), gains(6e9, 20.0), gains(1e7, 1e7)], [true, false, false]);
+        assert!(!Requirements::default().gains_from_a_gpu());
+    }
 }

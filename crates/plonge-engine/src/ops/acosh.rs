@@ -27,6 +27,11 @@ impl Primitive<1> for Acosh1p {
         (x.clone() + (x.clone() + FLOOR).sqrt() * (x + 2.0).sqrt()).log1p()
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
+        super::on_gpu::function(x, plonge_kernels::Function::Acosh1p, [FLOOR, 0.0])
+    }
+
     fn forward(&self, [mut values]: [Host; 1]) -> (Host, Vec<f32>) {
         let mut sinhs = vec![0.0; values.len()];
         vectorised!(for (x, sinh) in values.iter_mut().zip(&mut sinhs) {

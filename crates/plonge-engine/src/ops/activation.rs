@@ -30,6 +30,11 @@ impl Primitive<1> for Gelu {
         x.clone() * burn::tensor::activation::sigmoid(x.clone() * (x.square() * B + A))
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
+        super::on_gpu::function(x, plonge_kernels::Function::Gelu, [A, B])
+    }
+
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Vec<f32>) {
         let mut slopes = vec![0.0; x.len()];
         vectorised!(for (x, slope) in x.iter_mut().zip(&mut slopes) {

@@ -85,6 +85,20 @@ impl Primitive<3> for Attention {
         mixed.swap_dims(1, 2).reshape([rows, width])
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [queries, keys, values]: [Tensor<2>; 3]) -> Tensor<2> {
+        use super::on_gpu::{broadcast, group_sums, within_groups};
+        let [rows, width] = queries.dims();
+        let Self { sequences, heads, dropout } = *self;
+        let groups = plonge_kernels::Groups { owners: rows / sequences, items: keys.dims()[0] / sequences };
+        let [queries, keys, values] = [queries, keys, values].map(|rows| self.by_head(rows).flatten::<2>(0, 1));
+        let scores =
+            within_groups([queries, keys], groups, plonge_kernels::Term::Product) / ((width / heads) as f32).sqrt();
+        let totals = broadcast(super::reduce_rows(scores.clone(), super::Reduction::LogSumExp), scores.dims());
+        let mixed = group_sums(dropout.of((scores - totals).exp()), values, groups);
+        mixed.reshape([sequences, heads, groups.owners, width / heads]).swap_dims(1, 2).reshape([rows, width])
+    }
+
     fn forward(&self, inputs: [Host; 3]) -> (Host, Self::Saved) {
         let [queries, keys, values] = &inputs;
         let pattern = self.pattern(queries.dims()[0], keys.dims()[0]);

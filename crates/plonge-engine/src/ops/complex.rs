@@ -59,6 +59,11 @@ impl Primitive<2> for ComplexProduct {
         Tensor::cat(vec![a_re.clone() * b_re.clone() - a_im.clone() * b_im.clone(), a_re * b_im + a_im * b_re], 1)
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; 2]) -> Tensor<2> {
+        super::on_gpu::complex_product(inputs, self.sign)
+    }
+
     fn forward(&self, [a, b]: [Host; 2]) -> (Host, Self::Saved) {
         (multiply(&a, 1.0, &b, self.sign), [a, b])
     }

@@ -77,6 +77,11 @@ impl<T: Real> Primitive<2, T> for SquaredDistances {
         (queries.unsqueeze_dim(1) - candidates).square().sum_dim(2).squeeze_dim(2)
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; 2]) -> Tensor<2> {
+        super::on_gpu::pair_terms(inputs, self.0, plonge_kernels::Term::SquaredDifference)
+    }
+
     fn forward(&self, [queries, candidates]: [Host<T>; 2]) -> (Host<T>, Self::Saved) {
         let [count, width] = queries.dims();
         let (columns, _) = self.0.layout(count, candidates.dims()[0]);

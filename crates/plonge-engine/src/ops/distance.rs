@@ -36,6 +36,14 @@ impl Primitive<3> for Euclidean {
         -((dots * -2.0 + queries + candidates).clamp_min(0.0) + FLOOR).sqrt()
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [dots, queries, candidates]: [Tensor<2>; 3]) -> Tensor<2> {
+        use super::on_gpu::{broadcast, function};
+        let dims = dots.dims();
+        let squares = dots * -2.0 + broadcast(queries, dims) + broadcast(self.0.spread(candidates, dims[0]), dims);
+        function(squares, plonge_kernels::Function::NegatedRoot, [FLOOR, 0.0])
+    }
+
     fn forward(&self, [mut dots, queries, candidates]: [Host; 3]) -> (Host, Self::Saved) {
         let (_, stride) = self.0.layout(queries.len(), candidates.len());
         vectorised!(for (i, (row, query)) in dots.rows_mut().zip(queries.iter()).enumerate() {
@@ -81,6 +89,11 @@ impl Primitive<2> for Manhattan {
         let block =
             |queries: Tensor<2>| -(queries.unsqueeze_dim(1) - candidates.clone()).abs().sum_dim(2).squeeze_dim::<2>(2);
         Tensor::cat(queries.split(at_once, 0).into_iter().map(block).collect(), 0)
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; 2]) -> Tensor<2> {
+        super::on_gpu::pair_terms(inputs, self.0, plonge_kernels::Term::Closeness)
     }
 
     fn forward(&self, [queries, candidates]: [Host; 2]) -> (Host, Self::Saved) {

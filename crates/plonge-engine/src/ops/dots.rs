@@ -3,42 +3,9 @@
 use burn::tensor::Tensor;
 
 use super::primitive::Primitive;
-use super::simd;
+use super::{Pairing, simd};
 use crate::host::{Host, HostTensor, Real, with_real};
 use crate::vectorised;
-
-/// Which of the `m` candidates each of `b` queries is scored against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pairing {
-    /// All of them: the result is `[b, m]`.
-    Shared,
-    /// Its own `m / b` consecutive ones: the result is `[b, m / b]`.
-    Own,
-}
-
-impl Pairing {
-    /// The columns of the result, and how far apart two queries' candidates start.
-    pub(super) fn layout(self, queries: usize, candidates: usize) -> (usize, usize) {
-        match self {
-            Self::Shared => (candidates, 0),
-            Self::Own => (candidates / queries, candidates / queries),
-        }
-    }
-
-    /// Lays `[m, 1]`, a number for each candidate, along the result's columns.
-    pub fn spread(self, of_candidates: Tensor<2>, queries: usize) -> Tensor<2> {
-        let rows = if self == Self::Shared { 1 } else { queries };
-        let columns = of_candidates.dims()[0] / rows;
-        of_candidates.reshape([rows, columns])
-    }
-
-    /// Lays `[m, k]` out as `[1 or b, columns, k]`, to broadcast against `[b, 1, k]`.
-    pub fn stack(self, candidates: Tensor<2>, queries: usize) -> Tensor<3> {
-        let [count, width] = candidates.dims();
-        let rows = if self == Self::Shared { 1 } else { queries };
-        candidates.reshape([rows, count / rows, width])
-    }
-}
 
 /// Inner products of `queries` `[b, k]` with `candidates` `[m, k]`.
 pub fn dots(queries: Tensor<2>, candidates: Tensor<2>, pairing: Pairing) -> Tensor<2> {
@@ -70,6 +37,11 @@ impl Primitive<2> for SharedDots {
         queries.matmul(candidates.transpose())
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; 2]) -> Tensor<2> {
+        super::on_gpu::pair_terms(inputs, Pairing::Shared, plonge_kernels::Term::Product)
+    }
+
     fn forward(&self, inputs: [Host; 2]) -> (Host, Self::Saved) {
         let inputs = inputs.map(Host::into_tensor);
         (Host::of(self.composed(inputs.clone())), inputs)
@@ -90,6 +62,11 @@ impl<T: Real> Primitive<2, T> for OwnDots {
     fn composed(&self, [queries, candidates]: [Tensor<2>; 2]) -> Tensor<2> {
         let count = queries.dims()[0];
         (queries.unsqueeze_dim(1) * Pairing::Own.stack(candidates, count)).sum_dim(2).squeeze_dim(2)
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; 2]) -> Tensor<2> {
+        super::on_gpu::pair_terms(inputs, Pairing::Own, plonge_kernels::Term::Product)
     }
 
     fn forward(&self, [queries, candidates]: [Host<T>; 2]) -> (Host<T>, Self::Saved) {

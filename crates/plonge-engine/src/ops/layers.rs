@@ -30,6 +30,13 @@ impl Primitive<3> for Linear {
         x.matmul(weights.transpose()) + bias
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [x, weights, bias]: [Tensor<2>; 3]) -> Tensor<2> {
+        let products = super::dots(x, weights, super::Pairing::Shared);
+        let bias = super::on_gpu::broadcast(bias, products.dims());
+        products + bias
+    }
+
     fn forward(&self, [x, weights, bias]: [Host; 3]) -> (Host, Self::Saved) {
         let [x, weights] = [x, weights].map(Host::into_tensor);
         let mut product = Host::of(x.clone().matmul(weights.clone().transpose()));
@@ -61,6 +68,15 @@ impl Primitive<1> for Normalise {
     fn composed(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
         let centred = x.clone() - x.mean_dim(1);
         centred.clone() / (centred.square().mean_dim(1) + EPSILON).sqrt()
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
+        use super::on_gpu::{broadcast, row_sums};
+        let dims = x.dims();
+        let centred = x.clone() - broadcast(row_sums(x) / dims[1] as f32, dims);
+        let variances = super::reduce_rows(centred.clone(), super::Reduction::Squares) / dims[1] as f32;
+        centred / broadcast((variances + EPSILON).sqrt(), dims)
     }
 
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Self::Saved) {
@@ -110,14 +126,28 @@ impl Dropout {
         if self.rate == 0.0 {
             return x;
         }
+        #[cfg(feature = "wgpu")]
+        if crate::gpu::suits(&x) {
+            return super::on_gpu::dropout(x, self.seed.0, self.bar(), self.kept());
+        }
         let mut factors = vec![1.0; x.shape().num_elements()];
         self.multiply(&mut factors);
         x.clone() * matrix(factors, x.dims(), &x.device()).cast(x.dtype())
     }
 
+    /// A number whose hash is below this is dropped.
+    fn bar(self) -> u32 {
+        (f64::from(self.rate) * f64::from(u32::MAX)) as u32
+    }
+
+    /// The factor of a number that stays.
+    fn kept(self) -> f32 {
+        (1.0 - self.rate).recip()
+    }
+
     pub(super) fn multiply(self, values: &mut [f32]) {
-        let bar = (f64::from(self.rate) * f64::from(u32::MAX)) as u32;
-        let kept = (1.0 - self.rate).recip();
+        let bar = self.bar();
+        let kept = self.kept();
         let key = self.seed.0;
         vectorised!(for (i, x) in values.iter_mut().enumerate() {
             let mut hash = (i as u32).wrapping_add(key as u32).wrapping_mul(0x9e37_79b1) ^ (key >> 32) as u32;

@@ -25,6 +25,15 @@ impl Primitive<1> for Logistic {
         -(log_sigmoid(scores * weights.clone().sign()) * weights.abs()).sum().reshape([1, 1])
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [scores]: [Tensor<2>; 1]) -> Tensor<2> {
+        let count = self.0.len();
+        let weights = matrix(self.0.clone(), [count, 1], &scores.device());
+        let losses =
+            super::reduce_rows(scores.reshape([count, 1]) * -weights.clone().sign(), super::Reduction::Softplus);
+        super::Total::of(losses * weights.abs()).value().unsqueeze()
+    }
+
     fn forward(&self, [mut scores]: [Host; 1]) -> (Host, Host) {
         let mut terms = vec![0.0; self.0.len()];
         let total = vectorised!({

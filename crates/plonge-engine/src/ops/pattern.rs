@@ -1,4 +1,39 @@
-//! Which rows meet in a product over a list of pairs.
+//! Which rows of two matrices meet in a product.
+
+use burn::tensor::Tensor;
+
+/// Which of the `m` candidates each of `b` queries is scored against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    /// All of them: the result is `[b, m]`.
+    Shared,
+    /// Its own `m / b` consecutive ones: the result is `[b, m / b]`.
+    Own,
+}
+
+impl Pairing {
+    /// The columns of the result, and how far apart two queries' candidates start.
+    pub(super) fn layout(self, queries: usize, candidates: usize) -> (usize, usize) {
+        match self {
+            Self::Shared => (candidates, 0),
+            Self::Own => (candidates / queries, candidates / queries),
+        }
+    }
+
+    /// Lays `[m, 1]`, a number for each candidate, along the result's columns.
+    pub fn spread(self, of_candidates: Tensor<2>, queries: usize) -> Tensor<2> {
+        let rows = if self == Self::Shared { 1 } else { queries };
+        let columns = of_candidates.dims()[0] / rows;
+        of_candidates.reshape([rows, columns])
+    }
+
+    /// Lays `[m, k]` out as `[1 or b, columns, k]`, to broadcast against `[b, 1, k]`.
+    pub fn stack(self, candidates: Tensor<2>, queries: usize) -> Tensor<3> {
+        let [count, width] = candidates.dims();
+        let rows = if self == Self::Shared { 1 } else { queries };
+        candidates.reshape([rows, count / rows, width])
+    }
+}
 
 /// Pairs of an owner and an item, which are rows of two matrices, in lists that share their owner.
 #[derive(Clone, Debug, Default)]

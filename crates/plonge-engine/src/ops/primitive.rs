@@ -25,7 +25,17 @@ pub(super) trait Primitive<const N: usize, T: Real = f32>: Debug + Send + Sized 
 
     fn backward(&self, saved: Self::Saved, gradient: Host<T>) -> [Host<T>; N];
 
+    /// For f32 on a GPU.
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; N]) -> Tensor<2> {
+        self.composed(inputs)
+    }
+
     fn apply(self, inputs: [Tensor<2>; N]) -> Tensor<2> {
+        #[cfg(feature = "wgpu")]
+        if crate::gpu::suits(&inputs[0]) {
+            return self.on_gpu(inputs);
+        }
         let device = inputs[0].device().inner();
         if inputs[0].dtype() != T::dtype() || !is_cpu(&device) {
             self.composed(inputs)

@@ -60,6 +60,19 @@ impl Reduction {
         }
     }
 
+    #[cfg(feature = "wgpu")]
+    pub(super) fn formula(self) -> plonge_kernels::Formula {
+        use plonge_kernels::Formula;
+        match self {
+            Self::LogSumExp => Formula::LogSumExp,
+            Self::Softplus => Formula::Softplus,
+            Self::Hinge => Formula::Hinge,
+            Self::Squares => Formula::Squares,
+            Self::Cubes => Formula::Cubes,
+            Self::ComplexCubes => Formula::ComplexCubes,
+        }
+    }
+
     /// Returns the value and a scale, and leaves in `row` the derivative divided by that scale.
     #[inline(always)]
     fn kernel(self, row: &mut [f32], terms: &mut [f32]) -> (f32, f32) {
@@ -141,6 +154,13 @@ impl Primitive<1> for Reduce {
                 (square.clone() * (square + 1e-20).sqrt()).sum_dim(1)
             }
         }
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
+        let bias = self.columns.as_ref().and_then(|(columns, _)| columns.bias.as_deref());
+        let mask = self.columns.as_ref().map(|(columns, left_out)| [&columns.ids[..], left_out]);
+        super::on_gpu::reduce(x, self.reduction.formula(), bias, mask, self.reduction.neutral())
     }
 
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Self::Saved) {

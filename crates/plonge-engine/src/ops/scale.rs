@@ -36,6 +36,13 @@ impl<T: Real> Primitive<3, T> for Scaled {
         block * queries * candidates
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [block, queries, candidates]: [Tensor<2>; 3]) -> Tensor<2> {
+        use super::on_gpu::broadcast;
+        let dims = block.dims();
+        block * broadcast(queries, dims) * broadcast(self.0.spread(candidates, dims[0]), dims)
+    }
+
     fn forward(&self, [block, queries, candidates]: [Host<T>; 3]) -> (Host<T>, Self::Saved) {
         let mut product = block.clone();
         self.multiply(&mut product, &queries, &candidates);

@@ -18,6 +18,16 @@ pub fn listed_sums(items: Tensor<2>, owners: usize, pattern: Pattern, weights: V
     ListedSums { owners, pattern, weights }.apply([items])
 }
 
+/// The rows `ids` of `x`, which may repeat.
+pub fn select_rows(x: Tensor<2>, ids: &[u32]) -> Tensor<2> {
+    #[cfg(feature = "wgpu")]
+    if x.is_autodiff() && crate::gpu::suits(&x) {
+        return super::on_gpu::select_rows(x, ids);
+    }
+    let ids = indices(ids, &x.device());
+    x.select(0, ids)
+}
+
 #[derive(Debug)]
 struct ListedDots(Pattern);
 
@@ -28,6 +38,11 @@ impl Primitive<2> for ListedDots {
         let device = owners.device();
         let owners = owners.select(0, indices(&self.0.owners(), &device));
         row_dots(owners, items.select(0, indices(self.0.items(), &device))).reshape([1, self.0.len()])
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, inputs: [Tensor<2>; 2]) -> Tensor<2> {
+        super::on_gpu::listed_dots(inputs, &self.0)
     }
 
     fn forward(&self, [owners, items]: [Host; 2]) -> (Host, Self::Saved) {
@@ -63,6 +78,11 @@ impl Primitive<1> for ListedSums {
         let weights = matrix(self.weights.clone(), [self.weights.len(), 1], &device).cast(dtype);
         let terms = items.select(0, indices(self.pattern.items(), &device)) * weights;
         zeros.select_assign(0, indices(&self.pattern.owners(), &device), terms, IndexingUpdateOp::Add)
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, [items]: [Tensor<2>; 1]) -> Tensor<2> {
+        super::on_gpu::listed_sums(items, self.owners, &self.pattern, &self.weights)
     }
 
     fn forward(&self, [items]: [Host; 1]) -> (Host, Self::Saved) {

@@ -6,6 +6,7 @@ use burn::tensor::{IndexingUpdateOp, Tensor};
 
 use super::task::{Ranked, even_width, rank_from_halves};
 use crate::host::{Host, HostTensor, indices};
+use crate::ops::{Reduction, reduce_rows};
 use crate::{Error, Result};
 
 /// With 512 queries, 32 MiB of scores.
@@ -27,6 +28,8 @@ pub(super) fn ranks(
     let column = |scores: &Tensor<2>, places: &[u32]| {
         scores.clone().gather(1, indices(places, &scores.device()).reshape([rows, 1]))
     };
+    // Counts are never negative, so their hinge is their sum.
+    let sum = |counts| reduce_rows(counts, Reduction::Hinge);
     let answers: Vec<u32> = queries.clone().map(|query| task.answer(query)).collect();
     let mut to_beat = (width < count).then(|| column(&score(answers.clone()), &(0..rows as u32).collect::<Vec<_>>()));
 
@@ -36,7 +39,7 @@ pub(super) fn ranks(
         let scores = score(ids.clone().collect());
         let to_beat = to_beat.get_or_insert_with(|| column(&scores, &answers)).clone().expand([rows, ids.len()]);
         let mut scores = scores.narrow(1, 0, ids.len());
-        let faults = scores.clone().is_finite().bool_not().float().sum_dim(1);
+        let faults = sum(scores.clone().is_finite().bool_not().float());
         let mut filtered = Vec::new();
         for (row, (query, answer)) in queries.clone().zip(&answers).enumerate() {
             let all = task.filtered(query).iter().filter(|&id| id != answer).chain([answer]);
@@ -48,7 +51,7 @@ pub(super) fn ranks(
             scores = scores.scatter_nd(places.reshape([pairs, 2]), lowest, IndexingUpdateOp::Assign);
         }
         let halves = scores.clone().greater(to_beat.clone()).float() + scores.greater_equal(to_beat).float();
-        counts.extend([halves.sum_dim(1), faults]);
+        counts.extend([sum(halves), faults]);
     }
     let rank = |row: &[f32]| {
         let [halves, faults] = [0, 1].map(|kind| row.iter().skip(kind).step_by(2).map(|&count| count as u64).sum());

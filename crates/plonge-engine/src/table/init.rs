@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::Table;
-use crate::device::buffer_limit;
+use crate::device::piece_bytes;
 use crate::host::{Real, matrix};
 
 /// Makes the tables of a model: with random values, blank for loading, or only to measure them.
@@ -37,7 +37,7 @@ pub struct Footprint {
 
 impl Init {
     fn new(fill: Fill, device: &Device) -> Self {
-        Self { device: device.clone(), fill, piece_bytes: buffer_limit(device), sizes: Vec::new() }
+        Self { device: device.clone(), fill, piece_bytes: piece_bytes(device), sizes: Vec::new() }
     }
 
     pub fn random(seed: Seed, device: &Device) -> Self {

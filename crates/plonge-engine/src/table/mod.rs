@@ -5,10 +5,10 @@ mod init;
 use std::ops::Range;
 
 use burn::module::{Module, Param, ParamId};
-use burn::tensor::{Device, IndexingUpdateOp, Int, Tensor};
+use burn::tensor::{Device, IndexingUpdateOp, Tensor};
 pub use init::{Footprint, Init};
 
-use crate::host::{Host, HostTensor, indices, is_cpu, matrix, with_real};
+use crate::host::{Host, HostTensor, Real, indices, is_cpu, matrix, with_real};
 use crate::ops::{simd, squared_norms};
 
 /// How many rows ahead a gather or an update asks for memory.
@@ -125,19 +125,27 @@ impl Table {
 
     /// Replaces the rows `ids`, which must be distinct, with `change` of them.
     pub fn change_rows(&mut self, ids: &[u32], change: impl FnOnce(Tensor<2>) -> Tensor<2>) {
-        if ids.is_empty() {
-            return;
-        }
-        let changed = change(self.rows(ids));
-        let ranges = self.pieces().map(|(rows, _)| rows).collect::<Vec<_>>();
-        for (piece, rows) in [&mut self.weight].into_iter().chain(&mut self.further_pieces).zip(&ranges) {
-            let stand_in = Param::initialized(piece.id, Tensor::empty([0, 0], &Device::flex()));
-            *piece = std::mem::replace(piece, stand_in).map(|values| match ranges.len() {
-                1 => put(values, ids, changed.clone()),
-                _ => change_within(values, rows, ids, |_, places| gather(changed.clone(), places)),
-            });
+        if !ids.is_empty() {
+            self.set_rows(ids, change(self.rows(ids)));
         }
     }
+
+    /// Overwrites the rows `ids`, which must be distinct.
+    pub(crate) fn set_rows(&mut self, ids: &[u32], changed: Tensor<2>) {
+        let ranges = self.pieces().map(|(rows, _)| rows).collect::<Vec<_>>();
+        for (piece, rows) in [&mut self.weight].into_iter().chain(&mut self.further_pieces).zip(&ranges) {
+            *piece =
+                std::mem::replace(piece, Param::initialized(piece.id, stand_in())).map(|values| match ranges.len() {
+                    1 => put(values, ids, changed.clone()),
+                    _ => change_within(values, rows, ids, |_, places| gather(changed.clone(), places)),
+                });
+        }
+    }
+}
+
+/// Keeps the place of a parameter whose values are taken out, so that they can be written in place.
+pub(crate) fn stand_in() -> Tensor<2> {
+    Tensor::empty([0, 0], &Device::flex())
 }
 
 /// The places of those of `ids` that are among `rows`, and those ids counted from the first of `rows`.
@@ -175,40 +183,37 @@ pub(crate) fn gather(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     if !is_cpu(&device) || table.is_autodiff() {
         return table.select(0, indices(ids, &device));
     }
-    with_real!(table, T => {
-            let table = Host::<T>::of(table);
-    let values = &*table;
-    let width = table.width();
-            let mut rows = Vec::with_capacity(ids.len() * width);
-            for (i, &id) in ids.iter().enumerate() {
-                if let Some(&ahead) = ids.get(i + PREFETCH_ROWS) {
-                    simd::prefetch(&values[ahead as usize * width..][..width]);
-                }
-                rows.extend_from_slice(&values[id as usize * width..][..width]);
-            }
-            table.sibling(rows, [ids.len(), width]).into_tensor()
-        })
+    with_real!(table, T => gather_slices::<T>(Host::of(table), ids).into_tensor())
 }
 
-/// [`put`] on a GPU. `select_assign` would give each column one thread that walks all the rows.
-pub(crate) fn scatter(table: Tensor<2>, ids: Tensor<1, Int>, rows: Tensor<2>) -> Tensor<2> {
-    table.scatter_nd(ids.unsqueeze_dim::<2>(1), rows, IndexingUpdateOp::Assign)
+fn gather_slices<T: Real>(table: Host<T>, ids: &[u32]) -> Host<T> {
+    let values = &*table;
+    let width = table.width();
+    let mut rows = Vec::with_capacity(ids.len() * width);
+    for (i, &id) in ids.iter().enumerate() {
+        if let Some(&ahead) = ids.get(i + PREFETCH_ROWS) {
+            simd::prefetch(&values[ahead as usize * width..][..width]);
+        }
+        rows.extend_from_slice(&values[id as usize * width..][..width]);
+    }
+    table.sibling(rows, [ids.len(), width])
 }
 
 /// Overwrites the distinct rows `ids`, in place.
 pub(crate) fn put(table: Tensor<2>, ids: &[u32], rows: Tensor<2>) -> Tensor<2> {
     let device = table.device();
     if !is_cpu(&device) {
-        return scatter(table, indices(ids, &device), rows);
+        // `select_assign` would give each column one thread that walks all the rows.
+        return table.scatter_nd(indices(ids, &device).unsqueeze_dim::<2>(1), rows, IndexingUpdateOp::Assign);
     }
-    with_real!(table, T => {
-    let mut table = Host::<T>::of(table);
-    let rows = Host::<T>::of(rows);
+    with_real!(table, T => put_slices::<T>(Host::of(table), ids, Host::of(rows)).into_tensor())
+}
+
+fn put_slices<T: Real>(mut table: Host<T>, ids: &[u32], rows: Host<T>) -> Host<T> {
     let values = &mut *table;
     let width = rows.width();
-            for (&id, row) in ids.iter().zip(rows.rows()) {
-                values[id as usize * width..][..width].copy_from_slice(row);
-            }
-            table.into_tensor()
-        })
+    for (&id, row) in ids.iter().zip(rows.rows()) {
+        values[id as usize * width..][..width].copy_from_slice(row);
+    }
+    table
 }

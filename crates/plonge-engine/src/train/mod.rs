@@ -251,7 +251,7 @@ impl Stage<'_> {
         let count = if self.compute.is_gpu() { 1 } else { self.training.shards.min(task.examples(batch)) };
         let shards: Vec<_> = match count {
             0 | 1 => vec![of_shard(Shard::WHOLE)],
-            _ => (0..count).into_par_iter().map(|index| of_shard(Shard { index, count })).collect(),
+            _ => (0..count).into_par_iter().with_max_len(1).map(|index| of_shard(Shard { index, count })).collect(),
         };
         let mut losses = Vec::new();
         let mut all = Gradients::default();

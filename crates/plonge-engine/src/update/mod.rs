@@ -3,28 +3,32 @@
 //! For SGD and Adagrad this equals a step on the whole table. Adam is the lazy kind: the moments of
 //! a row decay only in the steps that use it.
 
+#[cfg(feature = "wgpu")]
+mod on_gpu;
 mod repeats;
 mod rule;
 
+use std::ops::Range;
+
 use burn::module::{Module, ParamId};
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Tensor};
 use rayon::prelude::*;
 pub(crate) use repeats::sum_repeats;
-use repeats::{Occurrence, Repeats};
+use repeats::{ALL_ROWS, Occurrence, Repeats, even_ranges, sum_within};
 pub use rule::Method;
 use rule::Step;
 
-use crate::block::Block;
-use crate::host::{Host, HostTensor, Real, indices, is_cpu, matrix, with_real};
+use crate::block::{Block, occurrences};
+use crate::host::{Host, HostTensor, Real, is_cpu, matrix, with_real};
 use crate::ops::simd;
-use crate::table::{PREFETCH_ROWS, gather, put, scatter};
+use crate::table::{PREFETCH_ROWS, Table, gather, put};
 use crate::tape::Gradients;
 use crate::vectorised;
 use crate::weights::{self, Piece};
 
 /// A smaller update is not worth waking another thread.
 const NUMBERS_PER_THREAD: usize = 1 << 14;
-const ROWS_PER_SHARD: usize = 200;
+const OCCURRENCES_PER_SHARD: usize = 400;
 
 pub struct Optimiser {
     step: Step,
@@ -66,23 +70,12 @@ impl Optimiser {
     }
 
     pub fn apply<M: Module>(&mut self, model: M, gradients: &Gradients) -> M {
-        let mut states = self.states.iter_mut();
-        weights::map(model, |_, _, table| {
-            let state = states.next().expect("the optimiser was made for this model");
-            let Piece { rows, height, .. } = &state.piece;
-            let mut blocks = gradients.blocks(state.piece.table);
-            let parts: Vec<Block>;
-            if rows.len() < *height {
-                let own = |block: &&Block| block.part(|row| rows.contains(&row).then(|| row - rows.start));
-                parts = blocks.iter().filter_map(own).collect();
-                blocks = parts.iter().collect();
-            }
-            if blocks.is_empty() {
-                table
-            } else if is_cpu(&table.device()) && table.dtype() == burn::tensor::DType::F32 {
-                update_slices(&self.step, table, &mut state.slots, &blocks)
+        weights::map_all(model, |tables| {
+            let update = |(state, table): (&mut State, _)| state.update(&self.step, table, gradients);
+            if tables.iter().all(|table| is_cpu(&table.device())) {
+                self.states.par_iter_mut().zip(tables).map(update).collect()
             } else {
-                update_tensors(&self.step, table, &mut state.slots, &blocks)
+                self.states.iter_mut().zip(tables).map(update).collect()
             }
         })
     }
@@ -96,18 +89,45 @@ impl Optimiser {
     }
 }
 
-/// `step` of some rows and their gradients, for a step that treats each row alone. A CPU takes it in `shards` parts.
-pub fn in_shards(
-    rows: Tensor<2>,
-    gradients: Tensor<2>,
-    shards: usize,
-    step: impl Fn((Tensor<2>, Tensor<2>)) -> Tensor<2> + Sync + Send,
-) -> Tensor<2> {
-    let count = shards.min(rows.dims()[0] / ROWS_PER_SHARD);
-    if count < 2 || !is_cpu(&rows.device()) {
-        return step((rows, gradients));
+impl State {
+    fn update(&mut self, step: &Step, table: Tensor<2>, gradients: &Gradients) -> Tensor<2> {
+        let Piece { rows, height, .. } = &self.piece;
+        let mut blocks = gradients.blocks(self.piece.table);
+        let parts: Vec<Block>;
+        if rows.len() < *height {
+            let own = |block: &&Block| block.part(|row| rows.contains(&row).then(|| row - rows.start));
+            parts = blocks.iter().filter_map(own).collect();
+            blocks = parts.iter().collect();
+        }
+        match table.dtype() {
+            _ if blocks.is_empty() => table,
+            #[cfg(feature = "wgpu")]
+            _ if crate::gpu::suits(&table) => on_gpu::update(step, table, &mut self.slots, &blocks),
+            DType::F32 => update_slices(step, table, &mut self.slots, &blocks),
+            _ => update_tensors(step, table, &mut self.slots, &blocks),
+        }
     }
-    Tensor::cat(rows.chunk(count, 0).into_par_iter().zip(gradients.chunk(count, 0)).map(step).collect(), 0)
+}
+
+/// Replaces the rows that have a gradient with `step` of them and their gradients. It must treat each row alone, since
+/// a CPU takes it in up to `shards` parts.
+pub fn step_rows(
+    table: &mut Table,
+    gradients: &Gradients,
+    shards: usize,
+    step: impl Fn(Tensor<2>, Tensor<2>) -> Tensor<2> + Sync,
+) {
+    let blocks = gradients.blocks(table.id());
+    let parts = shards.min(occurrences(&blocks) / OCCURRENCES_PER_SHARD);
+    let stepped = |(ids, gradient): (Vec<u32>, _)| (!ids.is_empty()).then(|| (step(table.rows(&ids), gradient), ids));
+    let changes: Vec<_> = if parts > 1 && table.is_on_cpu() {
+        even_ranges(&blocks, parts).par_iter().filter_map(|rows| stepped(sum_within(&blocks, rows))).collect()
+    } else {
+        sum_repeats(&blocks).and_then(stepped).into_iter().collect()
+    };
+    for (rows, ids) in changes {
+        table.set_rows(&ids, rows);
+    }
 }
 
 /// Written rather than left to the allocator, so that the steps do not pay for page faults.
@@ -120,25 +140,13 @@ fn zeros<T: Real>(like: &Tensor<2>) -> Tensor<2> {
 }
 
 fn update_tensors(step: &Step, table: Tensor<2>, slots: &mut [Tensor<2>], blocks: &[&Block]) -> Tensor<2> {
-    // A dense layer has all its rows in order, and needs no ids.
-    if blocks.iter().all(|block| block.ids.iter().copied().eq(0..table.dims()[0] as u32)) {
-        let gradient = blocks[1..].iter().fold(blocks[0].values.clone(), |sum, block| sum + block.values.clone());
-        return table - step.on_tensors(gradient, slots);
-    }
-    let Some((ids, gradient)) = sum_repeats(blocks) else { return table };
-    let sent = (!is_cpu(&table.device())).then(|| indices(&ids, &table.device()));
-    let read =
-        |from: &Tensor<2>| sent.clone().map_or_else(|| gather(from.clone(), &ids), |ids| from.clone().select(0, ids));
-    let write = |into, rows| match sent.clone() {
-        Some(ids) => scatter(into, ids, rows),
-        None => put(into, &ids, rows),
-    };
-    let mut state: Vec<_> = slots.iter().map(read).collect();
-    let rows = read(&table) - step.on_tensors(gradient, &mut state);
+    let (ids, gradient) = sum_within(blocks, &ALL_ROWS);
+    let mut state: Vec<_> = slots.iter().map(|slot| gather(slot.clone(), &ids)).collect();
+    let rows = gather(table.clone(), &ids) - step.on_tensors(gradient, &mut state);
     for (slot, rows) in slots.iter_mut().zip(state) {
-        slot.inplace(|slot| write(slot, rows));
+        slot.inplace(|slot| put(slot, &ids, rows));
     }
-    write(table, rows)
+    put(table, &ids, rows)
 }
 
 /// Threads take disjoint ranges of rows, so their number cannot change a sum.
@@ -146,19 +154,18 @@ fn update_slices(step: &Step, table: Tensor<2>, slots: &mut Vec<Tensor<2>>, bloc
     let mut tables: Vec<Host> = std::iter::once(table).chain(slots.drain(..)).map(Host::of).collect();
     let width = tables[0].width();
     let gradients: Vec<Host> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
-    let repeats = Repeats::new(blocks, &gradients);
 
-    let parts = (repeats.len() * width / NUMBERS_PER_THREAD).clamp(1, 2 * rayon::current_num_threads());
+    let parts = (occurrences(blocks) * width / NUMBERS_PER_THREAD).clamp(1, 2 * rayon::current_num_threads());
     let mut rests: Vec<&mut [f32]> = tables.iter_mut().map(|table| &mut **table).collect();
     let mut jobs = Vec::with_capacity(parts);
-    for part in repeats.parts(parts).into_iter().rev() {
-        let start = part[0].row() * width;
-        jobs.push((
-            part,
-            rests.iter_mut().map(|rest| rest.split_off_mut(start..).expect("the row is in the table")).collect(),
-        ));
+    for rows in even_ranges(blocks, parts).into_iter().rev() {
+        let start = rows.start as usize * width;
+        let own = rests.iter_mut().map(|rest| rest.split_off_mut(start..).expect("the row is in the table")).collect();
+        jobs.push((rows, own));
     }
-    jobs.into_par_iter().for_each(|(part, tables)| update_part(step, &repeats, part, tables, width));
+    jobs.into_par_iter()
+        .with_max_len(1)
+        .for_each(|(rows, tables)| update_part(step, &Repeats::new(blocks, &gradients, &rows), rows, tables, width));
 
     let mut tables = tables.into_iter().map(Host::into_tensor);
     let table = tables.next().expect("the table comes first");
@@ -166,19 +173,13 @@ fn update_slices(step: &Step, table: Tensor<2>, slots: &mut Vec<Tensor<2>>, bloc
     table
 }
 
-/// `tables` are the weights and then the slots, each starting at the part's first row.
-fn update_part(
-    step: &Step,
-    repeats: &Repeats<'_, f32>,
-    part: &[Occurrence],
-    mut tables: Vec<&mut [f32]>,
-    width: usize,
-) {
+/// `tables` are the weights and then the slots, each starting at the first of `rows`.
+fn update_part(step: &Step, repeats: &Repeats<'_, f32>, rows: Range<u32>, mut tables: Vec<&mut [f32]>, width: usize) {
     let place = |occurrence: Occurrence| {
-        let start = (occurrence.row() - part[0].row()) * width;
+        let start = (occurrence.row() - rows.start as usize) * width;
         start..start + width
     };
-    let runs: Vec<&[Occurrence]> = Occurrence::runs(part).collect();
+    let runs: Vec<&[Occurrence]> = repeats.runs().collect();
     let mut sum = vec![0.0; width];
     vectorised!(for (i, run) in runs.iter().enumerate() {
         if let Some(ahead) = runs.get(i + PREFETCH_ROWS) {

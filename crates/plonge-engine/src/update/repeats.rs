@@ -1,13 +1,16 @@
-//! Summing the gradients of rows that a step used more than once.
+//! Summing, on a CPU, the gradients of rows that a step used more than once.
+
+use std::ops::Range;
 
 use burn::tensor::Tensor;
 
-use crate::block::Block;
-use crate::host::{Host, HostTensor, Real, is_cpu, with_real};
-use crate::table::gather;
+use crate::block::{Block, occurrences};
+use crate::host::{Host, HostTensor, Real, with_real};
 
-/// How many rows one round of [`sum_by_gathers`] adds together.
-const FAN_IN: usize = 8;
+pub(super) const ALL_ROWS: Range<u32> = 0..u32::MAX;
+
+/// The ids that [`even_ranges`] looks at for each range.
+const SAMPLES_PER_RANGE: usize = 24;
 
 /// A table's row in the high half, and which gradient is meant in the low half. Sorting these
 /// groups a row's gradients and keeps their order.
@@ -15,57 +18,42 @@ const FAN_IN: usize = 8;
 pub(super) struct Occurrence(u64);
 
 impl Occurrence {
-    fn sorted(blocks: &[&Block]) -> Vec<Self> {
-        let ids = blocks.iter().flat_map(|block| &block.ids);
-        let mut all: Vec<Self> =
-            ids.enumerate().map(|(index, &row)| Self((u64::from(row) << 32) | index as u64)).collect();
-        all.sort_unstable();
-        all
-    }
-
     pub fn row(self) -> usize {
         (self.0 >> 32) as usize
     }
-
-    fn index(self) -> u32 {
-        self.0 as u32
-    }
-
-    pub fn runs(sorted: &[Self]) -> impl Iterator<Item = &[Self]> {
-        sorted.chunk_by(|a, b| a.row() == b.row())
-    }
 }
 
+/// The gradients of a range of rows.
 pub(super) struct Repeats<'a, T> {
     sorted: Vec<Occurrence>,
     gradients: Vec<&'a [T]>,
 }
 
 impl<'a, T: Real> Repeats<'a, T> {
-    pub fn new(blocks: &[&Block], gradients: &'a [Host<T>]) -> Self {
-        Self { sorted: Occurrence::sorted(blocks), gradients: gradients.iter().flat_map(Host::rows).collect() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.sorted.len()
-    }
-
-    /// At most `count` similar parts that share no row.
-    pub fn parts(&self, count: usize) -> Vec<&[Occurrence]> {
-        let mut rest = &self.sorted[..];
-        let mut parts = Vec::new();
-        while !rest.is_empty() {
-            let last_row = rest[self.len().div_ceil(count).min(rest.len()) - 1].row();
-            let (part, after) = rest.split_at(rest.partition_point(|occurrence| occurrence.row() <= last_row));
-            parts.push(part);
-            rest = after;
+    /// `values` are those of the `blocks`.
+    pub fn new(blocks: &[&Block], values: &'a [Host<T>], rows: &Range<u32>) -> Self {
+        let mut sorted = Vec::new();
+        let mut gradients = Vec::new();
+        for (block, values) in blocks.iter().zip(values) {
+            let width = values.width();
+            let values = &**values;
+            for (place, &row) in block.ids.iter().enumerate().filter(|(_, row)| rows.contains(row)) {
+                sorted.push(Occurrence((u64::from(row) << 32) | gradients.len() as u64));
+                gradients.push(&values[place * width..][..width]);
+            }
         }
-        parts
+        sorted.sort_unstable();
+        Self { sorted, gradients }
+    }
+
+    /// The occurrences of each row.
+    pub fn runs(&self) -> impl Iterator<Item = &[Occurrence]> {
+        self.sorted.chunk_by(|a, b| a.row() == b.row())
     }
 
     #[inline(always)]
     pub fn gradient(&self, occurrence: Occurrence) -> &'a [T] {
-        self.gradients[occurrence.index() as usize]
+        self.gradients[occurrence.0 as u32 as usize]
     }
 
     /// The whole gradient of one row, kept in `scratch` if it takes any adding.
@@ -84,54 +72,43 @@ impl<'a, T: Real> Repeats<'a, T> {
     }
 }
 
-/// The distinct rows of `blocks`, ascending, and the sum of each one's values.
-pub(crate) fn sum_repeats(blocks: &[&Block]) -> Option<(Vec<u32>, Tensor<2>)> {
-    let first = &blocks.first()?.values;
-    if !is_cpu(&first.device()) {
-        return Some(sum_by_gathers(blocks));
-    }
-    with_real!(first, T => {
-            let gradients: Vec<Host<T>> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
-    let repeats = Repeats::new(blocks, &gradients);
-    let width = gradients[0].width();
-    let mut ids = Vec::new();
-    let mut sums = Vec::with_capacity(repeats.len() * width);
-    let mut scratch = vec![0.0; width];
-            for run in Occurrence::runs(&repeats.sorted) {
-                ids.push(run[0].row() as u32);
-                sums.extend_from_slice(repeats.sum(run, &mut scratch));
-            }
-            let sums = gradients[0].sibling(sums, [ids.len(), width]).into_tensor();
-            Some((ids, sums))
-        })
+/// All rows in at most `count` ascending ranges, which hold similar shares of the blocks' ids. They come from a sample,
+/// so that each thread can sort its own range.
+pub(super) fn even_ranges(blocks: &[&Block], count: usize) -> Vec<Range<u32>> {
+    let stride = (occurrences(blocks) / (count * SAMPLES_PER_RANGE)).max(1);
+    let mut sample: Vec<u32> = blocks.iter().flat_map(|block| block.ids.iter().step_by(stride)).copied().collect();
+    sample.sort_unstable();
+    let inner = (1..count).filter_map(|range| sample.get(range * sample.len() / count).copied());
+    let mut cuts: Vec<u32> = [ALL_ROWS.start].into_iter().chain(inner).chain([ALL_ROWS.end]).collect();
+    cuts.dedup();
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-/// A GPU has no cheap scatter that adds. So each round gathers repeated rows in groups, padded with
-/// a row of zeros, and appends the groups' sums, until every row has one value left.
-pub(super) fn sum_by_gathers(blocks: &[&Block]) -> (Vec<u32>, Tensor<2>) {
-    let sorted = Occurrence::sorted(blocks);
-    let ids = Occurrence::runs(&sorted).map(|run| run[0].row() as u32).collect();
-    let mut places: Vec<Vec<u32>> =
-        Occurrence::runs(&sorted).map(|run| run.iter().map(|occurrence| occurrence.index()).collect()).collect();
-    let first = &blocks[0].values;
-    let zero = sorted.len() as u32;
-    let width = first.dims()[1];
-    let zeros = Tensor::zeros([1, width], (&first.device(), first.dtype()));
-    let mut values = Tensor::cat(blocks.iter().map(|block| block.values.clone()).chain([zeros]).collect(), 0);
-    loop {
-        let mut groups = Vec::new();
-        let stored = values.dims()[0];
-        for places in places.iter_mut().filter(|places| places.len() > 1) {
-            let first_sum = stored + groups.len() / FAN_IN;
-            groups.append(places);
-            groups.resize(groups.len().next_multiple_of(FAN_IN), zero);
-            places.extend(first_sum as u32..(stored + groups.len() / FAN_IN) as u32);
-        }
-        if groups.is_empty() {
-            return (ids, gather(values, &places.concat()));
-        }
-        let sums =
-            gather(values.clone(), &groups).reshape([groups.len() / FAN_IN, FAN_IN, width]).sum_dim(1).squeeze_dim(1);
-        values = Tensor::cat(vec![values, sums], 0);
+/// The distinct rows of `blocks`, and the sum of each one's values.
+pub(crate) fn sum_repeats(blocks: &[&Block]) -> Option<(Vec<u32>, Tensor<2>)> {
+    match blocks.first()? {
+        #[cfg(feature = "wgpu")]
+        first if crate::gpu::suits(&first.values) => Some(super::on_gpu::sum_repeats(blocks)),
+        _ => Some(sum_within(blocks, &ALL_ROWS)),
     }
+}
+
+/// The distinct ones of `rows` that the `blocks` have, ascending, and the sum of each one's values.
+pub(super) fn sum_within(blocks: &[&Block], rows: &Range<u32>) -> (Vec<u32>, Tensor<2>) {
+    with_real!(blocks[0].values, T => sum_as::<T>(blocks, rows))
+}
+
+fn sum_as<T: Real>(blocks: &[&Block], rows: &Range<u32>) -> (Vec<u32>, Tensor<2>) {
+    let values: Vec<Host<T>> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
+    let repeats = Repeats::new(blocks, &values, rows);
+    let width = values[0].width();
+    let mut ids = Vec::new();
+    let mut sums = Vec::with_capacity(repeats.sorted.len() * width);
+    let mut scratch = vec![T::ZERO; width];
+    for run in repeats.runs() {
+        ids.push(run[0].row() as u32);
+        sums.extend_from_slice(repeats.sum(run, &mut scratch));
+    }
+    let sums = values[0].sibling(sums, [ids.len(), width]).into_tensor();
+    (ids, sums)
 }

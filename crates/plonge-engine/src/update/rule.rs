@@ -49,6 +49,12 @@ impl Step {
         Self { method, rate, size: (rate * correction) as f32, longest: None }
     }
 
+    #[cfg(feature = "wgpu")]
+    pub fn rule(&self) -> plonge_kernels::Rule {
+        let epsilon = if self.method == Method::Adam { ADAM_EPSILON } else { ADAGRAD_EPSILON };
+        plonge_kernels::Rule { size: self.size, longest: self.longest, epsilon, decays: [BETA_1, BETA_2] }
+    }
+
     /// Advances `state`, and returns what to subtract from the weights.
     pub fn on_tensors(&self, gradient: Tensor<2>, state: &mut [Tensor<2>]) -> Tensor<2> {
         let direction = match state {

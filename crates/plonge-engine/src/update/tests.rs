@@ -19,19 +19,23 @@ fn start() -> Vec<f64> {
 }
 
 /// The loss is half the sum of squares, so a row's gradient is the row times its number of uses.
-fn gradients(table: &Table, ids: &[u32]) -> Gradients {
+fn gradients(table: &Table, ids: &[u32], blocks: usize) -> Gradients {
     let mut tape = Tape::recording();
-    let (first, second) = ids.split_at(400);
-    let loss = (tape.rows(table, first).square().sum() + tape.rows(table, second).square().sum()) / 2.0;
+    let losses = ids.chunks(ids.len().div_ceil(blocks)).map(|ids| tape.rows(table, ids).square().sum());
+    let loss = losses.reduce(|sum, loss| sum + loss).unwrap() / 2.0;
     tape.backward(&loss)
 }
 
-fn trained<T: Real>(method: Method) -> Vec<f64> {
-    let mut table = Table::new(matrix(start().into_iter().map(T::from_f64).collect(), [ROWS, WIDTH], &Device::flex()));
+fn table<T: Real>(device: &Device) -> Table {
+    Table::new(matrix(start().into_iter().map(T::from_f64).collect(), [ROWS, WIDTH], device))
+}
+
+fn trained<T: Real>(method: Method, device: &Device) -> Vec<f64> {
+    let mut table = table::<T>(device);
     let mut optimiser = Optimiser::new(method, &table);
-    for step in 0..3 {
+    for (step, blocks) in [1, 2, 5].into_iter().enumerate() {
         optimiser.prepare(1e-3, step);
-        let gradients = gradients(&table, &ids(step));
+        let gradients = gradients(&table, &ids(step), blocks);
         table = optimiser.apply(table, &gradients);
     }
     Host::<f64>::of(table.all()).to_vec()
@@ -65,35 +69,60 @@ fn textbook(method: Method) -> Vec<f64> {
     weights
 }
 
-#[test]
-fn a_bounded_step_moves_no_row_further() {
-    let mut step = Step::new(Method::Sgd, 0.5, 0);
-    step.longest = Some(1.0);
-    let gradient = [6.0f32, 8.0, 0.6, 0.8];
-    let expected = [0.6, 0.8, 0.3, 0.4];
-    let on_tensors = Host::<f32>::of(step.on_tensors(matrix(gradient.into(), [2, 2], &Device::flex()), &mut []));
-    let mut weights = [0.0; 4];
-    [0..2, 2..4].into_iter().for_each(|row| step.on_slices(&gradient[row.clone()], &mut [&mut weights], row));
-    assert!((0..4).all(|i| (on_tensors[i] - expected[i]).abs() < 1e-6 && (weights[i] + expected[i]).abs() < 1e-6));
+fn assert_close(found: &[f64], expected: &[f64], tolerance: f64, what: impl std::fmt::Debug) {
+    let is_close = found
+        .iter()
+        .zip(expected)
+        .all(|(found, expected)| (found - expected).abs() < tolerance * (1.0 + expected.abs()));
+    assert!(is_close && found.len() == expected.len(), "{what:?}");
 }
 
-#[test]
-fn kernel_and_tensor_forms_follow_the_textbook() {
+fn follows_the_textbook<T: Real>(device: &Device) {
     for method in [Method::Sgd, Method::Adagrad, Method::Adam] {
-        let expected = textbook(method);
-        for found in [trained::<f32>(method), trained::<f64>(method)] {
-            let worst = found.iter().zip(&expected).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
-            assert!(worst < 1e-5, "{method:?} is off by {worst}");
-        }
+        assert_close(&trained::<T>(method, device), &textbook(method), 3e-6, method);
     }
 }
 
+fn a_bounded_step_moves_no_row_further<T: Real>(device: &Device) {
+    // The gradient is the row, with the lengths 10 and 1.
+    let table = Table::new(matrix([6.0, 8.0, 0.6, 0.8].map(T::from_f64).into(), [2, 2], device));
+    let mut optimiser = Optimiser::new(Method::Sgd, &table);
+    optimiser.prepare(0.5, 0);
+    optimiser.bound(Some(1.0));
+    let gradients = gradients(&table, &[1, 0], 1);
+    assert_close(&Host::<f64>::of(optimiser.apply(table, &gradients).all()), &[5.4, 7.2, 0.3, 0.4], 1e-6, "bounded");
+}
+
+fn each_row_is_stepped_with_its_whole_gradient<T: Real>(device: &Device) {
+    let ids = ids(0);
+    let uses = |row: usize| ids.iter().filter(|&&id| id as usize == row).count() as f64;
+    let expected: Vec<f64> = start().iter().enumerate().map(|(i, x)| x * (1.0 + uses(i / WIDTH))).collect();
+    for shards in [1, 3] {
+        let mut table = table::<T>(device);
+        let gradients = gradients(&table, &ids, 2);
+        step_rows(&mut table, &gradients, shards, |rows, gradient| rows + gradient);
+        assert_close(&Host::<f64>::of(table.all()), &expected, 3e-5, shards);
+    }
+}
+
+fn check<T: Real>(device: &Device) {
+    follows_the_textbook::<T>(device);
+    a_bounded_step_moves_no_row_further::<T>(device);
+    each_row_is_stepped_with_its_whole_gradient::<T>(device);
+}
+
 #[test]
-fn the_gpu_way_of_summing_gives_the_same_sums() {
-    let table = Table::new(matrix(start(), [ROWS, WIDTH], &Device::flex()));
-    let gradients = gradients(&table, &ids(0));
-    let (ids, sums) = repeats::sum_by_gathers(&gradients.blocks(table.id()));
-    let (expected_ids, expected) = gradients.summed(&table).unwrap();
-    assert_eq!(ids, expected_ids);
-    assert!((sums - expected).abs().max().into_scalar::<f64>() < 1e-9);
+fn as_a_kernel() {
+    check::<f32>(&Device::flex());
+}
+
+#[test]
+fn on_tensors() {
+    check::<f64>(&Device::flex());
+}
+
+#[test]
+#[ignore = "needs a graphics adapter"]
+fn on_wgpu() {
+    check::<f32>(&crate::device::test_adapter());
 }

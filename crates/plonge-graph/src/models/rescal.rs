@@ -5,8 +5,8 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use plonge_engine::host::{indices, matrix};
-use plonge_engine::ops::{Pairing, Reduction, dots, reduce_rows};
+use plonge_engine::host::matrix;
+use plonge_engine::ops::{Pairing, Reduction, Total, dots, reduce_rows, select_rows};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 
@@ -47,15 +47,12 @@ impl TripleModel for Rescal {
         let count = tiles.filled.len();
         let dim = anchors.dims()[1];
         let w = tiles.matrices.clone().reshape([count, dim, dim]);
-        let x = anchors
-            .clone()
-            .select(0, indices(&tiles.query_of_slot, &anchors.device()))
-            .reshape([count, tiles.size, dim]);
+        let x = select_rows(anchors.clone(), &tiles.query_of_slot).reshape([count, tiles.size, dim]);
         let products = match side {
             Side::Tail => x.matmul(w),
             Side::Head => w.matmul(x.transpose()).transpose(),
         };
-        products.reshape([count * tiles.size, dim]).select(0, indices(&tiles.slot_of_query, &anchors.device()))
+        select_rows(products.reshape([count * tiles.size, dim]), &tiles.slot_of_query)
     }
 
     fn score(&self, queries: Tensor<2>, _: &Tiles, candidates: &Tensor<2>, pairing: Pairing) -> Tensor<2> {
@@ -109,9 +106,9 @@ impl Tiles {
 
 impl Factors for Tiles {
     /// A matrix counts once for each query, as a relation's vector does in the other models.
-    fn penalty(&self, reduction: Reduction) -> Tensor<1> {
+    fn penalty(&self, reduction: Reduction) -> Total {
         let filled =
             matrix(self.filled.clone(), [self.filled.len(), 1], &self.matrices.device()).cast(self.matrices.dtype());
-        (reduce_rows(self.matrices.clone(), reduction) * filled).sum()
+        Total::of(reduce_rows(self.matrices.clone(), reduction) * filled)
     }
 }

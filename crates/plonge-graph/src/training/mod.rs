@@ -89,7 +89,7 @@ impl<M: TripleModel> Task for TripleTask<'_, M> {
             );
         }
         let losses = groups.iter().map(|group| objective::loss(model, objective, group, tape));
-        losses.reduce(|sum, loss| sum + loss).expect("a shard is never empty") / batch.len() as f64
+        (losses.reduce(|sum, loss| sum + loss).expect("a shard is never empty") * (batch.len() as f64).recip()).value()
     }
 
     fn update(&self, model: M, gradients: &Gradients, optimiser: &mut Optimiser) -> M {

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 use plonge_engine::host::matrix;
-use plonge_engine::ops::{Columns, Dropout, Pairing, Reduction, reduce_columns, reduce_rows};
+use plonge_engine::ops::{Columns, Dropout, Pairing, Reduction, Total, reduce_columns, reduce_rows};
 use plonge_engine::table::Rows;
 use plonge_engine::tape::Tape;
 
@@ -17,7 +17,7 @@ struct Negatives<'a> {
 }
 
 /// The loss and the penalty, summed over the group's examples.
-pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Group<'_>, tape: &mut Tape) -> Tensor<1> {
+pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Group<'_>, tape: &mut Tape) -> Total {
     let anchors = model.entities((&group.anchors).into(), tape);
     let relations = model.relations(&group.relations, tape);
     let answers = model.entities((&group.answers).into(), tape);
@@ -62,7 +62,7 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     }
     let of_factors = |reduction| anchors.penalty(reduction) + relations.penalty(reduction) + answers.penalty(reduction);
     let penalty = match objective.regulariser {
-        Regulariser::None => return losses.sum(),
+        Regulariser::None => return Total::of(losses),
         Regulariser::L2 => of_factors(Reduction::Squares),
         Regulariser::N3 => of_factors(M::CUBES),
         Regulariser::Dura => {
@@ -72,7 +72,7 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
                 + mapped.penalty(Reduction::Squares)
         }
     };
-    losses.sum() + penalty * objective.regulariser_weight
+    Total::of(losses) + penalty * objective.regulariser_weight
 }
 
 fn score_wrong_relations<M: TripleModel>(model: &M, group: &Group<'_>, tape: &mut Tape) -> Tensor<2> {

@@ -38,7 +38,7 @@ pub(super) fn loss<M: TripleModel>(
     let mut rest = squared_scores(model, tape) + facts as f64;
     if objective.regulariser == Regulariser::L2 {
         let [entities, relations] = model.vectors().map(|table| tape.rows(table, Rows::All));
-        rest = rest + [entities, relations].penalty(Reduction::Squares) * objective.regulariser_weight;
+        rest = rest + [entities, relations].penalty(Reduction::Squares).value() * objective.regulariser_weight;
     }
     fit + rest / (2 * facts) as f64
 }

@@ -8,7 +8,7 @@ use burn::tensor::Tensor;
 use plonge_engine::ops::{Pairing, acosh_1p, scaled, squared_distances, squared_norms};
 use plonge_engine::table::Table;
 use plonge_engine::tape::{Gradients, Tape};
-use plonge_engine::update::{Optimiser, in_shards};
+use plonge_engine::update::{Optimiser, step_rows};
 
 use crate::config::{Ball, Config, Retraction};
 use crate::model::NodeModel;
@@ -47,9 +47,10 @@ impl NodeModel for Poincare {
     }
 
     fn step(mut self, gradients: &Gradients, optimiser: &mut Optimiser, config: &Config) -> Self {
-        if let (Some((rows, gradient)), Some(ball)) = (gradients.summed(&self.points), &config.ball) {
-            let step = |(x, gradient)| project(descend(x, gradient, optimiser.rate(), ball), ball.boundary);
-            self.points.change_rows(&rows, |x| in_shards(x, gradient, config.training.shards, step));
+        if let Some(ball) = &config.ball {
+            let rate = optimiser.rate();
+            let step = |x, gradient| project(descend(x, gradient, rate, ball), ball.boundary);
+            step_rows(&mut self.points, gradients, config.training.shards, step);
         }
         self
     }

@@ -12,8 +12,8 @@ use burn::tensor::{DType, Tensor};
 use plonge_data::Lists;
 use plonge_data::hierarchy::Hierarchy;
 use plonge_engine::Result;
-use plonge_engine::host::{indices, matrix};
-use plonge_engine::ops::{Pairing, Reduction, reduce_rows};
+use plonge_engine::host::matrix;
+use plonge_engine::ops::{Pairing, Reduction, Total, reduce_rows, select_rows};
 use plonge_engine::tape::{Gradients, Tape};
 use plonge_engine::train::{Shard, Task};
 use plonge_engine::update::Optimiser;
@@ -80,22 +80,24 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
             group.excluded.iter().for_each(|&place| offsets[place] = EXCLUDED);
             matrix(offsets, [rows, columns], &device)
         };
-        let for_each_pair = |of_nodes: Tensor<2>| of_nodes.select(0, indices(&group.pair_rows, &device));
+        let for_each_pair = |of_nodes: Tensor<2>| select_rows(of_nodes, &group.pair_rows);
         match loss {
             // -ln(e^-d / (e^-d + weight Σ e^-d'))
             Loss::Softmax => {
                 let log_weights = offsets(group.log_weights.iter().map(|own| (own + weight.ln()) as f32).collect());
                 let of_negatives = for_each_pair(reduce_rows(log_weights - unlinked, Reduction::LogSumExp));
                 let losses = reduce_rows(of_negatives + linked, Reduction::Softplus);
-                (losses.clone() * (losses * focus + 1.0)).sum()
+                Total::of(losses.clone() * (losses * focus + 1.0)).value()
             }
             // The cross-entropy of 1 / (1 + e^((d - r)/t)).
             Loss::FermiDirac => {
                 let of_unlinked =
                     reduce_rows((offsets(vec![radius as f32; columns]) - unlinked) / temperature, Reduction::Softplus);
-                (reduce_rows((linked - radius) / temperature, Reduction::Softplus)
-                    + for_each_pair(of_unlinked) * weight)
-                    .sum()
+                Total::of(
+                    reduce_rows((linked - radius) / temperature, Reduction::Softplus)
+                        + for_each_pair(of_unlinked) * weight,
+                )
+                .value()
             }
         }
     }

@@ -5,8 +5,7 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use plonge_engine::host::indices;
-use plonge_engine::ops::{Attention, Dropout, gelu, linear, normalise};
+use plonge_engine::ops::{Attention, Dropout, gelu, linear, normalise, select_rows};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 
@@ -61,7 +60,7 @@ impl Layer {
         if let Some(place) = read {
             let length = x.dims()[0] / attention.sequences;
             let rows: Vec<u32> = (0..attention.sequences).map(|sequence| (sequence * length + place) as u32).collect();
-            x = x.clone().select(0, indices(&rows, &x.device()));
+            x = select_rows(x, &rows);
             asking = normalise(x.clone());
         }
         let mixed =

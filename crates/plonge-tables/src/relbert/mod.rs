@@ -16,7 +16,7 @@ use plonge_engine::device::check_memory;
 use plonge_engine::host::{Host, HostTensor, matrix};
 use plonge_engine::ops::Dropout;
 use plonge_engine::run::Run;
-use plonge_engine::table::{Init, Table, unit_length};
+use plonge_engine::table::{Init, Rows, Table, unit_length};
 use plonge_engine::tape::Tape;
 use plonge_engine::train::{Outcome, Stage, Trainer, Training};
 use plonge_engine::{Lazy, Result, rank, weights};
@@ -53,10 +53,10 @@ fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stag
     recipe.training.epochs = layout.config.word2vec_epochs;
     recipe.training.checkpoint_seconds = config.training.checkpoint_seconds;
     recipe.context.window = config.context.window;
-    let learned = recipe.train(&sentences, &Stage { training: &recipe.training, ..*stage })?.0.input.all();
+    let learned = recipe.train(&sentences, &Stage { training: &recipe.training, ..*stage })?.0.input.rows(Rows::All);
     // Values with the same neighbours come out alike, and the random part keeps them apart.
     let learned = unit_length(learned.clone() - learned.mean_dim(0)) * (SCALE * (config.dim as f64).sqrt());
-    Ok(Table::new((learned + random.all()) * 0.5f64.sqrt()))
+    Ok(Table::new((learned + random.rows(Rows::All)) * 0.5f64.sqrt()))
 }
 
 /// Leaves the weights in the run folder.

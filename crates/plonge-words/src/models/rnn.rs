@@ -10,7 +10,7 @@ use plonge_data::Seed;
 use plonge_data::words::BREAK;
 use plonge_engine::Result;
 use plonge_engine::host::matrix;
-use plonge_engine::ops::{Columns, Pairing, Reduction, dots, reduce_columns, reduce_rows, row_dots, tanh};
+use plonge_engine::ops::{Columns, Pairing, Reduction, Total, dots, reduce_columns, reduce_rows, row_dots, tanh};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 use plonge_engine::train::{Negatives, Outcome, Shard, Stage};
@@ -106,6 +106,6 @@ impl Prediction for NextWords<'_> {
             + matrix(log_chances(&next), counted.dims(), &states.device());
         let others = dots(states, tape.rows(&model.output, &drawn.ids[..]), Pairing::Shared);
         let others = reduce_columns(others, Reduction::LogSumExp, &drawn, &next);
-        (reduce_rows(others - own, Reduction::Softplus) * counted).sum()
+        Total::of(reduce_rows(others - own, Reduction::Softplus) * counted).value()
     }
 }

@@ -102,8 +102,7 @@ impl Recipe {
         Requirements {
             total_bytes: (4.0 * (tables + 8.0 * batch * dim + 4.0 * scores)) as u64,
             largest_tensor_bytes: (4.0 * (gathered * dim).max(scores * scored_rows)) as u64,
-            operations_per_step: 6.0 * scores * dim,
-            wants_f64: false,
+            work: None,
             to_lower: Some("dim, training.batch_size or sampling.negatives"),
         }
     }
@@ -233,7 +232,7 @@ impl Prediction for Neighbours<'_> {
         let (pattern, weights) = self.pairs(&windows, distinct.rows(), negatives, batch.pieces[0].len(), &mut random);
         let outputs = tape.rows(&model.output, distinct.rows());
         if negatives > 0 {
-            return logistic_loss(listed_dots(queries, outputs, pattern), weights).sum();
+            return logistic_loss(listed_dots(queries, outputs, pattern), weights).reshape([1]);
         }
         // Each prediction costs ln Σ e^score over all tokens, less the score of the true one.
         let mut predictions = vec![0f32; queries.dims()[0]];

@@ -9,7 +9,7 @@ use plonge_data::tables::{BLANK, ColumnId};
 use plonge_data::{Random, Seed};
 use plonge_engine::Result;
 use plonge_engine::host::{indices, matrix};
-use plonge_engine::ops::{Dropout, Pairing, Reduction, dots, logistic_loss, reduce_rows};
+use plonge_engine::ops::{Dropout, Pairing, Reduction, Total, dots, logistic_loss, reduce_rows};
 use plonge_engine::table::Rows;
 use plonge_engine::tape::{Gradients, Tape};
 use plonge_engine::train::{Shard, Task};
@@ -87,8 +87,11 @@ impl Candidates {
         let device = scores.device();
         let places: Vec<u32> = answers.iter().map(|answer| self.ids.partition_point(|id| id < answer) as u32).collect();
         let own = scores.clone().gather(1, indices(&places, &device).reshape([places.len(), 1]));
-        (reduce_rows(scores + matrix(self.offsets.clone(), [1, self.ids.len()], &device), Reduction::LogSumExp) - own)
-            .sum()
+        Total::of(
+            reduce_rows(scores + matrix(self.offsets.clone(), [1, self.ids.len()], &device), Reduction::LogSumExp)
+                - own,
+        )
+        .value()
     }
 }
 
@@ -158,7 +161,7 @@ impl RelBertTask<'_> {
                     &world.around(&self.layout.own[*table], pair[i]),
                     slots,
                     i == 1,
-                    Some(column).filter(|_| i == side),
+                    (i == side).then_some(column),
                 );
             }
         }
@@ -193,7 +196,7 @@ impl RelBertTask<'_> {
             pairs.extend((0..negatives).map(|_| [child, (parent + random.random_range(1..parents)) % parents]));
         }
         weights.resize(pairs.len(), -1.0);
-        Some(logistic_loss(scorer.next_row(link, &pairs, tape), weights).sum())
+        Some(logistic_loss(scorer.next_row(link, &pairs, tape), weights).reshape([1]))
     }
 
     /// Whole groups take turns among the folds, which are dealt anew after each round.

@@ -1,0 +1,188 @@
+//! The operations on a GPU, each as a few kernels that Burn chains with the rest.
+
+use burn::tensor::Tensor;
+use plonge_kernels::{
+    Addends, CubeTensor, Formula, Function, Groups, Pairs, Plan, Reduction, SentPlan, Side, Term, column_sums,
+    complex_gradients, of_all_pairs, of_pairs, row_pair_gradients, total_gradients,
+};
+
+use super::pattern::{Pairing, Pattern};
+use crate::gpu::{differentiable, raw, send, tensor};
+use crate::host::indices;
+
+fn transposed(matrix: &CubeTensor) -> CubeTensor {
+    raw(tensor(matrix.clone()).transpose())
+}
+
+fn height(matrix: &CubeTensor) -> usize {
+    matrix.meta.shape()[0]
+}
+
+fn plain(formula: Formula) -> Reduction {
+    Reduction { formula, bias: None, mask: None, neutral: f32::MIN }
+}
+
+/// The term, summed over the columns of each query and each of its candidates.
+pub fn pair_terms(inputs: [Tensor<2>; 2], pairing: Pairing, term: Term) -> Tensor<2> {
+    let [queries, candidates] = inputs.each_ref().map(|input| input.dims()[0]);
+    if pairing == Pairing::Own {
+        return within_groups(inputs, Groups { owners: 1, items: candidates / queries }, term);
+    }
+    differentiable(inputs, |[a, b]| {
+        (of_all_pairs(&a, &b, term), move |gradient: CubeTensor| match term {
+            Term::Product => [(&gradient, &b), (&transposed(&gradient), &a)]
+                .map(|(weights, others)| of_all_pairs(weights, &transposed(others), term)),
+            _ => pair_gradients(Groups { owners: queries, items: candidates }, [&a, &b], &gradient, term),
+        })
+    })
+}
+
+/// Like [`pair_terms`], with a row for each owner and a column for each item of its group.
+pub fn within_groups(inputs: [Tensor<2>; 2], groups: Groups, term: Term) -> Tensor<2> {
+    differentiable(inputs, |[a, b]| {
+        (of_pairs(&a, &b, Pairs::Grouped(groups), term), move |gradient| {
+            pair_gradients(groups, [&a, &b], &gradient, term)
+        })
+    })
+}
+
+fn pair_gradients(groups: Groups, [a, b]: [&CubeTensor; 2], gradient: &CubeTensor, term: Term) -> [CubeTensor; 2] {
+    if groups.owners == 1 && groups.items == 1 {
+        return row_pair_gradients(a, b, gradient, term);
+    }
+    [groups.sum(Side::Owners, Some((a, term)), b, gradient), groups.sum(Side::Items, Some((b, term)), a, gradient)]
+}
+
+/// For each owner, the sum of the items of its group, each times the weight of their pair.
+pub fn group_sums(weights: Tensor<2>, items: Tensor<2>, groups: Groups) -> Tensor<2> {
+    differentiable([weights, items], |[weights, items]| {
+        (groups.sum(Side::Owners, None, &items, &weights), move |gradient| {
+            let of_weights = of_pairs(&gradient, &items, Pairs::Grouped(groups), Term::Product);
+            [of_weights, groups.sum(Side::Items, None, &gradient, &weights)]
+        })
+    })
+}
+
+/// A pattern on the device, with the plans for summing on each side.
+struct SentPattern {
+    owners: CubeTensor,
+    items: CubeTensor,
+    by_owner: SentPlan,
+    by_item: SentPlan,
+    weights: CubeTensor,
+}
+
+impl SentPattern {
+    fn new(pattern: &Pattern, [owners, items]: [usize; 2], weights: &[f32], like: &CubeTensor) -> Self {
+        let owner_of_pair = pattern.owners();
+        let (a, b) = rayon::join(|| Plan::new(&owner_of_pair, owners), || Plan::new(pattern.items(), items));
+        let weights = bytemuck::cast_slice(weights);
+        let [owners, items, weights, a_pairs, a_parts, a_rows, b_pairs, b_parts, b_rows] = send(
+            like,
+            [&owner_of_pair, pattern.items(), weights, &a.pairs, &a.parts, &a.rows, &b.pairs, &b.parts, &b.rows],
+        );
+        let by_owner = SentPlan { pairs: a_pairs, parts: a_parts, rows: a_rows };
+        let by_item = SentPlan { pairs: b_pairs, parts: b_parts, rows: b_rows };
+        Self { owners, items, by_owner, by_item, weights }
+    }
+
+    fn collect(&self, items: &CubeTensor, weights: &CubeTensor) -> CubeTensor {
+        self.by_owner.sum(std::slice::from_ref(items), Some(&self.items), Some(weights))
+    }
+
+    fn spread(&self, owners: &CubeTensor, weights: &CubeTensor) -> CubeTensor {
+        self.by_item.sum(std::slice::from_ref(owners), Some(&self.owners), Some(weights))
+    }
+}
+
+pub fn listed_dots(inputs: [Tensor<2>; 2], pattern: &Pattern) -> Tensor<2> {
+    differentiable(inputs, |[a, b]| {
+        let sent = SentPattern::new(pattern, [height(&a), height(&b)], &[], &a);
+        let dots = of_pairs(&a, &b, Pairs::Listed { owners: &sent.owners, items: &sent.items }, Term::Product);
+        (dots, move |gradient| [sent.collect(&b, &gradient), sent.spread(&a, &gradient)])
+    })
+}
+
+pub fn listed_sums(items: Tensor<2>, owners: usize, pattern: &Pattern, weights: &[f32]) -> Tensor<2> {
+    differentiable([items], |[items]| {
+        let sent = SentPattern::new(pattern, [owners, height(&items)], weights, &items);
+        (sent.collect(&items, &sent.weights), move |gradient| [sent.spread(&gradient, &sent.weights)])
+    })
+}
+
+/// Burn's own gradient of this gives each column one thread that walks all the ids.
+pub fn select_rows(x: Tensor<2>, ids: &[u32]) -> Tensor<2> {
+    let plan = Plan::new(ids, x.dims()[0]);
+    let ids = indices(ids, &x.device().inner());
+    differentiable([x], |[x]| {
+        let [pairs, parts, rows] = send(&x, [&plan.pairs, &plan.parts, &plan.rows]);
+        let sent = SentPlan { pairs, parts, rows };
+        (raw(tensor(x).select(0, ids)), move |gradient| [sent.sum(&[gradient], None, None)])
+    })
+}
+
+/// `mask` has the id of each column, and the id that each row leaves out.
+pub fn reduce(
+    x: Tensor<2>,
+    formula: Formula,
+    bias: Option<&[f32]>,
+    mask: Option<[&[u32]; 2]>,
+    neutral: f32,
+) -> Tensor<2> {
+    differentiable([x], |[x]| {
+        let mut reduction = Reduction { neutral, ..plain(formula) };
+        if let Some([ids, left_out]) = mask {
+            let [sent_bias, ids, left_out] = send(&x, [bytemuck::cast_slice(bias.unwrap_or_default()), ids, left_out]);
+            reduction.bias = bias.map(|_| sent_bias);
+            reduction.mask = Some([ids, left_out]);
+        }
+        let result = reduction.forward(&x);
+        (result.clone(), move |gradient| [reduction.backward(&x, &result, &gradient)])
+    })
+}
+
+/// `[b, n]` to `[b, 1]`. Burn gives each row only one thread.
+pub fn row_sums(x: Tensor<2>) -> Tensor<2> {
+    let dims = x.dims();
+    differentiable([x], |[x]| (plain(Formula::Sum).forward(&x), move |gradient| [raw(tensor(gradient).expand(dims))]))
+}
+
+/// `[1, 1]`, from matrices with their formulas and weights.
+pub fn total<const N: usize>(terms: [(Tensor<2>, Formula, f32); N]) -> Tensor<2> {
+    differentiable(terms.each_ref().map(|(values, ..)| values.clone()), |_| {
+        let all = terms.map(|(values, formula, weight)| Addends { values: raw(values), formula, weight });
+        (plonge_kernels::total(&all), move |gradient| total_gradients(&all, &gradient))
+    })
+}
+
+/// A row or a column repeated, with a gradient in which no thread walks a whole column.
+pub fn broadcast(x: Tensor<2>, dims: [usize; 2]) -> Tensor<2> {
+    if x.dims() == dims {
+        return x;
+    }
+    let own = x.dims();
+    differentiable([x], |[x]| {
+        (raw(tensor(x).expand(dims)), move |gradient| {
+            let gradient = if own[1] < dims[1] { plain(Formula::Sum).forward(&gradient) } else { gradient };
+            [if own[0] < dims[0] { column_sums(&gradient) } else { gradient }]
+        })
+    })
+}
+
+pub fn function(x: Tensor<2>, function: Function, constants: [f32; 2]) -> Tensor<2> {
+    differentiable([x], |[x]| {
+        (function.of(constants, &x, None), move |gradient| [function.of(constants, &x, Some(&gradient))])
+    })
+}
+
+pub fn dropout(x: Tensor<2>, key: u64, bar: u32, kept: f32) -> Tensor<2> {
+    let multiply = move |x: CubeTensor| plonge_kernels::dropout(&x, key, bar, kept);
+    differentiable([x], |[x]| (multiply(x), move |gradient| [multiply(gradient)]))
+}
+
+/// `sign` multiplies the imaginary parts of the second input.
+pub fn complex_product(inputs: [Tensor<2>; 2], sign: f32) -> Tensor<2> {
+    differentiable(inputs, |[a, b]| {
+        (plonge_kernels::complex_product(&a, &b, sign), move |gradient| complex_gradients(&a, &b, sign, &gradient))
+    })
+}
