@@ -1,45 +1,66 @@
-"""The benchmark's parts that vary the device: threads, what a step sends to a GPU, and a GPU's speed."""
+"""The benchmark's parts that vary the device: threads, what a step sends to a GPU, and a GPU's results and speed."""
 
-import peers
+import itertools
+import json
+import os
+import statistics
+import subprocess
+from dataclasses import dataclass
+
+import torch_peers
 from bench import Bench, heading, peer, row
-from bench_sizes import assigned, generated
+from bench_sizes import assigned
+from peers import REALS
 
-# A model, its kind of data and that data's size, and its epochs.
-FAMILIES = [
-    ("complex", "graph", 10, 2),
-    ("rdf2vec", "graph", 2, 3),
-    ("poincare", "hierarchy", 20, 30),
-    ("skipgram", "text", 20, 3),
-    ("relbert-a", "database", 10, 2),
-]
+FB15K = "kg/fb15k-237"
+NOUNS = "hierarchy/wordnet-nouns/direct.tsv.gz"
+WIKIPEDIA = "words/wikipedia-en/corpus.txt.gz"
+SMALL_RELBERT = "relbert.layers=1 relbert.word2vec_epochs=0 relbert.pretraining_steps=0 relbert.matching_steps=0"
 
 
-def rate(bench: Bench, family: tuple[str, str, int, int], *flags: object, device: str = "cpu") -> float:
-    model, kind, size, epochs = family
-    data, settings = generated(bench.scratch, kind, size)
-    return bench.train(model, data, "--epochs", epochs, *assigned(settings), *flags, device=device).output[
-        "examples_per_second"
-    ]
+@dataclass
+class Job:
+    model: str
+    data: str
+    settings: str
+
+    def log(self, bench: Bench, device: str, *flags: object) -> tuple[dict[str, float], list[dict[str, float]]]:
+        """The run's metrics, with the seconds of the whole command, and a line for each epoch."""
+        data = self.data if self.data.startswith("sample:") else bench.data / self.data
+        trained = bench.train(self.model, data, *assigned(self.settings.split()), *flags, device=device)
+        lines = (bench.scratch / "run/log.jsonl").read_text().splitlines()
+        return trained.output | {"seconds": trained.seconds}, list(map(json.loads, lines))
+
+    def rate(self, bench: Bench, device: str, *flags: object) -> float:
+        """Examples a second in the median epoch after the first, which compiles a GPU's kernels."""
+        metrics, epochs = self.log(bench, device, *flags)
+        durations = [later["train_seconds"] - earlier["train_seconds"] for earlier, later in itertools.pairwise(epochs)]
+        return metrics["examples"] / len(epochs) / statistics.median(durations)
 
 
 def threads(bench: Bench) -> None:
-    """The best of three tries, taken in turns."""
-    heading("Model", "One thread, examples/s", "Two", "Ratio")
-    for family in FAMILIES:
-        tries = [[rate(bench, family, "--threads", count) for count in (1, 2)] for _ in range(3)]
-        one, two = map(max, zip(*tries, strict=True))
-        row(family[0], f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}")
+    """Examples a second with each family's defaults, and with batches of 16 shards."""
+    counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= len(os.sched_getaffinity(0))]
+    heading("Model", "Batch", *(f"{count} threads" for count in counts))
+    for job, wide in (
+        (Job("complex", FB15K, "training.epochs=2"), 4096),
+        (Job("skipgram", WIKIPEDIA, "training.epochs=2"), 32_768),
+        (Job("poincare", NOUNS, "training.epochs=4"), 2048),
+        (Job("relbert-a", "db/chinook", f"data.target=Track.GenreId training.epochs=3 {SMALL_RELBERT}"), 1024),
+    ):
+        for name, settings in (("default", []), (f"{wide:,}", [f"training.batch_size={wide}", "training.shards=16"])):
+            rates = (job.rate(bench, "cpu", "--threads", count, *assigned(settings)) for count in counts)
+            row(job.model, name, *(f"{rate:,.0f}" for rate in rates))
 
 
 def steps(bench: Bench) -> None:
     """Counts, which a software adapter gives too. The launches are the difference that two more epochs make."""
     heading("Model", "Launches in a step", "Uploads", "Read-backs")
-    short = ["relbert.word2vec_epochs=0", "relbert.pretraining_steps=0", "relbert.matching_steps=0", "relbert.layers=1"]
     for model, sample, settings in (
         ("complex", "world", ["data.hold_out=0"]),
         ("poincare", "animals", []),
         ("skipgram", "english", []),
-        ("relbert-a", "library", short),
+        ("relbert-a", "library", SMALL_RELBERT.split()),
     ):
         counted = []
         for epochs in (1, 3):
@@ -52,28 +73,54 @@ def steps(bench: Bench) -> None:
         row(model, f"{(more - few) / (more_steps - few_steps):.0f}", found["uploads"], found["read_backs"])
 
 
+def agreement(bench: Bench) -> None:
+    """Every trained model on wgpu and on a CPU. With one shard, both draw the same samples."""
+    relbert = "relbert.word2vec_epochs=0 relbert.pretraining_steps=20 relbert.matching_steps=20"
+    groups = [
+        ("rescal distmult complex transe transh transd", "kg/kinship", "dim=32 training.batch_size=1024"),
+        ("poincare euclidean translational", "hierarchy/wordnet-mammals/direct.tsv", "embedding.precision=f32"),
+        ("skipgram cbow rnn", "sample:english", ""),
+        ("rdf2vec", "sample:world", "walks.per_entity=10"),
+        ("table2vec embdi", "sample:library", ""),
+        ("relbert-a relbert-j", "sample:library", relbert),
+    ]
+    heading("Model", "Largest relative gap in an epoch's loss", "Whole command on wgpu, s")
+    for models, data, settings in groups:
+        for model in models.split():
+            job = Job(model, data, f"training.epochs=3 training.shards=1 {settings}")
+            (metrics, on_gpu), (_, on_cpu) = (job.log(bench, device) for device in ("wgpu", "cpu"))
+            gap = max(abs(gpu["loss"] / cpu["loss"] - 1) for gpu, cpu in zip(on_gpu, on_cpu, strict=True))
+            row(model, f"{gap:.0e}", f"{metrics['seconds']:.1f}")
+
+
 def gpu(bench: Bench) -> None:
-    """The table of docs/devices.md. Each GPU figure is of a second run, whose kernels are tuned already."""
-    accelerator = peer(peers.torch_accelerator)
+    """The table of docs/devices.md."""
     adapter = bench.train("distmult", "sample:world", "--epochs", 1, device="wgpu").output["device"]
-    if "software" in adapter:
-        print(f"\n{adapter} is no GPU, so there is nothing to time.")
+    accelerator = peer(torch_peers.accelerator)
+    if "software" in adapter or accelerator is None:
+        print(f"\nThere is nothing to time: plonge has {adapter}, and PyTorch has {accelerator or 'no GPU'}.")
         return
-    heading(f"Examples/s on {adapter}", "GPU", "CPU", f"PyTorch on {accelerator or 'no GPU'}")
-    for batch, negatives in ((1024, 1024), (8192, 8192), (4096, None)):
-        flags = [
-            "--dim",
-            peers.REALS,
-            *assigned([f"training.batch_size={batch}", f"sampling.negatives={negatives or 'all'}"]),
-        ]
-        _, on_gpu, on_cpu = (
-            bench.train("complex", bench.data / "kg/fb15k-237", *flags, "--epochs", epochs, device=device).output[
-                "examples_per_second"
-            ]
-            for device, epochs in (("wgpu", 1), ("wgpu", 10), ("cpu", 1))
+    heading(f"Examples/s on {adapter}", "plonge", "PyTorch", "Ratio")
+
+    def compare(work: str, ours: float, theirs: float) -> None:
+        row(work, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}")
+
+    for batch, negatives in ((1024, 1024), (4096, 2048), (8192, 8192), (4096, None)):
+        shape = f"dim={REALS} training.batch_size={batch} sampling.negatives={negatives or 'all'}"
+        compare(
+            f"`complex`, batch {batch:,}, {f'{negatives:,}' if negatives else 'all'} negatives",
+            Job("complex", FB15K, f"{shape} training.epochs=5").rate(bench, "wgpu"),
+            peer(torch_peers.complex_n3, 14541, 237, REALS, batch, negatives, accelerator),
         )
-        theirs = f"{peer(peers.torch_complex, 14541, 237, negatives, accelerator, batch):,.0f}" if accelerator else ""
-        row(f"complex, batch {batch}, {negatives or 'all'} negatives", f"{on_gpu:,.0f}", f"{on_cpu:,.0f}", theirs)
-    for family in FAMILIES:
-        _, on_gpu, on_cpu = (rate(bench, family, device=device) for device in ("wgpu", "wgpu", "cpu"))
-        row(f"{family[0]}, defaults", f"{on_gpu:,.0f}", f"{on_cpu:,.0f}", "")
+    compare(
+        "`skipgram`, batch 4,096",
+        Job("skipgram", WIKIPEDIA, "training.epochs=3 sampling.subsample=0").rate(bench, "wgpu"),
+        peer(torch_peers.skipgram, 30_000, 100, 4096, accelerator),
+    )
+    compare(
+        "`poincare`, batch 256",
+        Job("poincare", NOUNS, "training.epochs=3").rate(bench, "wgpu"),
+        peer(torch_peers.poincare, 82_115, 10, 256, accelerator),
+    )
+    ours = float(subprocess.check_output([bench.binary.parent / "examples/speed", "encoder", "wgpu"]))
+    compare("RelBERT's encoder", ours, peer(torch_peers.encoder, accelerator))

@@ -21,6 +21,7 @@ from pathlib import Path
 import bench_devices
 import bench_sizes
 import peers
+import torch_peers
 from bench import SHAPE, Bench, compare, heading, peer, row
 
 TRIPLE_MODELS = ["rescal", "distmult", "complex", "transe", "transh", "transd"]
@@ -33,7 +34,7 @@ def against_pytorch(bench: Bench) -> None:
     )
     for negatives in (32, 256, 1024, None):
         ours = bench.epoch("complex", negatives or "all")["examples_per_second"]
-        theirs = peer(peers.torch_complex, 14541, 237, negatives)
+        theirs = peer(torch_peers.complex_n3, 14541, 237, peers.REALS, peers.BATCH, negatives, "cpu")
         share = 6 * ours * (negatives or 14506) * peers.REALS / 1e9 / product
         row(negatives or "all entities", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}", f"{share:.0%}")
 
@@ -166,8 +167,8 @@ def rdf_scale(bench: Bench) -> None:
 
 def encoder(bench: Bench) -> None:
     heading("Encoder", "plonge, rows/s", "PyTorch, rows/s", "Ratio")
-    ours = float(subprocess.check_output([bench.binary.parent / "examples/speed", "encoder"]))
-    compare("forward and backward", ours, peer(peers.torch_encoder))
+    ours = float(subprocess.check_output([bench.binary.parent / "examples/speed", "encoder", "cpu"]))
+    compare("forward and backward", ours, peer(torch_peers.encoder, "cpu"))
 
 
 def table_scale(bench: Bench) -> None:
@@ -206,6 +207,7 @@ PARTS = {
     "growth": bench_sizes.growth,
     "threads": bench_devices.threads,
     "gpu-steps": bench_devices.steps,
+    "gpu-agreement": bench_devices.agreement,
     "gpu": bench_devices.gpu,
 }
 

@@ -6,7 +6,6 @@ benchmark.py calls them in a fresh process each, so that no peer's threads or me
 import gzip
 import logging
 import os
-import statistics
 import subprocess
 import time
 import warnings
@@ -30,51 +29,6 @@ def read_rows(path: Path) -> list[list[str]]:
     packed = path.with_name(path.name + ".gz")
     text = gzip.decompress(packed.read_bytes()).decode() if packed.exists() else path.read_text()
     return [line.split("\t") for line in text.splitlines()]
-
-
-def torch_complex(
-    entities: int, relations: int, negatives: int | None, device: str = "cpu", batch: int = BATCH
-) -> float:
-    """Queries/s of ComplEx-N3 with Adagrad, shared negatives and sparse gradients; None scores all entities."""
-    import torch
-    from torch.nn.functional import cross_entropy, embedding
-
-    torch.set_default_device(device)
-    sparse = negatives is not None
-    entity_table = (0.05 * torch.randn(entities, REALS)).requires_grad_()
-    relation_table = (0.05 * torch.randn(2 * relations, REALS)).requires_grad_()
-    adagrad = torch.optim.Adagrad([entity_table, relation_table], lr=0.1)
-    first_column = torch.zeros(batch, dtype=torch.long)
-    durations: list[float] = []
-    while sum(durations) < 6:
-        began = time.perf_counter()
-        answers = torch.randint(entities, (batch,))
-        h = embedding(torch.randint(entities, (batch,)), entity_table, sparse=sparse)
-        r = embedding(torch.randint(2 * relations, (batch,)), relation_table, sparse=sparse)
-        t = embedding(answers, entity_table, sparse=sparse)
-        (h_re, h_im), (r_re, r_im) = h.chunk(2, dim=1), r.chunk(2, dim=1)
-        queries = torch.cat((h_re * r_re - h_im * r_im, h_re * r_im + h_im * r_re), dim=1)
-        if negatives is None:
-            fit = cross_entropy(queries @ entity_table.T, answers)
-        else:
-            rivals = embedding(torch.randint(entities, (negatives,)), entity_table, sparse=True)
-            positives = (queries * t).sum(dim=1, keepdim=True)
-            fit = cross_entropy(torch.cat((positives, queries @ rivals.T), dim=1), first_column)
-        squared_moduli = [factor.square().view(batch, 2, REALS // 2).sum(dim=1) for factor in (h, r, t)]
-        cubes = sum((square * square.sqrt()).sum() for square in squared_moduli)
-        adagrad.zero_grad()
-        torch.autograd.backward(fit + 0.05 * cubes / batch)
-        adagrad.step()
-        if device != "cpu":
-            torch.accelerator.synchronize()
-        durations.append(time.perf_counter() - began)
-    return batch / statistics.median(durations[len(durations) // 2 :])
-
-
-def torch_accelerator() -> str | None:
-    import torch
-
-    return str(torch.accelerator.current_accelerator()) if torch.accelerator.is_available() else None
 
 
 def numpy_product() -> float:
@@ -226,17 +180,3 @@ def pyrdf2vec(graph: Path) -> float:
     walker = RandomWalker(4, 100, n_jobs=cores, md5_bytes=None)
     RDF2VecTransformer(embedder, walkers=[walker]).fit_transform(knowledge, sorted(subjects))
     return time.perf_counter() - began
-
-
-def torch_encoder() -> float:
-    """Rows/s, forward and backward: 2 layers, width 128, 4 heads, 12 cells, batches of 256, dropout 0.1."""
-    import torch
-
-    block = torch.nn.TransformerEncoderLayer(128, 4, 512, dropout=0.1, activation="gelu", batch_first=True)
-    encoder, cells = torch.nn.TransformerEncoder(block, 2), torch.randn(256, 12, 128)
-    durations: list[float] = []
-    while sum(durations) < 6:
-        began = time.perf_counter()
-        encoder(cells).square().mean().backward()
-        durations.append(time.perf_counter() - began)
-    return 256 / statistics.median(durations[len(durations) // 2 :])
