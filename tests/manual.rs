@@ -67,7 +67,7 @@ fn faults(name: &str, text: &str) -> Vec<String> {
         .split(|c: char| c.is_whitespace() || "`()[],;\"'".contains(c))
         .map(|word| word.trim_end_matches(['.', ':']));
     for word in words {
-        let is_path = ["configs/", "crates/", "docs/", "fuzz/", "scripts/", "tests/", ".ci/"]
+        let is_path = ["configs/", "crates/", "docs/", "fuzz/", "python/", "scripts/", "tests/", ".ci/"]
             .iter()
             .any(|top| word.starts_with(top));
         if is_path && !repository().join(word.split('#').next().unwrap()).exists() {
@@ -113,8 +113,12 @@ fn init_writes_a_config_whose_comments_are_the_defaults() {
             .map(|line| if is_default(line) { &line[2..] } else { line })
             .collect();
         folder.write("live.toml", &live);
-        let resolved =
-            |file: &str| family.resolve(&plonge::Settings::from_file(&folder.path(file)).unwrap()).unwrap().to_table();
+        let resolved = |file: &str| {
+            family
+                .resolve(&plonge::Settings::from_file(&folder.path(file)).unwrap(), plonge::Data::AtPath)
+                .unwrap()
+                .to_table()
+        };
         assert!(resolved(&file) == resolved("live.toml") && resolved(&file)["seed"] == 3.into(), "{model}");
         assert!(live.len() + 20 < folder.text(&file).len(), "{model}");
     }

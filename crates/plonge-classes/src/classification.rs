@@ -1,8 +1,7 @@
 //! Node classification: one SVM for each label against the rest.
 
-use std::path::Path;
-
 use plonge_data::graph::Labelled;
+use plonge_data::text::Source;
 use plonge_data::{Names, Seed};
 use plonge_engine::answer::Lookups;
 use plonge_engine::{Error, Result};
@@ -106,15 +105,16 @@ impl<'a> Classifier<'a> {
 
 impl Study {
     /// Each entity once, grouped by label and otherwise in a random order.
-    fn labels(&self, path: &Path) -> Result<Vec<Labelled>> {
-        let mut rows = self.graph.read_labels(&path.into(), &self.options.reading.format())?;
+    fn labels(&self, source: &Source) -> Result<Vec<Labelled>> {
+        let mut rows = self.graph.read_labels(source, &self.options.reading.format())?;
         let key = |row: &Labelled| row.entity.ok_or_else(|| row.name.clone());
         rows.sort_by_cached_key(key);
         if let Some([first, second]) =
             rows.windows(2).find(|pair| key(&pair[0]) == key(&pair[1]) && pair[0].label != pair[1].label)
         {
-            let problem = format!("{:?} has another label on line {}; give each entity one", second.name, first.line);
-            return Err(plonge_data::Error::at_line(path.display(), second.line, problem).into());
+            let problem =
+                format!("{:?} has another label on {}; give each entity one", second.name, source.place(first.line));
+            return Err(source.error_at(second.line, problem).into());
         }
         rows.dedup_by_key(|row| key(row));
         rows.shuffle(&mut Seed(self.options.seed).named("labels").random());
@@ -126,22 +126,19 @@ impl Study {
         row.entity.filter(|&entity| self.trained[entity as usize])
     }
 
-    fn examples(&self, rows: &[Labelled], path: &Path) -> Result<(Vec<Example>, Names)> {
+    fn examples(&self, rows: &[Labelled], source: &Source) -> Result<(Vec<Example>, Names)> {
         let mut labels = Names::default();
         let examples: Vec<_> =
             rows.iter().filter_map(|row| Some((self.with_features(row)?, labels.intern(&row.label)))).collect();
         if labels.len() < 2 || (examples.len() > 20 && 2 * labels.len() > examples.len()) {
             let found = format!("{} entities with a vector have {} different labels", examples.len(), labels.len());
-            return Err(Error::usage(format!(
-                "{}: {found}; give at least two labels, each on several entities",
-                path.display()
-            )));
+            return Err(Error::usage(format!("{source}: {found}; give at least two labels, each on several entities")));
         }
         Ok((examples, labels))
     }
 
     /// Fits on the labels of `train` and scores on those of `test`, or else on a fifth of `train`.
-    pub fn classify(&self, train: &Path, test: Option<&Path>) -> Result<Classification> {
+    pub fn classify(&self, train: &Source, test: Option<&Source>) -> Result<Classification> {
         let mut rows = self.labels(train)?;
         let mut turns = (1..).map(|turn: usize| turn.is_multiple_of(TEST_EVERY));
         let asked = test.map_or_else(
@@ -153,12 +150,11 @@ impl Study {
             (test, asked.iter().find(|row| row.entity.is_some_and(|entity| fitted.contains(&entity))))
         {
             let problem = format!("{:?} also has a training label; remove it from one of the files", row.name);
-            return Err(plonge_data::Error::at_line(test.display(), row.line, problem).into());
+            return Err(test.error_at(row.line, problem).into());
         }
         if asked.is_empty() {
             return Err(Error::usage(format!(
-                "{} has too few labels to hold some out; give more, or --test-labels",
-                train.display()
+                "{train} has too few labels to hold some out; give more, or --test-labels"
             )));
         }
         let (examples, labels) = self.examples(&rows, train)?;
@@ -192,7 +188,7 @@ impl Study {
     }
 
     /// Fits on all the labels of `train`, and labels the entities `names`, or else all the others.
-    pub fn label(&self, train: &Path, names: Option<&[String]>) -> Result<Labelling> {
+    pub fn label(&self, train: &Source, names: Option<&[String]>) -> Result<Labelling> {
         let (examples, labels) = self.examples(&self.labels(train)?, train)?;
         let mut is_open = self.trained.clone();
         for &(entity, _) in &examples {

@@ -1,9 +1,8 @@
 //! Classes with their instances, and the taxonomy above them.
 
-use std::path::{Path, PathBuf};
-
 use plonge_data::graph::{Graph, GraphOptions, GraphSource, Locals, Syntax, iri};
 use plonge_data::hierarchy::{Closure, Hierarchy, HierarchyOptions};
+use plonge_data::text::Source;
 use plonge_data::{FileOptions, Lists, Names, Seed};
 use plonge_engine::{Error, Result};
 use rand::seq::SliceRandom;
@@ -15,11 +14,11 @@ use crate::study::Study;
 #[derive(Clone, Debug, Default)]
 pub struct ClassSource {
     /// An entity and one of its classes on each row. Unset, the graph's own facts of `relation`.
-    pub file: Option<PathBuf>,
+    pub file: Option<Source>,
     /// Unset, `rdf:type`.
     pub relation: Option<String>,
     /// Child and parent pairs, or RDF with `rdfs:subClassOf`. Unset, the graph's own such facts.
-    pub taxonomy: Option<PathBuf>,
+    pub taxonomy: Option<Source>,
 }
 
 pub(crate) struct Classes {
@@ -60,8 +59,8 @@ impl Study {
             None => left_out += 1,
         };
         match &source.file {
-            Some(path) => graph
-                .read_labels(&path.as_path().into(), &self.options.reading.format())?
+            Some(file) => graph
+                .read_labels(file, &self.options.reading.format())?
                 .iter()
                 .for_each(|row| add(row.entity, &row.label)),
             None if stated.is_empty() => {
@@ -95,7 +94,7 @@ impl Study {
     /// None if neither `source` nor the graph has a taxonomy.
     pub(crate) fn reference(&self, source: &ClassSource, classes: &Names) -> Result<Option<Reference>> {
         let (nodes, edges) = match &source.taxonomy {
-            Some(path) => read_taxonomy(path, &self.options.reading)?,
+            Some(file) => read_taxonomy(file, &self.options.reading)?,
             None => subclasses(&self.graph),
         };
         let prefixes = &self.graph.summary.prefixes;
@@ -110,12 +109,10 @@ impl Study {
         let problem = match (Closure::of(&edges), &source.taxonomy) {
             (Ok(closure), _) if nodes.iter().any(Option::is_some) => return Ok(Some(Reference { closure, nodes })),
             (_, None) => return Ok(None),
-            (Ok(_), Some(path)) => format!(
-                "{} names none of the classes, such as {:?}",
-                path.display(),
-                classes.iter().next().unwrap_or_default()
-            ),
-            (Err(_), Some(path)) => format!("{} has a cycle of subclasses; remove it", path.display()),
+            (Ok(_), Some(file)) => {
+                format!("{file} names none of the classes, such as {:?}", classes.iter().next().unwrap_or_default())
+            }
+            (Err(_), Some(file)) => format!("{file} has a cycle of subclasses; remove it"),
         };
         Err(Error::usage(problem))
     }
@@ -129,17 +126,14 @@ fn subclasses(graph: &Graph) -> (Names, Lists) {
     (names, edges)
 }
 
-fn read_taxonomy(path: &Path, reading: &FileOptions) -> Result<(Names, Lists)> {
+fn read_taxonomy(source: &Source, reading: &FileOptions) -> Result<(Names, Lists)> {
     let format = reading.format();
-    if reading.syntax.map_or_else(|| Syntax::of(&path.into(), format.encoding.as_deref()), Ok)? != Syntax::Rows {
+    if reading.syntax.map_or_else(|| Syntax::of(source, format.encoding.as_deref()), Ok)? != Syntax::Rows {
         let options = GraphOptions { format, syntax: reading.syntax, hold_out: Some(0.0), ..GraphOptions::default() };
-        return Ok(subclasses(&GraphSource::at(path)?.read(&options, Seed(0))?));
+        return Ok(subclasses(&GraphSource::from(source.clone()).read(&options, Seed(0))?));
     }
-    let hierarchy = Hierarchy::read(
-        &path.into(),
-        &HierarchyOptions { format, undirected: Some(false), ..Default::default() },
-        Seed(0),
-    )?;
+    let hierarchy =
+        Hierarchy::read(source, &HierarchyOptions { format, undirected: Some(false), ..Default::default() }, Seed(0))?;
     Ok((hierarchy.nodes, hierarchy.train))
 }
 

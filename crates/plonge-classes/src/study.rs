@@ -12,7 +12,8 @@ use plonge_words::WordSpace;
 use crate::features::Features;
 
 /// What stands for an entity in place of its trained vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Baseline {
     /// The set of its (relation, tail) pairs
     Jaccard,

@@ -17,7 +17,8 @@ use crate::study::Study;
 const SHARPNESS: f64 = 100.0;
 const LIKELY: f64 = 0.1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Mapping {
     /// Each class takes one cluster of its own
     Hard,
@@ -32,6 +33,16 @@ pub struct TaxonomyOptions {
     pub min_instances: usize,
     /// How many entities are drawn for each class.
     pub per_class: usize,
+}
+
+impl TaxonomyOptions {
+    pub const MIN_INSTANCES: usize = 50;
+
+    /// Unset, as many entities are drawn as the smallest class may have.
+    pub fn new(min_instances: Option<usize>, per_class: Option<usize>) -> Self {
+        let min_instances = min_instances.unwrap_or(Self::MIN_INSTANCES);
+        Self { min_instances, per_class: per_class.unwrap_or(min_instances) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -16,6 +16,10 @@ pub enum Error {
     #[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
     Input { file: String, line: Option<u64>, problem: String },
 
+    /// A row of a frame that cannot be used. The `column` has its heading, or without one its number from 1.
+    #[error("{table}, row {row} (from 0){}: {problem}", column.as_ref().map(|column| format!(", column {column:?}")).unwrap_or_default())]
+    Row { table: String, row: usize, column: Option<String>, problem: String },
+
     #[error("unknown {kind} {name:?}{}", suggestion(nearest))]
     UnknownName { kind: &'static str, name: String, nearest: Vec<String> },
 

@@ -9,10 +9,12 @@ use rayon::prelude::*;
 use crate::Names;
 use crate::tensor_file::{self, Entry, Stored};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     Tsv,
     Word2Vec,
+    #[serde(rename = "word2vec-bin")]
     Word2VecBinary,
     Npy,
     Safetensors,

@@ -6,6 +6,7 @@ mod error;
 pub mod export;
 pub mod files;
 mod foreign;
+pub mod frame;
 pub mod graph;
 pub mod hierarchy;
 pub mod layout;

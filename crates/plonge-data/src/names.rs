@@ -58,6 +58,20 @@ impl Names {
         id
     }
 
+    /// [`Names::intern`] for each of `names`. In a large table each look-up waits for memory three times. Taking all the
+    /// names through one of those steps before the next lets the processor wait for many at once.
+    pub fn intern_each(&mut self, names: &[&str]) -> Vec<u32> {
+        let hashes: Vec<u64> = names.iter().map(|&name| self.hasher.hash_one(name)).collect();
+        let likely: Vec<Option<u32>> = hashes.iter().map(|&hash| self.index.find(hash, |_| true).copied()).collect();
+        let bytes = |id: u32| id.checked_sub(1).map_or(0, |before| self.ends[before as usize])..self.ends[id as usize];
+        let places: Vec<_> = likely.iter().map(|id| id.map_or(0..0, bytes)).collect();
+        let text = self.text.as_bytes();
+        let are_right: Vec<bool> =
+            places.into_iter().zip(names).map(|(at, name)| text[at] == *name.as_bytes()).collect();
+        let found = likely.into_iter().zip(are_right).map(|(id, is_right)| id.filter(|_| is_right));
+        found.zip(names).map(|(id, name)| id.unwrap_or_else(|| self.intern(name))).collect()
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.len() as u32).map(|id| self.name(id))
     }
@@ -132,6 +146,15 @@ mod tests {
         assert_eq!(nearest("frnace", names.iter())[0], "France");
         assert_eq!(nearest("york", names.iter())[0], "dbr:New_York");
         assert!(nearest("qqqqqq", names.iter()).is_empty());
+    }
+
+    #[test]
+    fn interning_many_at_once_gives_the_ids_of_one_by_one() {
+        let texts: Vec<String> = (0..20_000u64).map(|i| (i * i % 7001).to_string()).chain([String::new()]).collect();
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        let [mut together, mut singly] = [Names::default(), Names::default()];
+        let ids: Vec<u32> = texts.chunks(100).flat_map(|some| together.intern_each(some)).collect();
+        assert_eq!(ids, texts.iter().map(|text| singly.intern(text)).collect::<Vec<_>>());
     }
 
     #[test]

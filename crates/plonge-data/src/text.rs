@@ -4,12 +4,14 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::error::{HAS_NUL, NOT_TEXT};
+use crate::frame::Frame;
 use crate::limits::{MAX_CONFIG_BYTES, MAX_LINE_BYTES, MAX_ROWS, Watched};
 use crate::{Error, Result, foreign, layout};
 
@@ -17,7 +19,7 @@ use crate::{Error, Result, foreign, layout};
 pub const IN_MEMORY: &str = "the data in memory";
 const BUFFER_BYTES: usize = 1 << 16;
 
-/// Where text comes from.
+/// Where text or rows come from.
 #[derive(Clone, Debug)]
 pub enum Source {
     File(PathBuf),
@@ -26,6 +28,20 @@ pub enum Source {
         name: String,
         text: String,
     },
+    /// For the readers of rows alone.
+    Frame(Arc<Frame>),
+}
+
+impl From<Frame> for Source {
+    fn from(frame: Frame) -> Self {
+        Self::Frame(frame.into())
+    }
+}
+
+impl From<PathBuf> for Source {
+    fn from(path: PathBuf) -> Self {
+        Self::File(path)
+    }
 }
 
 impl From<&Path> for Source {
@@ -39,6 +55,7 @@ impl fmt::Display for Source {
         match self {
             Self::File(path) => path.display().fmt(f),
             Self::Memory { name, .. } => name.fmt(f),
+            Self::Frame(frame) => frame.name.fmt(f),
         }
     }
 }
@@ -47,8 +64,34 @@ impl Source {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
-            Self::Memory { .. } => None,
+            Self::Memory { .. } | Self::Frame(_) => None,
         }
+    }
+
+    pub fn frame(&self) -> Option<&Frame> {
+        match self {
+            Self::Frame(frame) => Some(frame),
+            Self::File(_) | Self::Memory { .. } => None,
+        }
+    }
+
+    /// A problem with the row that a reader reported as `line`.
+    pub fn error_at(&self, line: u64, problem: impl fmt::Display) -> Error {
+        self.error_in(line, None, problem)
+    }
+
+    /// Like [`Source::error_at`]. Of a frame it also names the `column`, which counts from 0.
+    pub(crate) fn error_in(&self, line: u64, column: Option<usize>, problem: impl fmt::Display) -> Error {
+        match (self.frame(), Frame::row_at(line)) {
+            (Some(frame), Some(row)) => frame.error(row, column, problem),
+            (Some(_), None) => Error::in_file(self, problem),
+            (None, _) => Error::at_line(self, line, problem),
+        }
+    }
+
+    /// Such as `line 7`, or `row 5` in a frame.
+    pub fn place(&self, line: u64) -> String {
+        self.frame().and(Frame::row_at(line)).map_or_else(|| format!("line {line}"), |row| format!("row {row}"))
     }
 
     /// Whether this is a pipe or the like, which can be read only once.
@@ -81,6 +124,7 @@ impl Source {
         let raw: Box<dyn Read + Send> = match self {
             Self::File(path) => Box::new(File::open(path).map_err(unreadable)?),
             Self::Memory { text, .. } => Box::new(text.as_bytes()),
+            Self::Frame(_) => return Err(Error::in_file(self, "is a table, and this needs a file; give its path")),
         };
         let mut file = BufReader::with_capacity(BUFFER_BYTES, Watched::new(raw));
         let mut bytes: Box<dyn BufRead + Send> = if file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]) {
@@ -129,8 +173,11 @@ impl Source {
         Ok(Lines { source: self, reader: self.decoded(encoding)?, line: Vec::new(), number: 0, after_cr: false })
     }
 
-    /// The name on each line that is not blank.
+    /// The name on each line that is not blank, or in each cell of a frame of one column.
     pub fn names(&self, encoding: Option<&str>) -> Result<Vec<String>> {
+        if let Some(frame) = self.frame() {
+            return Ok(frame.only_column("name")?.iter().map(str::to_owned).collect());
+        }
         let mut lines = self.lines(encoding)?;
         let mut names = Vec::new();
         while let Some((_, line)) = lines.next_line()? {

@@ -34,9 +34,12 @@ impl<Model, Metrics> std::ops::Deref for Fitted<Model, Metrics> {
 impl<Model, Metrics> Fitted<Model, Metrics> {
     /// Writes the run folder that training there would have written.
     pub fn save<'a>(&self, out: impl Into<Destination<'a>>) -> Result<()> {
-        let out = out.into();
-        grow::refuse_own_folder(&self.run.settings()?, out.path)?;
-        self.run.save_as(out, &self.protected)
+        save(&self.run, out.into(), &self.protected)
+    }
+
+    /// The model, its metrics, its run, and the files that it has read.
+    pub fn into_parts(self) -> (Model, Metrics, Run, Protected) {
+        (self.model, self.metrics, self.run, self.protected)
     }
 
     /// For its config and its log.
@@ -47,6 +50,12 @@ impl<Model, Metrics> Fitted<Model, Metrics> {
     pub fn map<A, B>(self, model: impl FnOnce(Model) -> A, metrics: impl FnOnce(Metrics) -> B) -> Fitted<A, B> {
         Fitted { model: model(self.model), metrics: metrics(self.metrics), run: self.run, protected: self.protected }
     }
+}
+
+/// Writes a finished `run` into a folder. `protected` is what it has read.
+pub fn save(run: &Run, out: Destination<'_>, protected: &Protected) -> Result<()> {
+    grow::refuse_own_folder(&run.settings()?, out.path)?;
+    run.save_as(out, protected)
 }
 
 /// Training, resuming and opening, for every [`Learner`].
@@ -123,8 +132,8 @@ pub trait Pipeline: Learner {
     }
 
     /// `settings` with every default, for which the data is read.
-    fn resolve(settings: &Settings) -> Result<Settings> {
-        let (_, config) = prepare::<Self>(&complete::<Self>(settings, false)?, None)?;
+    fn resolve(settings: &Settings, data: Option<Self::Input>) -> Result<Settings> {
+        let (_, config) = prepare::<Self>(&complete::<Self>(settings, data.is_some())?, data)?;
         Ok(Settings::of(&config)?.with_path_keys(Self::PATH_KEYS))
     }
 
@@ -177,6 +186,7 @@ pub fn train_in<L: Learner>(
     match start {
         Ok(start) => {
             let (model, metrics) = start.save(&mut run)?.finish(&mut run, observer)?;
+            run.unlock();
             Ok(Fitted { model, metrics, run, protected })
         }
         Err(error) => {

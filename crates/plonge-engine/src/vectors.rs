@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{DType, Device, Tensor};
 use plonge_data::export::{self, Format};
 use plonge_linear::{Matrix, cosine};
 use rayon::prelude::*;
@@ -10,8 +10,19 @@ use serde::Serialize;
 
 use crate::answer::{Neighbour, Vocabulary, Wanted};
 use crate::guard::Output;
-use crate::host::{Host, HostTensor, matrix, with_real};
+use crate::host::{Host, HostTensor, Real, matrix, with_real};
 use crate::{Error, Result, rank};
+
+/// For this many names or fewer, scaling every candidate to length 1 would take longer than comparing them.
+const FEW_NAMES: usize = 8;
+/// Room in a shortlist for the name itself, and for candidates that rounding has put in the wrong order.
+const SPARE_HITS: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Numbers {
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+}
 
 /// Row `i` belongs to name `i` of the vocabulary, whose fields can be read from here.
 pub struct Vectors<'a> {
@@ -91,18 +102,59 @@ impl<'a> Vectors<'a> {
     }
 
     pub fn nearest_among(&self, name: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
-        let own = self.id(name)?;
-        let others = wanted.candidate_ids(self.vocabulary)?.into_par_iter().filter(|&id| id != own);
-        let scored = with_real!(self.values, T => {
+        Ok(self.nearest_to_each(&[name], wanted)?.remove(0))
+    }
+
+    /// [`Vectors::nearest_among`] for each of `names`.
+    pub fn nearest_to_each(&self, names: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
+        let asked = names.iter().map(|name| self.id(name)).collect::<Result<Vec<u32>>>()?;
+        let candidates = wanted.candidate_ids(self.vocabulary)?;
+        let shortlists = (asked.len() > FEW_NAMES).then(|| self.shortlists(&asked, &candidates, wanted.top));
+        with_real!(self.values, T => {
             let values = Host::<T>::of(self.values.clone());
-            others.map(|id| (id, cosine(values.row(own), values.row(id)))).collect()
-        });
-        Ok(self.neighbours(rank::best(scored, wanted.top)?))
+            let nearest = |(place, &own): (usize, &u32)| {
+                let listed = shortlists.as_ref().map_or(&candidates, |all| &all[place]);
+                let others = listed.par_iter().with_min_len(1024).filter(|&&id| id != own);
+                let scored = others.map(|&id| (id, cosine(values.row(own), values.row(id)))).collect();
+                Ok(self.neighbours(rank::best(scored, wanted.top)?))
+            };
+            asked.par_iter().enumerate().map(nearest).collect()
+        })
+    }
+
+    /// For each of `asked`, the candidates that a product of matrices finds to be among its `top`, or nearly so.
+    fn shortlists(&self, asked: &[u32], candidates: &[u32], top: usize) -> Vec<Vec<u32>> {
+        let values = Host::<f32>::of(self.values.clone());
+        let unit_rows = |ids: &[u32]| {
+            Matrix::new(ids.iter().flat_map(|&id| values.row(id)).copied().collect(), values.width()).unit_rows()
+        };
+        let hits = unit_rows(asked).nearest(&unit_rows(candidates), None, top.saturating_add(SPARE_HITS));
+        hits.into_iter().map(|hits| hits.into_iter().map(|hit| candidates[hit.id as usize]).collect()).collect()
+    }
+
+    /// The rows of `ids`, end to end, in the precision that they were trained in.
+    pub fn rows(&self, ids: &[u32]) -> Numbers {
+        fn gather<T: Real>(values: &Tensor<2>, ids: &[u32]) -> Vec<T> {
+            let values = Host::<T>::of(values.clone());
+            let mut rows = Vec::with_capacity(ids.len() * values.width());
+            for &id in ids {
+                rows.extend_from_slice(values.row(id));
+            }
+            rows
+        }
+        match self.values.dtype() {
+            DType::F64 => Numbers::F64(gather(&self.values, ids)),
+            _ => Numbers::F32(gather(&self.values, ids)),
+        }
+    }
+
+    pub fn dim(&self) -> usize {
+        self.values.dims()[1]
     }
 
     pub fn export(&self, Export { out, format, names }: &Export) -> Result<Exported> {
         let count = self.count;
-        let dim = self.values.dims()[1];
+        let dim = self.dim();
         let mut listed = Vec::new();
         if let Some(names) = names {
             export::write_names(&mut listed, self.names, count).expect("memory takes any bytes");

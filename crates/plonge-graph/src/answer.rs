@@ -159,9 +159,7 @@ impl<M: TripleModel> GraphRun<M> {
         let mut leaders: Vec<Leaders> = triples.iter().map(|_| Leaders::new(wanted.top)).collect();
         self.score_candidates(triples, gap, candidates, |ids, scores| {
             for ((leaders, &triple), scores) in leaders.iter_mut().zip(triples).zip(scores.rows()) {
-                for (&id, &score) in ids.iter().zip(scores) {
-                    leaders.offer(id, score.into(), || wanted.include_known || !is_known(triple, id))?;
-                }
+                leaders.offer_all(ids, scores, |id| wanted.include_known || !is_known(triple, id))?;
             }
             Ok(())
         })?;

@@ -248,9 +248,15 @@ impl Data {
     /// The keys of this section that have no effect on `graph`.
     pub(crate) fn idle(&self, graph: Option<&Graph>) -> Vec<Idle> {
         let of_rows = ["data.delimiter", "data.header", "data.columns", "data.extra_column", "data.typed_names"];
-        if self.path == IN_MEMORY {
+        if let Some(Graph { summary, .. }) = graph.filter(|_| self.path == IN_MEMORY) {
             let reason = "on facts that a program gives";
-            return idle::when(&[(true, &of_rows, reason), (true, &["data.literals", "data.syntax"], reason)]);
+            let has_no_text = summary.files.iter().all(|file| file.delimiter.is_none());
+            return idle::when(&[
+                (summary.files.is_empty(), &of_rows, reason),
+                (has_no_text, &["data.delimiter"], reason),
+                (summary.rdf_files.is_empty(), &["data.literals"], reason),
+                (summary.rdf_files.is_empty() && has_no_text, &["data.syntax"], reason),
+            ]);
         }
         let (Some(Graph { summary, .. }), Ok(source)) = (graph, self.source()) else { return Vec::new() };
         // A share of 0 asks that no split be drawn, and none is.

@@ -1,9 +1,9 @@
 //! A trained model together with its graph.
 
-use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use plonge_data::graph::{Graph, HeldOut, read_labelled};
+use plonge_data::text::Source;
 use plonge_data::{FileOptions, Split, VectorSet};
 use plonge_engine::answer::Vocabulary;
 use plonge_engine::vectors::Vectors;
@@ -19,9 +19,9 @@ use crate::vocabulary;
 #[derive(Clone, Debug, Default)]
 pub struct EvaluationFiles {
     /// Takes the place of the split.
-    pub facts: Option<PathBuf>,
+    pub facts: Option<Source>,
     /// False triples to classify beside the true ones.
-    pub negatives: Option<PathBuf>,
+    pub negatives: Option<Source>,
     /// How to read them, where that is not as the run read its data.
     pub reading: FileOptions,
 }
@@ -72,32 +72,31 @@ impl<M: TripleModel> GraphRun<M> {
         let mut graph = std::borrow::Cow::Borrowed(&self.graph);
         let mut split = graph.held_out(part).clone();
         let options = self.config.data.options(&files.reading);
-        let mut read = |path: &Path| {
-            let found = read_labelled(path, &options, graph.to_mut())?;
+        let mut read = |source: &Source| {
+            let found = read_labelled(source, &options, graph.to_mut())?;
             match found.facts.first() {
                 Some(first) if !found.facts.iter().any(|&fact| graph.is_seen(fact)) => {
                     let names = first.names(&graph.entities, &graph.relations);
                     let problem = format!(
                         "each of its triples has a name that training did not see, such as {names:?}; if its columns are in another order, give that, as in --set 'data.columns=[1,2,3]'"
                     );
-                    Err(plonge_data::Error::in_file(path.display(), problem))
+                    Err(plonge_data::Error::in_file(source, problem))
                 }
                 _ => Ok(found),
             }
         };
-        if let Some(path) = &files.facts {
-            split = read(path)?;
+        if let Some(source) = &files.facts {
+            split = read(source)?;
             split.facts.sort_unstable();
             split.facts.dedup();
         }
-        if let Some(path) = &files.negatives {
-            let HeldOut { facts, negatives } = read(path)?;
+        if let Some(source) = &files.negatives {
+            let HeldOut { facts, negatives } = read(source)?;
             split.negatives = [facts, negatives].concat();
         }
         let classifier = self.classifier(&graph)?;
         Evaluation::new(&self.scorer(), &graph, &split, &split.facts, classifier.as_ref())?.ok_or_else(|| {
-            let place =
-                files.facts.as_ref().map_or(format!("the {} split", part.name()), |path| path.display().to_string());
+            let place = files.facts.as_ref().map_or(format!("the {} split", part.name()), Source::to_string);
             Error::usage(format!(
                 "{place} has no facts to evaluate; give a file of them with --file, or train with data.hold_out above 0"
             ))

@@ -1,10 +1,9 @@
 //! A trained model together with its hierarchy.
 
-use std::path::Path;
-
 use plonge_data::Split;
 use plonge_data::hierarchy::Hierarchy;
 use plonge_data::rows::Format;
+use plonge_data::text::Source;
 use plonge_engine::{Lazy, Result};
 
 use crate::config::Config;
@@ -37,7 +36,7 @@ impl<M: NodeModel> HierarchyRun<M> {
     }
 
     /// Correlates the paper's score with a file of rated pairs of words, such as HyperLex.
-    pub fn entailment(&self, ratings: &Path, senses: Option<&Path>, format: Format) -> Result<Entailment> {
+    pub fn entailment(&self, ratings: &Source, senses: Option<&Source>, format: Format) -> Result<Entailment> {
         Entailment::new(&self.space, &self.data.nodes, ratings, senses, format)
     }
 }

@@ -1,6 +1,6 @@
 //! Default recipes. They follow from the model and the length of the text.
 
-use plonge_data::words::{Corpus, Splitting};
+use plonge_data::words::{Corpus, Tokeniser};
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::settings::Settings;
@@ -21,13 +21,14 @@ fn defaults(model: Kind, corpus: Option<&Corpus>) -> Config {
     let architecture = if model == Kind::Cbow { Architecture::Cbow } else { Architecture::Skipgram };
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, words, tokens);
     let min_count = corpus.map(|corpus| corpus.summary.min_count);
+    let Tokeniser { split, lowercase } = Tokeniser::default();
     let config = Config {
         model,
         dim,
         seed: 0,
         device: DeviceChoice::Auto,
         data: Data::default(),
-        text: Text { split: Splitting::Unicode, lowercase: true, min_count, max_words: None },
+        text: Text { split, lowercase, min_count, max_words: None },
         context,
         sampling: Some(sampling.clone()),
         training: Some(training.clone()),

@@ -23,14 +23,22 @@ pub struct NamedSet {
     pub set: WordSet,
 }
 
+impl NamedSet {
+    /// The set of a file or a frame, or those of a folder.
+    pub fn read(source: &Source, format: &Format) -> Result<Vec<Self>> {
+        let read = |source: &Source| {
+            let name = Path::new(&source.to_string()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+            Ok(Self { name, set: WordSet::read(source, format)? })
+        };
+        source.files()?.iter().map(read).collect()
+    }
+}
+
 /// Each path is a file, or a folder of them.
 pub fn read_sets(paths: &[impl AsRef<Path>], format: &Format) -> Result<Vec<NamedSet>> {
     let mut sets = Vec::new();
     for path in paths {
-        for source in Source::from(path.as_ref()).files()? {
-            let name = Path::new(&source.to_string()).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            sets.push(NamedSet { name, set: WordSet::read(&source, format)? });
-        }
+        sets.extend(NamedSet::read(&path.as_ref().into(), format)?);
     }
     Ok(sets)
 }

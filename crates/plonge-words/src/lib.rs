@@ -13,11 +13,13 @@ mod run;
 mod sample;
 mod sentences;
 mod space;
+mod text_settings;
 
 pub use lexicon::Lexicon;
 pub use run::{Description, Metrics, WordRun};
 pub use sentences::Sentences;
 pub use space::WordSpace;
+pub use text_settings::tokeniser;
 
 #[cfg(test)]
 mod tests;

@@ -60,7 +60,7 @@ impl WordSpace {
     }
 
     /// Refuses what a program gave if a file could not hold it.
-    pub(crate) fn checked(self) -> Result<Self> {
+    pub fn checked(self) -> Result<Self> {
         let words = self.words.names.len();
         if words != self.values.height() {
             return Err(Error::usage(format!(
@@ -103,9 +103,16 @@ impl WordSpace {
 
     /// The other words with the highest cosine.
     pub fn nearest(&self, word: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
-        let own = self.words.require(word)?;
-        let hits = self.hits(&self.unit().select([own]), None, wanted, 1)?.remove(0);
-        Ok(self.named(hits.into_iter().filter(|hit| hit.id != own).take(wanted.top)))
+        Ok(self.nearest_to_each(&[word], wanted)?.remove(0))
+    }
+
+    /// [`WordSpace::nearest`] for each of `words`.
+    pub fn nearest_to_each(&self, words: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
+        let asked = words.iter().map(|word| self.words.require(word)).collect::<Result<Vec<u32>>>()?;
+        let hits = self.hits(&self.unit().select(asked.iter().copied()), None, wanted, 1)?;
+        let others =
+            |(hits, own): (Vec<Hit>, u32)| self.named(hits.into_iter().filter(|hit| hit.id != own).take(wanted.top));
+        Ok(hits.into_iter().zip(asked).map(others).collect())
     }
 
     /// For each `[a, b, c]`: a is to b as c is to what?

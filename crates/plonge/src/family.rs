@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use plonge_data::Store;
 use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::guard::Protected;
@@ -16,10 +17,10 @@ use plonge_engine::survey::Survey;
 use plonge_engine::train::Observer;
 
 use crate::figures::{Description, Metrics};
-use crate::input::{Data, Input};
+use crate::input::{Data, DataKind, Input};
 use crate::trained::Trained;
 
-/// Any model that was trained in memory.
+/// Any model that was just trained.
 pub type Fitted = pipeline::Fitted<Box<dyn Trained>, Metrics>;
 
 /// One model, with its family's way of reading data, training and reopening. The methods are those of [`Pipeline`].
@@ -29,6 +30,8 @@ pub trait Family: Sync {
 
     /// The built-in data that the model can be tried on.
     fn sample(&self) -> &'static str;
+
+    fn data_kind(&self) -> DataKind;
 
     /// Every key of the model's config.
     fn keys(&self) -> Vec<Key>;
@@ -41,9 +44,14 @@ pub trait Family: Sync {
 
     fn check(&self, settings: &Settings, data: Data) -> Result<Survey<Description>>;
 
-    fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Metrics>;
-
-    fn fit(&self, settings: &Settings, data: Data, observer: &dyn Observer) -> Result<Fitted>;
+    /// With `out`, the run is kept in that folder.
+    fn fit(
+        &self,
+        settings: &Settings,
+        data: Data,
+        out: Option<Destination<'_>>,
+        observer: &dyn Observer,
+    ) -> Result<Fitted>;
 
     fn resume(&self, run: Run, observer: &dyn Observer) -> Result<Metrics>;
 
@@ -56,7 +64,7 @@ pub trait Family: Sync {
 
     fn protected(&self, run: &Run) -> Result<Protected>;
 
-    fn resolve(&self, settings: &Settings) -> Result<Settings>;
+    fn resolve(&self, settings: &Settings, data: Data) -> Result<Settings>;
 
     fn describe(&self, run: &Run) -> Result<Survey<Description>>;
 
@@ -65,29 +73,33 @@ pub trait Family: Sync {
 }
 
 /// A model that can be a [`Family`].
-pub trait Model:
+pub trait AnyLearner:
     Learner<Input: Input, Metrics: Into<Metrics>, Description: Into<Description>> + Trained + 'static
 {
 }
 
-impl<L> Model for L where
+impl<L> AnyLearner for L where
     L: Learner<Input: Input, Metrics: Into<Metrics>, Description: Into<Description>> + Trained + 'static
 {
 }
 
 struct FamilyOf<L>(PhantomData<fn() -> L>);
 
-pub(crate) const fn of<L: Model>() -> &'static dyn Family {
+pub(crate) const fn of<L: AnyLearner>() -> &'static dyn Family {
     &FamilyOf::<L>(PhantomData)
 }
 
-impl<L: Model> Family for FamilyOf<L> {
+impl<L: AnyLearner> Family for FamilyOf<L> {
     fn name(&self) -> &'static str {
         L::MODEL
     }
 
     fn sample(&self) -> &'static str {
         L::SAMPLE
+    }
+
+    fn data_kind(&self) -> DataKind {
+        L::Input::KIND
     }
 
     fn keys(&self) -> Vec<Key> {
@@ -106,12 +118,16 @@ impl<L: Model> Family for FamilyOf<L> {
         Ok(L::check(settings, Input::of(data, L::MODEL)?)?.map(Into::into))
     }
 
-    fn train(&self, settings: &Settings, out: Destination<'_>, observer: &dyn Observer) -> Result<Metrics> {
-        Ok(L::train(settings, out, observer)?.1.into())
-    }
-
-    fn fit(&self, settings: &Settings, data: Data, observer: &dyn Observer) -> Result<Fitted> {
-        let fitted = L::fit(settings, L::Input::of(data, L::MODEL)?, observer)?;
+    fn fit(
+        &self,
+        settings: &Settings,
+        data: Data,
+        out: Option<Destination<'_>>,
+        observer: &dyn Observer,
+    ) -> Result<Fitted> {
+        let store = out.map_or_else(Store::memory, |out| Store::folder(out.path));
+        let overwrite = out.is_some_and(|out| out.overwrite);
+        let fitted = pipeline::train_in::<L>(settings, Input::of(data, L::MODEL)?, store, overwrite, observer)?;
         Ok(fitted.map(|model| Box::new(model) as Box<dyn Trained>, Into::into))
     }
 
@@ -135,8 +151,8 @@ impl<L: Model> Family for FamilyOf<L> {
         L::protected(run)
     }
 
-    fn resolve(&self, settings: &Settings) -> Result<Settings> {
-        L::resolve(settings)
+    fn resolve(&self, settings: &Settings, data: Data) -> Result<Settings> {
+        L::resolve(settings, Input::of(data, L::MODEL)?)
     }
 
     fn describe(&self, run: &Run) -> Result<Survey<Description>> {

@@ -19,8 +19,22 @@ pub enum Data {
     Database(Box<DatabaseBuilder>),
 }
 
+/// The variant of [`Data`] that a model takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DataKind {
+    Graph,
+    Hierarchy,
+    Text,
+    Languages,
+    Database,
+}
+
 /// The input of a family.
 pub trait Input: Sized {
+    const KIND: DataKind;
+
     /// None for [`Data::AtPath`]. Data of another kind is refused for this `model`.
     fn of(data: Data, model: &str) -> Result<Option<Self>>;
 }
@@ -34,6 +48,8 @@ macro_rules! input {
         }
 
         impl Input for $input {
+            const KIND: DataKind = DataKind::$variant;
+
             fn of(data: Data, model: &str) -> Result<Option<Self>> {
                 match data {
                     Data::AtPath => Ok(None),

@@ -23,6 +23,9 @@ pub mod cli;
 mod family;
 mod figures;
 mod input;
+mod job;
+mod kind;
+mod model;
 pub mod page;
 mod query;
 mod questions;
@@ -36,7 +39,10 @@ mod trained;
 pub use burn;
 pub use family::{Family, Fitted};
 pub use figures::{Description, Evaluation, Metrics};
-pub use input::Data;
+pub use input::{Data, DataKind};
+pub use job::{Job, MAX_THREADS, on_threads, thread_pool};
+pub use kind::Kind;
+pub use model::Model;
 pub use plonge_data as data;
 pub use plonge_data::{Split, VectorSet};
 pub use plonge_engine as engine;
@@ -54,12 +60,12 @@ pub use plonge_hierarchy::Picture;
 pub use plonge_linear::Matrix;
 pub use plonge_tables as tables;
 pub use plonge_words as words;
-pub use query::{Query, Reply};
+pub use query::{Parts, Query, Reply};
 pub use questions::Question;
 pub use registry::{families, family, family_of, register};
 pub use runs::{fit, open, open_encoded, output, resume, study, train};
-pub use scaffold::{commented_config, key_reference};
-pub use trained::{EvaluationOptions, Exhibit, Kind, Terms, Trained};
+pub use scaffold::{commented_config, key_reference, write_config};
+pub use trained::{EvaluationOptions, Exhibit, Terms, Trained};
 
 /// Knowledge graphs, and what their vectors know about classes.
 pub mod graph {

@@ -10,6 +10,8 @@ use plonge_tables::Completion;
 use plonge_words::bilingual::Language;
 use serde::{Deserialize, Serialize};
 
+use crate::kind::Kind;
+
 /// One question, by name. In JSON it is an object such as `{"tails": {"head": "Lyon", "relation": "city_in"}}`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -85,6 +87,40 @@ pub enum Reply {
     Neighbours(Vec<Neighbour>),
     /// To `Blanks` and `Rows`.
     Completions(Vec<Completion>),
+}
+
+/// The names that a person gives, of which those that are missing say what is asked for.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Parts {
+    pub head: Option<String>,
+    pub relation: Option<String>,
+    pub tail: Option<String>,
+    pub child: Option<String>,
+    pub parent: Option<String>,
+    pub word: Option<String>,
+    pub analogy: Option<[String; 3]>,
+    pub language: Language,
+}
+
+impl Parts {
+    /// The question that they put to a model of this `kind`. None if they make none, or more than one.
+    pub fn query(self, kind: Kind) -> Option<Query> {
+        let Self { head, relation, tail, child, parent, word, analogy, language } = self;
+        let triple = [&head, &relation, &tail].map(Option::as_deref);
+        let given = [triple != [None; 3], child.is_some() || parent.is_some(), word.is_some(), analogy.is_some()];
+        match given {
+            [true, false, false, false] => Query::of_triple(triple),
+            [false, true, false, false] => Query::of_edge(child.as_deref(), parent.as_deref()),
+            [false, false, true, false] if kind == Kind::Words => {
+                Some(Query::Similar { name: word?, set: language.set() })
+            }
+            [false, false, true, false] => Some(Query::Translate { word: word?, from: language }),
+            [false, false, false, true] => Some(Query::Analogy { words: analogy?, language }),
+            [false, false, false, false] if kind == Kind::Database => Some(Query::Blanks),
+            _ => None,
+        }
+    }
 }
 
 impl Query {

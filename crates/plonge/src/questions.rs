@@ -1,10 +1,9 @@
-//! Files of questions.
+//! Files and frames of questions.
 
-use std::path::Path;
-
-use plonge_data::rows::{self, Format, Role};
+use plonge_data::rows::{self, Format, Reading, Role};
 use plonge_data::tables::Table;
-use plonge_data::{graph, hierarchy};
+use plonge_data::text::Source;
+use plonge_data::{FileOptions, graph, hierarchy};
 use plonge_engine::Result;
 use plonge_words::bilingual::Language;
 
@@ -17,10 +16,15 @@ pub struct Question {
     pub query: Query,
 }
 
+/// How to read questions to a model whose data was read as `trained`.
+pub(crate) fn format(options: &FileOptions, trained: Option<&Reading>) -> Format {
+    Format { role_headings: trained.map(|file| file.role_headings.clone()).unwrap_or_default(), ..options.format() }
+}
+
 /// A triple on each row, with `?` or nothing for any missing part.
-pub(crate) fn triples(path: &Path, format: &Format) -> Result<Vec<Question>> {
+pub(crate) fn triples(source: &Source, format: &Format) -> Result<Vec<Question>> {
     let mut questions = Vec::new();
-    rows::read(&path.into(), format, &graph::ROLES.map(|role| Role { may_be_empty: true, ..role }), |row| {
+    rows::read(source, format, &graph::ROLES.map(|role| Role { may_be_empty: true, ..role }), |row| {
         if let Some(extra) = row.extra {
             return Err(format!("a fourth column holds {extra:?}; a question has only a head, a relation and a tail"));
         }
@@ -32,15 +36,17 @@ pub(crate) fn triples(path: &Path, format: &Format) -> Result<Vec<Question>> {
     Ok(questions)
 }
 
-/// A child and a parent on each row.
-pub(crate) fn edges(path: &Path, format: &Format) -> Result<Vec<Question>> {
+/// A child and a parent on each row. In a frame one of them may be missing, which asks for it.
+pub(crate) fn edges(source: &Source, format: &Format) -> Result<Vec<Question>> {
     let mut questions = Vec::new();
-    rows::read(&path.into(), format, &hierarchy::ROLES.map(|role| Role { may_be_empty: false, ..role }), |row| {
+    let may_be_empty = source.frame().is_some();
+    rows::read(source, format, &hierarchy::ROLES.map(|role| Role { may_be_empty, ..role }), |row| {
         if let Some(extra) = row.extra {
             return Err(format!("a third column holds {extra:?}; a question has only a child and a parent"));
         }
-        let [child, parent] = row.fields.map(str::to_owned);
-        questions.push(Question { line: row.line, query: Query::IsA { child, parent } });
+        let [child, parent] = row.fields.map(|field| Some(field).filter(|field| !field.is_empty()));
+        let query = Query::of_edge(child, parent).ok_or("a question needs a child or a parent")?;
+        questions.push(Question { line: row.line, query });
         Ok(())
     })?;
     Ok(questions)
@@ -48,7 +54,7 @@ pub(crate) fn edges(path: &Path, format: &Format) -> Result<Vec<Question>> {
 
 /// One word on each row, which `about_word` asks about, or the three words of an analogy.
 pub(crate) fn words(
-    path: &Path,
+    source: &Source,
     format: &Format,
     language: Language,
     about_word: impl Fn(String) -> Query,
@@ -56,7 +62,7 @@ pub(crate) fn words(
     const MIXED: &str = "every row must have one word, or every row the three words of an analogy";
     let mut questions: Vec<Question> = Vec::new();
     let has_header = |_: &_| false;
-    rows::records(&path.into(), format, 1, has_header, |record, _| {
+    rows::records(source, format, 1, has_header, |record, _| {
         let query = match record.fields().filter(|&word| word != "?").collect::<Vec<_>>()[..] {
             [word] => about_word(word.into()),
             [a, b, c] => Query::Analogy { words: [a, b, c].map(str::to_owned), language },

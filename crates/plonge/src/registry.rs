@@ -12,7 +12,7 @@ use plonge_tables::{self as tables, TablesRun};
 use plonge_words::bilingual::{self, BilingualRun};
 use plonge_words::{WordRun, models as words};
 
-use crate::family::{Family, Model, of};
+use crate::family::{AnyLearner, Family, of};
 
 const FAMILIES: &[&dyn Family] = &[
     of::<GraphRun<triples::Rescal>>(),
@@ -44,7 +44,7 @@ fn registered() -> MutexGuard<'static, Vec<&'static dyn Family>> {
 
 /// Lets this process train, open, sweep and report a model of your own by its name, as in
 /// `register::<GraphRun<YourModel>>()`. The name of another model is refused.
-pub fn register<L: Model>() -> Result<()> {
+pub fn register<L: AnyLearner>() -> Result<()> {
     let new = of::<L>();
     let mut registered = registered();
     match FAMILIES.iter().chain(registered.iter()).find(|family| family.name() == new.name()) {

@@ -19,12 +19,12 @@ use crate::trained::Trained;
 
 /// Trains any model, saves it and evaluates it.
 pub fn train<'a>(settings: &Settings, out: impl Into<Destination<'a>>, observer: &dyn Observer) -> Result<Metrics> {
-    family(settings)?.train(settings, out.into(), observer)
+    Ok(family(settings)?.fit(settings, Data::AtPath, Some(out.into()), observer)?.metrics)
 }
 
 /// Trains any model on `data` and evaluates it, and writes no file.
 pub fn fit(settings: &Settings, data: impl Into<Data>, observer: &dyn Observer) -> Result<Fitted> {
-    family(settings)?.fit(settings, data.into(), observer)
+    family(settings)?.fit(settings, data.into(), None, observer)
 }
 
 /// Finishes an interrupted run of any model.
@@ -50,6 +50,11 @@ pub fn open_encoded(path: impl AsRef<Path>, device: DeviceChoice, encoding: Opti
 /// `path` as the destination of something that is made from `sources`, which are runs and files. It is refused if
 /// it is one of those files, if one of those runs has read it, or if it is a file of any run.
 pub fn output(path: impl AsRef<Path>, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Output> {
+    Output::new(path.as_ref(), protected(sources)?)
+}
+
+/// These files, and what these runs have read.
+pub(crate) fn protected(sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Protected> {
     let mut protected = Protected::default();
     for source in sources {
         let source = source.as_ref();
@@ -60,7 +65,7 @@ pub fn output(path: impl AsRef<Path>, sources: impl IntoIterator<Item = impl AsR
             protected.with_files([source])
         };
     }
-    Output::new(path.as_ref(), protected)
+    Ok(protected)
 }
 
 /// Opens a run of any model of graphs, to study what it knows about classes.

@@ -1,8 +1,11 @@
 //! A commented config and the reference of keys, both made from the comments on the config types.
 
-use plonge_engine::keys::Key;
+use std::path::Path;
 
-use crate::{Family, Result, Settings, families, family};
+use plonge_engine::keys::Key;
+use plonge_engine::settings::lasting_path;
+
+use crate::{Data, Error, Family, Output, Protected, Result, Settings, families, family};
 
 const WIDTH: usize = 100;
 
@@ -19,14 +22,12 @@ fn comment(text: &str) -> String {
 
 /// A config with `settings`, and every other key as a comment with its default for that data.
 /// `place` turns a path into the one to write.
-pub fn commented_config(settings: &Settings, place: impl Fn(&str) -> String) -> Result<String> {
+pub fn commented_config(settings: &Settings, data: Data, place: impl Fn(&str) -> String) -> Result<String> {
     let family = family(settings)?;
     let settings = settings.clone().with_path_keys(family.path_keys());
-    let settings = &match settings.get::<String>("data.path")? {
-        Some(_) => settings,
-        None => settings.with("data.path", family.sample()),
-    };
-    let resolved = family.resolve(settings)?.with_paths(&place);
+    let has_data = !matches!(data, Data::AtPath) || settings.get::<String>("data.path")?.is_some();
+    let settings = &if has_data { settings } else { settings.with("data.path", family.sample()) };
+    let resolved = family.resolve(settings, data)?.with_paths(&place);
     let given = settings.clone().with_paths(&place);
     let mut keys = family.keys();
     // Those of the runs that two languages are trained in.
@@ -59,6 +60,18 @@ pub fn commented_config(settings: &Settings, place: impl Fn(&str) -> String) -> 
         + "\n"
         + &comment("For `plonge sweep`, add a section [sweep.space] with a list of values for any key.")
         + "\n")
+}
+
+/// Writes [`commented_config`] to a file that is not there yet, with paths that are valid from there.
+pub fn write_config(settings: &Settings, data: Data, out: &Path) -> Result<()> {
+    if out.exists() {
+        return Err(Error::bad_destination(out, "is there already"));
+    }
+    let is_here = out.parent().is_none_or(|folder| folder.as_os_str().is_empty() || folder == ".");
+    let text = commented_config(settings, data, |path| if is_here { path.into() } else { lasting_path(path) })?;
+    let out = Output::new(out, Protected::default())?;
+    out.require_ending(&["toml"])?;
+    out.write_text(&text)
 }
 
 /// Markdown. Keys are grouped by the models that have them.

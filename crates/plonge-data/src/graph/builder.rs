@@ -3,13 +3,13 @@
 use super::iri::Prefixes;
 use super::rdf::Statements;
 use super::split::{Draft, Facts};
-use crate::graph::{Graph, GraphOptions, Summary, Triple};
+use crate::graph::{Graph, GraphOptions, GraphSource, Summary, Triple};
 use crate::text::IN_MEMORY;
 use crate::{Error, Result, Seed, Split};
 
 /// Collects facts. Their order and their repeats make no difference.
 ///
-/// Any iterator of `[head, relation, tail]` can be collected into one.
+/// Any iterator of `[head, relation, tail]` can be collected into one, and a [`GraphSource`] converts into one.
 #[derive(Default)]
 pub struct GraphBuilder {
     /// The names of all splits.
@@ -22,6 +22,14 @@ pub struct GraphBuilder {
     pub(super) source: Option<String>,
     /// Why the first fact that cannot be used is wrong.
     pub(super) fault: Option<String>,
+    /// Files or frames, which are read once the options are known.
+    pub(super) unread: Option<GraphSource>,
+}
+
+impl From<GraphSource> for GraphBuilder {
+    fn from(source: GraphSource) -> Self {
+        Self { unread: Some(source), ..Self::default() }
+    }
 }
 
 impl GraphBuilder {
@@ -70,9 +78,9 @@ impl GraphBuilder {
         self.held_out(split).negatives.push(triple);
     }
 
-    /// Numbers the names and draws the missing splits. Of `options`, only `exclude`, `hold_out` and `earlier` count.
-    pub fn build(self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
-        let Self { all, mut train, mut valid, mut test, summary, source, fault } = self;
+    /// Numbers the names and draws the missing splits, once all is read.
+    pub(super) fn finish(self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
+        let Self { all, mut train, mut valid, mut test, summary, source, fault, .. } = self;
         let refuse = |problem: &str| Error::in_file(source.as_deref().unwrap_or(IN_MEMORY), problem);
         if let Some(fault) = fault {
             return Err(refuse(&fault));

@@ -39,23 +39,34 @@ pub(super) fn read(
     }
 
     let extra_column = options.extra_column.or((purpose == Purpose::Evaluation).then_some(ExtraColumn::Label));
+    let needs_weights =
+        extra_column == Some(ExtraColumn::Weight) && purpose == Purpose::Training && source.frame().is_some();
     let mut facts = Facts::default();
     let mut is_labelled = None;
+    let mut waiting = Waiting::default();
     let is_wanted = |record: &Record| {
         let is_node = is_neo4j && positions.iter().all(|&position| record.field(position).is_empty());
         summary.node_rows += usize::from(is_node);
         !is_node
     };
     let reading = reader.read(is_wanted, |row| {
+        if needs_weights && row.extra.is_none() {
+            return Err("the weight is missing; fill it in or remove the row".into());
+        }
         let [head, relation, tail] = row.fields;
         let [head, tail] = match (&mut types, options.typed_names) {
             (Some(types), Some(true)) => types.joined(&row).map(|name| all.entities.intern(&name)),
             (Some(types), None) => types.noted(&row, [head, tail].map(|name| all.entities.intern(name))),
-            _ => [head, tail].map(|name| all.entities.intern(name)),
+            _ => [head, tail].map(|name| waiting.push(name)),
         };
         let triple = Triple { head, relation: all.relations.intern(relation), tail };
-        facts.add(triple, extra_column, row.extra, &mut is_labelled)
+        facts.add(triple, extra_column, &row, &mut is_labelled)?;
+        if waiting.ends.len() >= Waiting::MOST {
+            waiting.number(&mut all.entities, &mut facts);
+        }
+        Ok(())
     })?;
+    waiting.number(&mut all.entities, &mut facts);
 
     if let Some(types) = types {
         types.check(&all.entities).map_err(refuse)?;
@@ -70,23 +81,62 @@ pub(super) fn read(
     Ok(facts)
 }
 
+/// The entities of the latest rows, which are numbered together. Until then their facts hold places in this list.
+#[derive(Default)]
+struct Waiting {
+    text: String,
+    ends: Vec<usize>,
+    /// How many facts and false triples have their real ids.
+    numbered: [usize; 2],
+}
+
+impl Waiting {
+    const MOST: usize = 512;
+
+    fn push(&mut self, name: &str) -> u32 {
+        self.text.push_str(name);
+        self.ends.push(self.text.len());
+        self.ends.len() as u32 - 1
+    }
+
+    fn number(&mut self, entities: &mut Names, facts: &mut Facts) {
+        if self.ends.is_empty() {
+            return;
+        }
+        let starts = std::iter::once(&0).chain(&self.ends);
+        let names: Vec<&str> = starts.zip(&self.ends).map(|(&start, &end)| &self.text[start..end]).collect();
+        let ids = entities.intern_each(&names);
+        for (triples, numbered) in [&mut facts.triples, &mut facts.negatives].into_iter().zip(&mut self.numbered) {
+            for triple in &mut triples[*numbered..] {
+                triple.head = ids[triple.head as usize];
+                triple.tail = ids[triple.tail as usize];
+            }
+            *numbered = triples.len();
+        }
+        self.text.clear();
+        self.ends.clear();
+    }
+}
+
 /// APOC writes nodes and relationships into one file, under these headings.
 fn is_neo4j_export(header: &Record) -> bool {
     ["_id", "_start", "_end", "_type"].iter().all(|&heading| header.fields().any(|field| field == heading))
 }
 
 impl Facts {
-    /// `extra` is the row's fourth column, and `is_labelled` whether the rows before it had one.
+    /// `is_labelled` is whether the rows before this one had a fourth column.
     fn add(
         &mut self,
         triple: Triple,
         meaning: Option<ExtraColumn>,
-        extra: Option<&str>,
+        row: &Row<'_, 3>,
         is_labelled: &mut Option<bool>,
     ) -> Result<(), String> {
+        let extra = row.extra;
+        let or_quote = if row.record.is_of_frame() { "" } else { ", or quote a name that holds the delimiter" };
         let unexplained = |extra| {
             format!(
-                "a fourth column holds {extra:?}; set data.extra_column to \"label\", \"weight\" or \"ignore\", or quote a name that holds the delimiter"
+                "a fourth column holds {extra:?}; set data.extra_column to \"label\", \"weight\" or \"ignore\"{or_quote}"
             )
         };
         match (meaning, extra) {

@@ -100,7 +100,8 @@ impl Ids {
             triples.iter().take(3).map(|triple| triple.names(names[0], names[1]).map(str::to_owned).into()).collect();
         let reading = Reading {
             file: source.to_string(),
-            delimiter: Delimiter::Space,
+            delimiter: Some(Delimiter::Space),
+            role_headings: Vec::new(),
             header: None,
             rows,
             skipped_lines: 0,

@@ -11,6 +11,7 @@ pub const ROLES: [Role; 3] = [
         name: "head",
         headings: &["head", "subject", "source", "subj", "src", "from", "start", "entity1", "node1", "e1", "h", "s"],
         may_be_empty: false,
+        is_name: true,
     },
     Role {
         name: "relation",
@@ -30,6 +31,7 @@ pub const ROLES: [Role; 3] = [
             "p",
         ],
         may_be_empty: false,
+        is_name: true,
     },
     Role {
         name: "tail",
@@ -49,6 +51,7 @@ pub const ROLES: [Role; 3] = [
             "o",
         ],
         may_be_empty: false,
+        is_name: true,
     },
 ];
 

@@ -42,6 +42,9 @@ impl Syntax {
 
     /// By the first statement where that is plain, since `.owl` may be anything, and else by the extension.
     pub fn of(source: &Source, encoding: Option<&str>) -> Result<Self> {
+        if source.frame().is_some() {
+            return Ok(Self::Rows);
+        }
         if source.is_stream() {
             return Ok(Self::by_extension(source).unwrap_or(Self::Rows));
         }

@@ -1,4 +1,4 @@
-//! Files of triples, alone or as a folder of splits.
+//! Files and frames of triples, alone or as a folder of splits.
 
 use std::path::Path;
 
@@ -13,7 +13,11 @@ use crate::{Names, Result, Seed, Split};
 
 impl GraphSource {
     pub fn read(&self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
-        let mut reader = Reader::new(options, self.openke.as_deref())?;
+        GraphBuilder::from(self.clone()).build(options, seed)
+    }
+
+    fn read_into(&self, builder: GraphBuilder, options: &GraphOptions) -> Result<GraphBuilder> {
+        let mut reader = Reader::new(builder, options, self.openke.as_deref())?;
         reader.builder.source = Some(self.train[0].to_string());
         for source in &self.train {
             let facts = reader.read(source, Purpose::Training)?;
@@ -31,7 +35,17 @@ impl GraphSource {
                 reader.builder.held_out(split).negatives.extend(listed.triples.into_iter().chain(listed.negatives));
             }
         }
-        reader.builder.build(options, seed)
+        Ok(reader.builder)
+    }
+}
+
+impl GraphBuilder {
+    /// Reads its source if it has one, numbers the names and draws the missing splits.
+    pub fn build(mut self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
+        match self.unread.take() {
+            Some(source) => source.read_into(self, options)?.finish(options, seed),
+            None => self.finish(options, seed),
+        }
     }
 }
 
@@ -44,8 +58,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// `openke` is the folder of the names, if the files hold OpenKE's ids.
-    fn new(options: &'a GraphOptions, openke: Option<&Path>) -> Result<Self> {
-        let mut builder = GraphBuilder::default();
+    fn new(mut builder: GraphBuilder, options: &'a GraphOptions, openke: Option<&Path>) -> Result<Self> {
         let all = &mut builder.all;
         let encoding = options.format.encoding.as_deref();
         let ids = |folder| openke::Ids::read(folder, encoding, &mut all.entities, &mut all.relations);
@@ -76,10 +89,10 @@ impl<'a> Reader<'a> {
 
 /// The facts and the false triples of one file, without those of the excluded relations. New names are
 /// added to those of `graph`.
-pub fn read_labelled(path: &Path, options: &GraphOptions, graph: &mut Graph) -> Result<HeldOut> {
-    let mut reader = Reader::new(options, openke::folder_of(path))?;
+pub fn read_labelled(source: &Source, options: &GraphOptions, graph: &mut Graph) -> Result<HeldOut> {
+    let mut reader = Reader::new(GraphBuilder::default(), options, source.path().and_then(openke::folder_of))?;
     reader.builder.summary.rdf_files.clone_from(&graph.summary.rdf_files);
-    let Facts { triples, negatives, .. } = reader.read(&path.into(), Purpose::Evaluation)?;
+    let Facts { triples, negatives, .. } = reader.read(source, Purpose::Evaluation)?;
 
     // The run's own data may have had a header that this file lacks.
     let is_fact = |row: &Vec<String>| {
@@ -87,11 +100,11 @@ pub fn read_labelled(path: &Path, options: &GraphOptions, graph: &mut Graph) -> 
         known(&graph.relations) >= 1 && known(&graph.entities) >= 2
     };
     if options.format.header == Some(true)
-        && path.is_file()
+        && !source.is_stream()
         && reader.builder.summary.files.iter().flat_map(|file| &file.header).any(is_fact)
     {
         let format = Format { header: Some(false), ..options.format.clone() };
-        return read_labelled(path, &GraphOptions { format, ..options.clone() }, graph);
+        return read_labelled(source, &GraphOptions { format, ..options.clone() }, graph);
     }
 
     let Statements { entities, relations, .. } = &reader.builder.all;

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::{Syntax, openke};
 use crate::text::Source;
-use crate::{Error, Result};
+use crate::{Error, Result, Split};
 
 /// The words that name a split in the name of its file.
 const TRAIN: &[&str] = &["train", "training"];
 const VALID: &[&str] = &["valid", "validation", "val", "dev"];
 const TEST: &[&str] = &["test", "testing"];
 
-/// The files of one graph.
+/// The files or frames of one graph.
 #[derive(Clone, Debug)]
 pub struct GraphSource {
     /// Several only in a folder of RDF files.
@@ -31,6 +31,15 @@ impl From<Source> for GraphSource {
 }
 
 impl GraphSource {
+    /// Takes the facts of a held-out split from `facts`, and its false triples from `negatives`.
+    #[must_use]
+    pub fn with_split(self, split: Split, facts: Option<Source>, negatives: Option<Source>) -> Self {
+        match split {
+            Split::Valid => Self { valid: facts, valid_negatives: negatives, ..self },
+            Split::Test => Self { test: facts, test_negatives: negatives, ..self },
+        }
+    }
+
     pub fn files(self) -> Vec<Source> {
         let names =
             ["entity2id", "relation2id"].map(|stem| openke::file(self.openke.as_ref()?, stem).map(Source::File));

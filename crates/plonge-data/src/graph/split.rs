@@ -24,6 +24,9 @@ impl Facts {
             *self = later;
             return;
         }
+        if !later.weights.is_empty() {
+            self.weights.resize(self.triples.len(), 1.0);
+        }
         self.triples.append(&mut later.triples);
         self.weights.append(&mut later.weights);
         self.negatives.append(&mut later.negatives);

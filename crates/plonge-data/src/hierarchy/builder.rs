@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 use super::{Closure, ClosureError, Hierarchy, Summary, shape};
 use crate::hierarchy::HierarchyOptions;
 use crate::rows::Reading;
-use crate::text::IN_MEMORY;
+use crate::text::{IN_MEMORY, Source};
 use crate::{Error, Lists, Names, Result, Seed};
 
 /// From this many edges, all given in both directions, a file is a network and not a faulty hierarchy.
@@ -13,7 +13,7 @@ const MIRRORED_EDGES: usize = 10;
 
 /// Collects edges. Their order and their repeats make no difference.
 ///
-/// Any iterator of `[child, parent]` can be collected into one.
+/// Any iterator of `[child, parent]` can be collected into one, and a [`Source`] converts into one.
 #[derive(Default)]
 pub struct HierarchyBuilder {
     pub(super) names: Names,
@@ -21,10 +21,19 @@ pub struct HierarchyBuilder {
     pub(super) pairs: Vec<[u32; 2]>,
     /// Unset for edges that a program gave.
     pub(super) file: Option<EdgeFile>,
+    /// A file or a frame, which is read once the options are known.
+    pub(super) unread: Option<Source>,
+}
+
+impl From<Source> for HierarchyBuilder {
+    fn from(source: Source) -> Self {
+        Self { unread: Some(source), ..Self::default() }
+    }
 }
 
 /// What a file leaves in doubt until all its edges are known.
 pub(super) struct EdgeFile {
+    pub source: Source,
     pub reading: Reading,
     /// The line and the name of each row whose parent is empty.
     pub without_parent: Vec<(u64, String)>,
@@ -39,10 +48,11 @@ impl EdgeFile {
     fn check(&self, given: &Lists, nodes: &Names) -> Result<()> {
         let is_root = |name: &str| nodes.id(name).is_some_and(|id| given.of(id).is_empty());
         let Some((line, name)) = self.without_parent.iter().find(|(_, name)| !is_root(name)) else { return Ok(()) };
+        let or_delimiter = if self.reading.delimiter.is_some() { ", or set data.delimiter" } else { "" };
         let problem = format!(
-            "the parent of {name:?} is missing, and other rows do not make it a root; complete or remove the row, or set data.delimiter"
+            "the parent of {name:?} is missing, and other rows do not make it a root; complete or remove the row{or_delimiter}"
         );
-        Err(Error::at_line(&self.reading.file, *line, problem))
+        Err(self.source.error_in(*line, Some(self.positions[1]), problem))
     }
 }
 
@@ -63,8 +73,8 @@ impl HierarchyBuilder {
     }
 
     /// Closes the edges transitively, unless they are a network, and draws the splits.
-    pub fn build(self, options: &HierarchyOptions, seed: Seed) -> Result<Hierarchy> {
-        let Self { names, mut pairs, file } = self;
+    pub(super) fn finish(self, options: &HierarchyOptions, seed: Seed) -> Result<Hierarchy> {
+        let Self { names, mut pairs, file, .. } = self;
         let source = file.as_ref().map_or(IN_MEMORY, |file| &file.reading.file);
         let refuse = |problem: String| Error::in_file(source, problem);
         if names.id("").is_some() {

@@ -29,6 +29,7 @@ pub const ROLES: [Role; 2] = [
             "code",
         ],
         may_be_empty: false,
+        is_name: true,
     },
     Role {
         name: "parent",
@@ -50,6 +51,7 @@ pub const ROLES: [Role; 2] = [
             "category",
         ],
         may_be_empty: true,
+        is_name: true,
     },
 ];
 

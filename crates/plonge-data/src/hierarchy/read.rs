@@ -1,4 +1,4 @@
-//! The edges of a delimited file, as they are written.
+//! The edges of a delimited file or a frame, as they are written.
 
 use super::{HierarchyOptions, ROLES};
 use crate::graph::Syntax;
@@ -20,6 +20,20 @@ const ENDS: [&str; 6] = ["source", "src", "from", "id1", "node1", "node2"];
 
 impl Hierarchy {
     pub fn read(source: &Source, options: &HierarchyOptions, seed: Seed) -> Result<Self> {
+        HierarchyBuilder::from(source.clone()).build(options, seed)
+    }
+}
+
+impl HierarchyBuilder {
+    /// Reads its source if it has one, closes the edges transitively unless they are a network, and draws the splits.
+    pub fn build(mut self, options: &HierarchyOptions, seed: Seed) -> Result<Hierarchy> {
+        if let Some(source) = self.unread.take() {
+            self.read(&source, options)?;
+        }
+        self.finish(options, seed)
+    }
+
+    fn read(&mut self, source: &Source, options: &HierarchyOptions) -> Result<()> {
         let format = &options.format;
         if Syntax::of(source, format.encoding.as_deref())? != Syntax::Rows {
             return Err(Error::in_file(
@@ -44,34 +58,33 @@ impl Hierarchy {
         let is_end = |heading: &String| ENDS.iter().any(|end| heading.starts_with(end));
         let names_parents = reader.headings().is_some_and(|headings| !headings.iter().any(is_end));
         let positions = reader.positions();
+        let or_quote = if source.frame().is_some() { "" } else { "; or quote a name that holds the delimiter" };
 
-        let mut builder = HierarchyBuilder::default();
         let mut without_parent = Vec::new();
         let reading = reader.read(|_| true, |row| {
             if let Some(extra) = row.extra {
                 let [child, parent] = row.positions.map(|position| position + 1);
                 return Err(format!(
-                    "a third column holds {extra:?}; a row has one child and its parent. If columns {child} and {parent} are those, use --set 'data.columns=[{child},{parent}]'; or quote a name that holds the delimiter"
+                    "a third column holds {extra:?}; a row has one child and its parent. If columns {child} and {parent} are those, use --set 'data.columns=[{child},{parent}]'{or_quote}"
                 ));
             }
             let is_missing = header.as_ref().is_some_and(|header| row.record.is_missing_in_r(row.positions[1], header));
             match row.fields {
-                [root, _] if is_missing => builder.add(root, "<NA>"),
+                [root, _] if is_missing => self.add(root, "<NA>"),
                 [root, ""] => without_parent.push((row.line, root.to_owned())),
-                [child, parent] => builder.add(child, parent),
+                [child, parent] => self.add(child, parent),
             }
             Ok(())
         })?;
-        let mut file = EdgeFile { reading, without_parent, lone_nodes: 0, positions, names_parents };
+        let mut file =
+            EdgeFile { source: source.clone(), reading, without_parent, lone_nodes: 0, positions, names_parents };
         if options.undirected != Some(true) {
-            builder.mend_roots(&mut file);
+            self.mend_roots(&mut file);
         }
-        builder.file = Some(file);
-        builder.build(options, seed)
+        self.file = Some(file);
+        Ok(())
     }
-}
 
-impl HierarchyBuilder {
     /// A parent column with gaps gives roots that are none: `NULL`, and from pandas `7.0` for the node 7.
     fn mend_roots(&mut self, file: &mut EdgeFile) {
         let names = &self.names;

@@ -1,7 +1,7 @@
 //! Which field of a row plays which role, from the config, a header, or plain order.
 
 use super::header::{self, HEADER_DEPTH, simplify};
-use super::records::Record;
+use super::record::Record;
 use super::{Delimiter, Format};
 use crate::rows::{Column, Role};
 
@@ -23,9 +23,9 @@ pub(super) struct Columns<const N: usize> {
     pub positions: [usize; N],
     /// Whether the headings say which column has which role.
     pub is_headed: bool,
-    extra: Option<usize>,
+    pub extra: Option<usize>,
     /// The most fields that a row may have, unless the config picked the columns.
-    widest: Option<usize>,
+    pub widest: Option<usize>,
 }
 
 impl<const N: usize> Columns<N> {
@@ -52,7 +52,7 @@ impl<const N: usize> Columns<N> {
         Ok(Self { is_headed: headed.is_some(), ..Self::new(header, positions, extra, Some(start + N + 1)) })
     }
 
-    fn new(header: Option<&Record>, positions: [usize; N], extra: Option<usize>, widest: Option<usize>) -> Self {
+    pub fn new(header: Option<&Record>, positions: [usize; N], extra: Option<usize>, widest: Option<usize>) -> Self {
         let first_line = header.map_or(0, |header| header.line);
         Self { header: header.cloned(), first_line, positions, is_headed: false, extra, widest }
     }
@@ -95,31 +95,42 @@ impl<const N: usize> Columns<N> {
         format!("[{}]", self.positions.map(|position| (position + 1).to_string()).join(","))
     }
 
-    pub fn pick<'a>(&self, record: &'a Record, roles: &[Role; N], delimiter: Delimiter) -> Result<Row<'a, N>, String> {
+    /// An error has the column that it is about, if it is about one. A frame has no `delimiter`.
+    pub fn pick<'a>(
+        &self,
+        record: &'a Record,
+        roles: &[Role; N],
+        delimiter: Option<Delimiter>,
+    ) -> Result<Row<'a, N>, (Option<usize>, String)> {
         let fields = self.positions.map(|position| record.field(position));
-        let found = || {
+        let found = |delimiter: Delimiter| {
             let count = record.written();
             format!("found {count} {delimiter}-separated field{}", if count == 1 { "" } else { "s" })
         };
-        if self.widest.is_some_and(|widest| record.len() > widest) {
-            return Err(format!(
+        if let Some(delimiter) = delimiter
+            && self.widest.is_some_and(|widest| record.len() > widest)
+        {
+            let problem = format!(
                 "expected {} but {}; quote a name that holds the delimiter, or pick the columns, as in --set 'data.columns={}'",
                 list(roles),
-                found(),
+                found(delimiter),
                 self.setting()
-            ));
+            );
+            return Err((None, problem));
         }
         if let Some(missing) = (0..N).find(|&i| fields[i].is_empty() && !roles[i].may_be_empty) {
             let role = roles[missing].name;
-            return Err(if self.positions[missing] < record.written() {
-                format!("the {role} is empty; fill it in or remove the row")
-            } else {
-                format!(
+            let position = self.positions[missing];
+            let problem = match delimiter {
+                None => format!("the {role} is missing; fill it in or remove the row"),
+                Some(_) if position < record.written() => format!("the {role} is empty; fill it in or remove the row"),
+                Some(delimiter) => format!(
                     "the {role} is missing: expected {} but {}; complete or remove the row, or set data.delimiter",
                     list(roles),
-                    found()
-                )
-            });
+                    found(delimiter)
+                ),
+            };
+            return Err((Some(position), problem));
         }
         let extra = self.extra.map(|position| record.field(position)).filter(|extra| !extra.is_empty());
         Ok(Row { line: record.line, record, fields, positions: self.positions, extra })
@@ -138,6 +149,6 @@ pub(super) fn first_below_titles(preview: &[Record], delimiter: Delimiter, is_he
     if preview[..at].iter().all(is_title) { preview[at].line } else { 0 }
 }
 
-fn list(roles: &[Role]) -> String {
+pub(super) fn list(roles: &[Role]) -> String {
     roles.iter().map(|role| role.name).collect::<Vec<_>>().join(", ")
 }

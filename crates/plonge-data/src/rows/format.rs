@@ -12,6 +12,8 @@ pub struct Role {
     /// What headers call it, in lower case and without punctuation, likeliest first.
     pub headings: &'static [&'static str],
     pub may_be_empty: bool,
+    /// Whether it holds names, which are never fractions.
+    pub is_name: bool,
 }
 
 /// A column by its position from 1, or by its heading.
@@ -33,6 +35,8 @@ pub struct Format {
     /// For files that are known to have further columns: those under a header are then left out,
     /// except that this one, if it is there, is the extra column.
     pub extra_heading: Option<&'static str>,
+    /// For a frame of questions: the heading that each role had in training.
+    pub role_headings: Vec<String>,
 }
 
 impl Format {
@@ -45,6 +49,7 @@ impl Format {
             header: self.header.or(other.header),
             columns: self.columns.or(other.columns),
             extra_heading: self.extra_heading.or(other.extra_heading),
+            role_headings: if self.role_headings.is_empty() { other.role_headings } else { self.role_headings },
         }
     }
 }

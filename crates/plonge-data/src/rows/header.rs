@@ -1,6 +1,6 @@
 //! Whether a file has a header, and whether the rows below bear that out.
 
-use super::records::Record;
+use super::record::Record;
 use super::{Format, Role};
 
 /// How far down a header may be, below titles and comments.
@@ -45,7 +45,7 @@ impl Role {
 }
 
 /// The column of each role whose heading `record` has. None if two roles claim one column.
-fn claims<const N: usize>(record: &Record, roles: &[Role; N]) -> Option<[Option<usize>; N]> {
+pub(super) fn claims<const N: usize>(record: &Record, roles: &[Role; N]) -> Option<[Option<usize>; N]> {
     let headings: Vec<String> = record.fields().map(simplify).collect();
     let claims = roles.map(|role| role.position_in(&headings));
     (0..N).all(|i| claims[i].is_none() || !claims[..i].contains(&claims[i])).then_some(claims)
@@ -115,7 +115,16 @@ pub(super) fn find<'a, const N: usize>(
     }
     let stands_out = positions.is_some() || (0..record.len()).filter(is_above_numbers).count() >= 2;
     let is_evident = stands_out && below(record).count() >= 3 && recurring(record).next().is_none();
-    (is_declared || is_evident).then_some(Header { record, positions })
+    (is_declared || is_evident).then(|| Header { record, positions: positions.or_else(|| around_named(record, roles)) })
+}
+
+/// As in `drug disease relation`, where a role's own name stands out of its place. The others keep their order.
+fn around_named<const N: usize>(record: &Record, roles: &[Role; N]) -> Option<[usize; N]> {
+    let named = roles.map(|role| record.fields().position(|heading| simplify(heading) == role.name));
+    let mut free = (0..N).filter(|&column| !named.contains(&Some(column)));
+    let is_out_of_place = named.iter().enumerate().any(|(role, column)| column.is_some_and(|column| column != role));
+    (record.len() == N && is_out_of_place)
+        .then(|| named.map(|column| column.or_else(|| free.next()).unwrap_or_default()))
 }
 
 /// As in `source metaedge target`, where two known words leave one place for the third role.

@@ -1,4 +1,4 @@
-//! The reader of delimited files that every family uses.
+//! The reader of delimited files and of frames that every family uses.
 //!
 //! The caller names the columns that it needs; the reader finds the delimiter and the header, and
 //! hands over each row in the caller's order.
@@ -6,7 +6,10 @@
 mod columns;
 mod delimiter;
 mod format;
+mod frame_columns;
 mod header;
+mod lines;
+mod record;
 mod records;
 
 use columns::Columns;
@@ -15,10 +18,12 @@ pub use delimiter::Delimiter;
 pub use format::{Column, Format, Role};
 use header::Recurrence;
 pub(crate) use header::{check_first_row, is_number, simplify};
-pub use records::Record;
+use lines::TextRecords;
+pub use record::Record;
 use records::Records;
 use serde::{Deserialize, Serialize};
 
+use crate::frame::FIRST_LINE;
 use crate::text::Source;
 use crate::{Error, Result};
 
@@ -26,8 +31,12 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     pub file: String,
-    pub delimiter: Delimiter,
+    /// A frame has none.
+    pub delimiter: Option<Delimiter>,
     pub header: Option<Vec<String>>,
+    /// The heading of each role's column, if there is a header.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub role_headings: Vec<String>,
     pub rows: usize,
     /// Titles and comments.
     pub skipped_lines: usize,
@@ -36,7 +45,8 @@ pub struct Reading {
 
 impl std::fmt::Display for Reading {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "read {}: {} {}-separated rows", self.file, self.rows, self.delimiter)?;
+        let separated = self.delimiter.map(|delimiter| format!("{delimiter}-separated ")).unwrap_or_default();
+        write!(f, "read {}: {} {separated}rows", self.file, self.rows)?;
         if let Some(header) = &self.header {
             write!(f, ", header {header:?}")?;
         }
@@ -70,6 +80,10 @@ impl<'a, const N: usize> Reader<'a, N> {
     pub fn open(source: &'a Source, format: &'a Format, roles: &'a [Role; N]) -> Result<Self> {
         let records = Records::open(source, format, N)?;
         let mut preview = records.preview();
+        if let Some(frame) = source.frame() {
+            let columns = Columns::of_frame(frame, &preview, format, roles)?;
+            return Ok(Self { source, format, roles, records, columns });
+        }
         if format.header != Some(false) {
             header::head_row_numbers(
                 &mut preview,
@@ -122,24 +136,34 @@ impl<'a, const N: usize> Reader<'a, N> {
             file: source.to_string(),
             delimiter: records.delimiter(),
             header: columns.header.as_ref().map(|header| header.fields().map(str::to_owned).collect()),
+            role_headings: columns
+                .header
+                .iter()
+                .flat_map(|header| columns.positions.map(|at| header.field(at).to_owned()))
+                .collect(),
             rows: 0,
             skipped_lines: records.skip_to(columns.first_line),
             first_rows: Vec::new(),
         };
         let names_headings = format.columns.iter().flatten().any(|column| matches!(column, Column::Heading(_)));
-        let guessed_header = columns.header.as_ref().filter(|_| format.header.is_none() && !names_headings);
+        let has_own_headings = source.frame().is_some_and(|frame| frame.headings.is_some());
+        let is_guessed = format.header.is_none() && !names_headings && !has_own_headings;
+        let guessed_header = columns.header.as_ref().filter(|_| is_guessed);
+        // What a caller finds wrong with a row that has a further column is that column.
+        let further =
+            |record: &Record| columns.extra.filter(|&at| format.extra_heading.is_none() && at < record.written());
         let mut recurrence =
             guessed_header.map(|header| Recurrence::new(columns.positions.map(|position| header.field(position))));
         while let Some(record) = records.next_record()? {
-            if record.is_empty() || columns.is_header(record) || !wanted(record) {
+            if record.is_blank_line() || columns.is_header(record) || !wanted(record) {
                 continue;
             }
             if record.is_comment(N, reading.rows == 0) {
                 reading.skipped_lines += 1;
                 continue;
             }
-            let at_line = |problem| Error::at_line(source, record.line, problem);
-            let row = columns.pick(record, roles, reading.delimiter).map_err(at_line)?;
+            let row = columns.pick(record, roles, reading.delimiter);
+            let row = row.map_err(|(column, problem)| source.error_in(record.line, column, problem))?;
             if reading.first_rows.len() < 3 {
                 reading.first_rows.push(row.fields.map(str::to_owned).into());
             }
@@ -147,10 +171,10 @@ impl<'a, const N: usize> Reader<'a, N> {
                 recurrence.see(&row.fields);
             }
             reading.rows += 1;
-            each(row).map_err(at_line)?;
+            each(row).map_err(|problem| source.error_in(record.line, further(record), problem))?;
         }
         if let Some(recurrence) = recurrence {
-            recurrence.check(reading.rows).map_err(|problem| Error::at_line(source, columns.first_line, problem))?;
+            recurrence.check(reading.rows).map_err(|problem| source.error_at(columns.first_line, problem))?;
         }
         Ok(reading)
     }
@@ -162,7 +186,7 @@ pub(crate) fn cells(
     format: &Format,
     mut each: impl FnMut(&Record) -> Result<()>,
 ) -> Result<Delimiter> {
-    let mut records = Records::open(source, format, 2)?;
+    let mut records = TextRecords::open(source, format, 2)?;
     // Spaces never separate the cells of a table: a file with no delimiter has one column.
     let is_spaced = format.delimiter.is_none() && records.delimiter() == Delimiter::Space;
     let delimiter = if is_spaced { Delimiter::Comma } else { records.delimiter() };
@@ -179,22 +203,26 @@ pub(crate) fn cells(
 
 /// Calls `each` on every row that is not blank or a comment, a header included. This is for files
 /// whose columns have no fixed roles; most rows have at least `fewest` fields. Titles are left out
-/// where a row that `is_header` follows them.
+/// where a row that `is_header` follows them. A frame has no delimiter, and its headings are no row.
 pub fn records(
     source: &Source,
     format: &Format,
     fewest: usize,
     is_header: impl Fn(&Record) -> bool,
-    mut each: impl FnMut(&Record, Delimiter) -> Result<(), String>,
-) -> Result<Delimiter> {
+    mut each: impl FnMut(&Record, Option<Delimiter>) -> Result<(), String>,
+) -> Result<Option<Delimiter>> {
     let mut records = Records::open(source, format, fewest)?;
     let mut at_top = true;
-    records.skip_to(columns::first_below_titles(&records.preview(), records.delimiter(), is_header));
+    if let Some(frame) = source.frame() {
+        (0..frame.columns.len()).try_for_each(|column| frame.require_values(column))?;
+    }
     let delimiter = records.delimiter();
+    let below_titles = |delimiter| columns::first_below_titles(&records.preview(), delimiter, is_header);
+    records.skip_to(delimiter.map_or(FIRST_LINE, below_titles));
     while let Some(record) = records.next_record()? {
-        if !record.is_empty() && !record.is_comment(fewest, at_top) {
+        if !record.is_blank_line() && !record.is_comment(fewest, at_top) {
             at_top = false;
-            each(record, delimiter).map_err(|problem| Error::at_line(source, record.line, problem))?;
+            each(record, delimiter).map_err(|problem| source.error_at(record.line, problem))?;
         }
     }
     Ok(delimiter)

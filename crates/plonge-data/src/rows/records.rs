@@ -1,311 +1,101 @@
-//! Lines cut into fields.
+//! The rows of a file or of a frame, one after another.
 
-use std::collections::VecDeque;
+use super::header::HEADER_DEPTH;
+use super::lines::TextRecords;
+use super::{Delimiter, Format, Record};
+use crate::Result;
+use crate::frame::{FIRST_LINE, Frame, HEADINGS_LINE};
+use crate::text::Source;
 
-use csv_core::ReadFieldResult;
-
-use super::{Delimiter, Format};
-use crate::limits::{MAX_FIELDS, MAX_LINE_BYTES};
-use crate::text::{Lines, Source};
-use crate::{Error, Result};
-
-/// How many lines decide the delimiter and are searched for a header.
-const SAMPLE_LINES: usize = 200;
-const SAMPLE_BYTES: usize = 4 << 20;
-
-/// Trimmed fields, without the empty ones at the end.
-#[derive(Clone, Debug, Default)]
-pub struct Record {
-    pub line: u64,
-    /// The fields as they are written, end to end.
-    text: String,
-    ends: Vec<usize>,
-    /// How many there are up to the last that is not empty.
-    filled: usize,
-    /// The fields of a CSV file that are in quotes.
-    quoted: Vec<usize>,
+pub(super) enum Records<'a> {
+    Text(Box<TextRecords<'a>>),
+    Frame { frame: &'a Frame, next_line: u64, record: Record },
 }
 
-impl Record {
-    pub fn len(&self) -> usize {
-        self.filled
+impl Frame {
+    /// Its headings, as the first row of a file.
+    pub(crate) fn header(&self) -> Option<Record> {
+        let mut record = Record::default();
+        self.fill(HEADINGS_LINE, &mut record).then_some(record)
     }
 
-    /// The number of fields with those at the end that are empty.
-    pub fn written(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.filled == 0
-    }
-
-    /// Empty past the last field.
-    pub fn field(&self, index: usize) -> &str {
-        self.untrimmed(index).trim()
-    }
-
-    pub fn untrimmed(&self, index: usize) -> &str {
-        self.ends
-            .get(index)
-            .map_or("", |&end| &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|index| self.field(index))
-    }
-
-    /// `#1 hit` is a name, so `#` makes a comment only of a row too short to be data, or, at the
-    /// top of the file, when a space follows.
-    pub(super) fn is_comment(&self, wanted: usize, at_top: bool) -> bool {
-        let first = self.field(0);
-        (first.starts_with('#') && self.len() < wanted)
-            || (at_top
-                && (["#", "%", "sep="].contains(&first)
-                    || ["# ", "% ", "%%"].iter().any(|mark| first.starts_with(mark))))
-            || (at_top && self.is_rule())
-    }
-
-    /// Such as `----,-----` under a header, as Markdown and the clients of databases write it.
-    pub(crate) fn is_rule(&self) -> bool {
-        self.fields().any(|field| field.contains("---")) && self.text.chars().all(|c| "-+: ".contains(c))
-    }
-
-    /// R quotes every heading and every text, so under such a `header` a bare `NA` is its missing value.
-    pub(crate) fn is_missing_in_r(&self, index: usize, header: &Self) -> bool {
-        self.field(index) == "NA" && header.quoted.len() == header.written() && !self.quoted.contains(&index)
-    }
-
-    /// The same with an empty field before the others.
-    pub(super) fn shifted(&self) -> Self {
-        let mut shifted = Self { line: self.line, ..Self::default() };
-        [""].into_iter().chain(self.fields()).for_each(|field| shifted.push(field));
-        shifted
-    }
-
-    fn start(&mut self, line: u64) {
-        self.line = line;
-        self.text.clear();
-        self.ends.clear();
-        self.filled = 0;
-        self.quoted.clear();
-    }
-
-    fn push(&mut self, field: &str) {
-        self.text.push_str(field);
-        self.ends.push(self.text.len());
-        if !field.trim_start().is_empty() {
-            self.filled = self.ends.len();
+    /// False if there is no such line.
+    fn fill(&self, line: u64, record: &mut Record) -> bool {
+        record.start(line);
+        record.is_of_frame = true;
+        match (Self::row_at(line), &self.headings) {
+            (Some(row), _) if row < self.rows() => self.columns.iter().for_each(|cells| record.push(cells.text(row))),
+            (None, Some(headings)) => headings.iter().for_each(|heading| record.push(heading)),
+            _ => return false,
         }
-    }
-}
-
-fn inside_quotes(field: &str) -> Option<&str> {
-    let inside = field.trim().strip_prefix('"')?.strip_suffix('"')?;
-    (!inside.replace("\"\"", "").contains('"')).then_some(inside)
-}
-
-/// Cuts at white space, except within quotes that stand around a whole field.
-fn spaced_fields(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        rest = rest.trim_ascii_start();
-        let is_space = |c: char| c.is_ascii_whitespace();
-        let inside = rest.strip_prefix('"').filter(|inside| !inside.starts_with(is_space));
-        let closed = inside.and_then(|inside| inside.find('"')).map(|quote| quote + 2);
-        let closed = closed.filter(|&end| end == rest.len() || rest[end..].starts_with(is_space));
-        let field;
-        (field, rest) = rest.split_at(closed.or_else(|| rest.find(is_space)).unwrap_or(rest.len()));
-        (!field.is_empty()).then_some(field)
-    })
-}
-
-/// Cuts one line after another, remembering a quoted field that is still open.
-struct Splitter {
-    delimiter: Delimiter,
-    /// Whether the writer of this TSV file quoted whole columns, as R does.
-    quoted_columns: bool,
-    csv: csv_core::Reader,
-    open_field: Option<Vec<u8>>,
-}
-
-impl Splitter {
-    fn new(delimiter: Delimiter, quoted_columns: bool) -> Self {
-        Self {
-            delimiter,
-            quoted_columns,
-            csv: csv_core::ReaderBuilder::new().delimiter(delimiter.byte()).build(),
-            open_field: None,
-        }
-    }
-
-    /// Adds a line to `record`. False means that a quote opened earlier ends in the middle of a field.
-    fn feed(&mut self, number: u64, mut line: &str, record: &mut Record) -> bool {
-        if self.open_field.is_none() {
-            record.start(number);
-            // Files that were joined end to end keep their byte order marks.
-            line = line.trim_start_matches('\u{feff}');
-        }
-        let has_quote = line.as_bytes().contains(&b'"');
-        if self.delimiter.is_csv() && (self.open_field.is_some() || (has_quote && !line.starts_with("# "))) {
-            return self.feed_csv(line, record);
-        }
-        let is_spaced = self.delimiter == Delimiter::Space;
-        let mut push = |field: &str| match has_quote.then(|| inside_quotes(field)).flatten() {
-            // Otherwise quotes belong to the name, as in the album "Heroes".
-            Some(inside) if self.quoted_columns || inside.contains('"') || (is_spaced && inside.contains(' ')) => {
-                record.push(&inside.replace("\"\"", "\""))
-            }
-            _ => record.push(field),
-        };
-        match self.delimiter {
-            Delimiter::Space if has_quote => spaced_fields(line).take(MAX_FIELDS + 1).for_each(&mut push),
-            Delimiter::Space => line.split_ascii_whitespace().take(MAX_FIELDS + 1).for_each(&mut push),
-            Delimiter::Bars => line.split("|||").take(MAX_FIELDS + 1).for_each(&mut push),
-            other => line.split(char::from(other.byte())).take(MAX_FIELDS + 1).for_each(&mut push),
-        }
-
         true
     }
 
-    fn feed_csv(&mut self, line: &str, record: &mut Record) -> bool {
-        let line = format!("{line}\n");
-        let mut rest = line.as_bytes();
-        let mut output = vec![0; line.len()];
-        loop {
-            let earlier = self.open_field.take();
-            let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();
-            if earlier.is_none() && rest.get(spaces) == Some(&b'"') {
-                rest = &rest[spaces..];
-                record.quoted.push(record.written());
-            }
-            let (result, read, written) = self.csv.read_field(rest, &mut output);
-            let continued = earlier.is_some();
-            let mut field = earlier.unwrap_or_default();
-            field.extend_from_slice(&output[..written]);
-            let ReadFieldResult::Field { record_end } = result else {
-                self.open_field = Some(field);
-                return true;
-            };
-            // A stray quote is "closed" by the opening quote of some later field, which text follows.
-            if continued && inside_quotes(&format!("\"{}", String::from_utf8_lossy(&rest[..read - 1]))).is_none() {
-                return false;
-            }
-            record.push(&String::from_utf8_lossy(&field));
-            rest = &rest[read..];
-            if record_end || record.written() > MAX_FIELDS {
-                return true;
-            }
-        }
+    fn first_line(&self) -> u64 {
+        if self.headings.is_some() { HEADINGS_LINE } else { FIRST_LINE }
     }
-}
-
-pub(super) struct Records<'a> {
-    source: &'a Source,
-    sample: VecDeque<(u64, String)>,
-    lines: Lines<'a>,
-    splitter: Splitter,
-    record: Record,
 }
 
 impl<'a> Records<'a> {
+    /// Most rows have at least the `wanted` number of fields.
     pub fn open(source: &'a Source, format: &Format, wanted: usize) -> Result<Self> {
-        let mut lines = source.lines(format.encoding.as_deref())?;
-        let mut sample = VecDeque::new();
-        let mut filled = 0;
-        let mut bytes = 0;
-        while filled < SAMPLE_LINES
-            && bytes < SAMPLE_BYTES
-            && let Some((number, line)) = lines.next_line()?
-        {
-            if filled > 0 || !line.trim().is_empty() {
-                bytes += line.len() + 1;
-                filled += usize::from(!line.trim().is_empty());
-                sample.push_back((number, line.to_owned()));
-            }
-        }
-        let texts: Vec<&str> =
-            sample.iter().map(|(_, line)| line.as_str()).filter(|line| !line.trim().is_empty()).collect();
-        let delimiter = match format.delimiter {
-            Some(delimiter) => delimiter,
-            None => Delimiter::detect(&texts, wanted).map_err(|problem| Error::in_file(source, problem))?,
-        };
-        let rows: Vec<Vec<&str>> = texts
-            .iter()
-            .map(|line| match delimiter {
-                Delimiter::Space => spaced_fields(line).take(wanted).collect(),
-                other => line.split(char::from(other.byte())).take(wanted).collect(),
-            })
-            .collect();
-        let full_rows = || rows.iter().filter(|row| row.len() >= wanted);
-        let quoted_columns =
-            full_rows().all(|row| row[..wanted].iter().filter(|field| inside_quotes(field).is_some()).count() > 1);
-        Ok(Self {
-            source,
-            sample,
-            lines,
-            splitter: Splitter::new(delimiter, quoted_columns),
-            record: Record::default(),
+        Ok(match source.frame() {
+            Some(frame) => Self::Frame { frame, next_line: frame.first_line(), record: Record::default() },
+            None => Self::Text(TextRecords::open(source, format, wanted)?.into()),
         })
     }
 
-    /// Takes `delimiter` in place of the one that was found, before any record is read.
-    pub fn cut_at(&mut self, delimiter: Delimiter) {
-        self.splitter = Splitter::new(delimiter, self.splitter.quoted_columns);
+    /// A frame has none.
+    pub fn delimiter(&self) -> Option<Delimiter> {
+        self.text().map(TextRecords::delimiter)
     }
 
-    pub fn delimiter(&self) -> Delimiter {
-        self.splitter.delimiter
-    }
-
-    /// The first lines as they are written, without blank ones and comments.
+    /// The first lines of a file as they are written, without blank ones and comments.
     pub fn first_lines(&self) -> impl Iterator<Item = &str> {
-        self.sample.iter().map(|(_, line)| line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#'))
+        self.text().into_iter().flat_map(TextRecords::first_lines)
     }
 
-    /// The first lines that are not empty, each cut alone so that a quote in a title hides nothing.
+    fn text(&self) -> Option<&TextRecords<'a>> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Frame { .. } => None,
+        }
+    }
+
+    /// The first rows, in which a header is sought.
     pub fn preview(&self) -> Vec<Record> {
-        let mut splitter = Splitter::new(self.splitter.delimiter, self.splitter.quoted_columns);
-        let cut = |(number, line): &(u64, String)| {
-            let mut record = Record::default();
-            splitter.csv.reset();
-            splitter.open_field = None;
-            splitter.feed(*number, line, &mut record);
-            record
-        };
-        self.sample.iter().map(cut).filter(|record| !record.is_empty()).collect()
+        match self {
+            Self::Text(text) => text.preview(),
+            Self::Frame { frame, .. } => {
+                let record = |line| {
+                    let mut record = Record::default();
+                    frame.fill(line, &mut record).then_some(record)
+                };
+                (frame.first_line()..).map_while(record).take(HEADER_DEPTH).collect()
+            }
+        }
     }
 
     /// Drops the lines above `first_line`, and counts those that held something.
     pub fn skip_to(&mut self, first_line: u64) -> usize {
-        let above = self.sample.iter().take_while(|(number, _)| *number < first_line).count();
-        self.sample.drain(..above).filter(|(_, line)| !line.trim().is_empty()).count()
+        match self {
+            Self::Text(text) => text.skip_to(first_line),
+            Self::Frame { next_line, .. } => {
+                let above = first_line.saturating_sub(*next_line);
+                *next_line += above;
+                above as usize
+            }
+        }
     }
 
+    #[inline]
     pub fn next_record(&mut self) -> Result<Option<&Record>> {
-        loop {
-            let sampled = self.sample.pop_front();
-            let line = match &sampled {
-                Some((number, line)) => Some((*number, line.as_str())),
-                None => self.lines.next_line()?,
-            };
-            let well_formed = match line {
-                Some((number, line)) => self.splitter.feed(number, line, &mut self.record),
-                None if self.splitter.open_field.is_none() => return Ok(None),
-                None => false,
-            };
-            if self.record.written() > MAX_FIELDS {
-                let problem = format!(
-                    "the row has more than the limit of {MAX_FIELDS} fields; check the file's line ends, or set data.delimiter"
-                );
-                return Err(Error::at_line(self.source, self.record.line, problem));
-            }
-            match &self.splitter.open_field {
-                None if well_formed => return Ok(Some(&self.record)),
-                Some(field) if well_formed && field.len() <= MAX_LINE_BYTES => {}
-                _ => {
-                    let problem = "a quote opens here and is never closed; close it, or write a quote inside a quoted field as \"\"";
-                    return Err(Error::at_line(self.source, self.record.line, problem));
-                }
+        match self {
+            Self::Text(text) => text.next_record(),
+            Self::Frame { frame, next_line, record } => {
+                let is_there = frame.fill(*next_line, record);
+                *next_line += 1;
+                Ok(is_there.then_some(record))
             }
         }
     }

@@ -1,8 +1,11 @@
-//! Tables as delimited files with a header.
+//! Tables as delimited files with a header, or as frames.
 
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::{Column, Notation, Sheet, Table, headings};
+use crate::frame::Frame;
 use crate::rows::{self, Format, Record};
 use crate::tables::blanks::BLANKS;
 use crate::text::Source;
@@ -62,6 +65,32 @@ impl Table {
         Ok(Self { name, columns: distinct.iter().map(Column::new).collect(), primary_key: Vec::new(), reading: None })
     }
 
+    /// Every row of the frame is a row of the table, in the same place.
+    fn of_frame(frame: &Frame) -> Result<Self> {
+        let header = frame.header().unwrap_or_default();
+        let heading = |i: usize| match header.field(i) {
+            "" => format!("column {}", i + 1),
+            heading => heading.to_owned(),
+        };
+        let headings: Vec<String> = (0..frame.columns.len()).map(heading).collect();
+        let headings: Vec<&str> = headings.iter().map(String::as_str).collect();
+        let mut table = Self::of_rows(&frame.name, &headings, [[""; 0]; 0])?;
+        (0..headings.len()).try_for_each(|column| frame.require_values(column))?;
+        table.columns.par_iter_mut().zip(&frame.columns).for_each(|(column, cells)| {
+            for text in cells.iter() {
+                column.push(Some(text).filter(|text| !BLANKS.contains(&text.trim())));
+            }
+        });
+        table.finish_reading(&frame.name, "");
+        Ok(table)
+    }
+
+    /// `separated` says how the rows of the `source` were cut, as in "tab-separated ".
+    fn finish_reading(&mut self, source: &str, separated: &str) {
+        let total = if self.drop_total() { ", and a row of totals that is left out" } else { "" };
+        self.reading = Some(format!("read {source}: {} {separated}rows{total}", self.rows()));
+    }
+
     /// A spreadsheet's last row: one cell says that it is a total, and the others are sums of their columns or blank.
     fn drop_total(&mut self) -> bool {
         let Some(last @ 2..) = self.rows().checked_sub(1) else { return false };
@@ -100,13 +129,21 @@ impl Table {
     }
 }
 
-/// The table is named after the file.
+/// The table is named after the file or the frame.
 pub fn read_table(source: &Source, format: &Format) -> Result<Table> {
-    read_rows(source, format, |_| {}).map(|(_, table)| table)
+    source.frame().map_or_else(|| read_rows(source, format, |_| {}).map(|(_, table)| table), Table::of_frame)
 }
 
 /// The table, and beside it the cells as they are written.
 pub fn read_sheet(source: &Source, format: &Format) -> Result<Sheet> {
+    if let Some(frame) = source.frame() {
+        let table = Table::of_frame(frame)?;
+        let mut written: Vec<Column> = table.columns.iter().map(|column| Column::new(&column.name)).collect();
+        for (column, cells) in written.iter_mut().zip(&frame.columns) {
+            cells.iter().for_each(|text| column.push_as_written(text));
+        }
+        return Ok(Sheet { table, written });
+    }
     let mut written: Vec<Column> = Vec::new();
     let (header, table) = read_rows(source, format, |record| {
         // Columns past the header are empty, and are cut off below.
@@ -174,7 +211,6 @@ fn read_rows(source: &Source, format: &Format, each_row: impl FnMut(&Record)) ->
     if format.header.is_none() {
         headings::check(&table).map_err(|problem| Error::at_line(source, header.line, problem))?;
     }
-    let total = if table.drop_total() { ", and a row of totals that is left out" } else { "" };
-    table.reading = Some(format!("read {source}: {} {delimiter}-separated rows{total}", table.rows()));
+    table.finish_reading(&source.to_string(), &format!("{delimiter}-separated "));
     Ok((header, table))
 }

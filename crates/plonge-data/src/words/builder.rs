@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::io::Write;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tempfile::SpooledTempFile;
 
 use super::spacing;
@@ -14,6 +15,9 @@ use crate::{Error, Names, Result};
 
 /// Past this many bytes, tokens wait in a temporary file.
 const SPOOLED_BYTES: usize = 16 << 20;
+
+/// Sentences that are cut into words together.
+const BLOCK_SENTENCES: usize = 8192;
 
 /// Which words get a vector.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +72,7 @@ pub struct Tokenised {
 
 impl Default for CorpusBuilder {
     fn default() -> Self {
-        Self::new(Tokeniser { split: Splitting::Unicode, lowercase: true })
+        Self::new(Tokeniser::default())
     }
 }
 
@@ -84,12 +88,16 @@ impl CorpusBuilder {
         }
     }
 
-    /// A line is a sentence. A folder stands for all its files.
+    /// A line is a sentence, and so is each cell of a frame of one column. A folder stands for all its files.
     pub fn read(source: &Source, tokeniser: Tokeniser, encoding: Option<&str>) -> Result<Self> {
         let mut builder = Self::new(tokeniser);
         let files = source.files()?;
         builder.summary.source = source.to_string();
         builder.summary.files = files.len();
+        if let Some(frame) = source.frame() {
+            let sentences: Vec<&str> = frame.only_column("sentence")?.iter().collect();
+            return builder.add_sentences(&sentences).map(|()| builder);
+        }
         for file in &files {
             builder.add_source(file, encoding)?;
         }
@@ -102,6 +110,25 @@ impl CorpusBuilder {
         let is_open = block.ends_in_a_line;
         self.add_block(block)?;
         if is_open { self.end_line() } else { Ok(()) }
+    }
+
+    /// Adds each text as one sentence, whatever its line ends. This is faster than adding them one by one.
+    pub fn add_sentences(&mut self, sentences: &[impl AsRef<str> + Sync]) -> Result<()> {
+        let tokeniser = self.tokeniser;
+        let cut = |sentences: &[_]| {
+            let mut text = String::new();
+            for sentence in sentences {
+                text.extend(AsRef::<str>::as_ref(sentence).split(['\n', '\r']).flat_map(|line| [line, " "]));
+                text.push('\n');
+            }
+            tokenise(&text, tokeniser)
+        };
+        for some in sentences.chunks(BLOCK_SENTENCES * rayon::current_num_threads()) {
+            for block in some.par_chunks(BLOCK_SENTENCES).map(cut).collect::<Vec<_>>() {
+                self.add_block(block.map_err(|problem| Error::in_file(&self.summary.source, problem))?)?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds a sentence that is already cut into words. They are still put in lower case if the tokeniser says so.

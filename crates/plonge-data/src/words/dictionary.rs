@@ -27,10 +27,13 @@ pub(super) fn is_header(record: &Record) -> bool {
 
 impl Dictionary {
     pub fn read(source: &Source, format: &Format) -> Result<Self> {
-        if format.columns.is_some() {
-            let role = |name| rows::Role { name, headings: &[], may_be_empty: false };
+        if format.columns.is_some() || source.frame().is_some() {
+            let role = |name| rows::Role { name, headings: &[], may_be_empty: false, is_name: true };
             let mut pairs = Vec::new();
             rows::read(source, format, &[role("word"), role("translation")], |row| {
+                if let Some(extra) = row.extra.filter(|_| format.columns.is_none()) {
+                    return Err(format!("a third column holds {extra:?}; give only a word and its translation"));
+                }
                 pairs.push(row.fields.map(str::to_owned));
                 Ok(())
             })?;
@@ -46,7 +49,8 @@ impl Dictionary {
             |record, delimiter| {
                 let mut fields: Vec<&str> = record.fields().collect();
                 // Some dictionaries mix rows that have a tab with rows that have a space.
-                let by_spaces = delimiter == Delimiter::Space || (delimiter == Delimiter::Tab && fields.len() == 1);
+                let by_spaces =
+                    delimiter == Some(Delimiter::Space) || (delimiter == Some(Delimiter::Tab) && fields.len() == 1);
                 if by_spaces {
                     fields = fields.iter().flat_map(|field| field.split_ascii_whitespace()).collect();
                 }

@@ -2,6 +2,7 @@
 
 use super::Dictionary;
 use super::dictionary::{is_header, is_heading};
+use crate::frame::Frame;
 use crate::rows::{self, Delimiter, Format, Record};
 use crate::text::Source;
 use crate::{Error, Result};
@@ -43,7 +44,7 @@ impl WordSet {
             Ok(())
         })?;
         let most = |fits: &dyn Fn(&Record) -> bool| 2 * records.iter().filter(|row| fits(row)).count() >= records.len();
-        let at_line = |(line, problem): (u64, String)| Error::at_line(source, line, problem);
+        let at_line = |(line, problem): (u64, String)| source.error_at(line, problem);
         if records.is_empty() {
             Err(Error::in_file(source, "is empty; give rated pairs of words, analogies, or a dictionary"))
         } else if format.columns.is_some() {
@@ -51,10 +52,11 @@ impl WordSet {
         } else if most(&has_rating)
             || (names_columns(&records[0]) && most(&|record| record.len() > 2 && number(record.field(0)).is_some()))
         {
+            records.splice(..0, source.frame().and_then(Frame::header).filter(names_columns));
             rated_pairs(&records).map(Self::Similarity).map_err(at_line)
         } else if most(&|record| record.len() == 4) {
             analogies(&records).map(Self::Analogies).map_err(at_line)
-        } else if delimiter != Delimiter::Space || most(&|record| record.len() == 2) {
+        } else if delimiter != Some(Delimiter::Space) || most(&|record| record.len() == 2) {
             Dictionary::read(source, format).map(Self::Translations)
         } else {
             Err(Error::in_file(

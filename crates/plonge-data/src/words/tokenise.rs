@@ -26,6 +26,12 @@ pub struct Tokeniser {
     pub lowercase: bool,
 }
 
+impl Default for Tokeniser {
+    fn default() -> Self {
+        Self { split: Splitting::Unicode, lowercase: true }
+    }
+}
+
 /// In lower case, with each accent joined to its letter, and with plain apostrophes.
 pub fn folded(word: &str) -> String {
     if word.is_ascii() {

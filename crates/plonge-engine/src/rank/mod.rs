@@ -174,6 +174,19 @@ impl Leaders {
         Ok(())
     }
 
+    /// [`Leaders::offer`] for each of `ids`, passing over whole groups in which no score could lead.
+    pub fn offer_all(&mut self, ids: &[u32], scores: &[f32], is_allowed: impl Fn(u32) -> bool) -> Result<()> {
+        const GROUP: usize = 64;
+        for (ids, scores) in ids.chunks(GROUP).zip(scores.chunks(GROUP)) {
+            // It is one of the scores or infinite, so nothing is rounded.
+            let floor = self.floor as f32;
+            if !scores.iter().fold(true, |all, &score| all & (score < floor)) {
+                ids.iter().zip(scores).try_for_each(|(&id, &score)| self.offer(id, score.into(), || is_allowed(id)))?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn finish(self) -> Result<Vec<(u32, f64)>> {
         best(self.scored, self.top)
     }

@@ -1,6 +1,7 @@
 //! A run, in a folder or in memory: self-contained, movable, and written by one process at a time.
 
 mod checksums;
+mod copies;
 mod log;
 mod marker;
 
@@ -9,6 +10,7 @@ mod ownership;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub use copies::Files;
 pub(crate) use marker::CHECKPOINT;
 pub use marker::{FORMAT, WEIGHTS};
 use marker::{LOCK, METRICS, Marker};
@@ -114,10 +116,17 @@ impl Run {
     }
 
     pub fn require_finished(&self) -> Result<()> {
-        if self.is_finished() {
-            return Ok(());
-        }
-        Err(Error::refused(format!("{} is not finished", self.path().display()), Advice::Resume(self.path().into())))
+        if self.is_finished() { Ok(()) } else { Err(self.unfinished()) }
+    }
+
+    /// The refusal of what only a finished run can do.
+    pub fn unfinished(&self) -> Error {
+        Error::refused(format!("{} is not finished", self.path().display()), Advice::Resume(self.path().into()))
+    }
+
+    /// Lets other processes write the folder again.
+    pub(crate) fn unlock(&mut self) {
+        self.lock = None;
     }
 
     /// The best weights so far.

@@ -100,7 +100,7 @@ impl Run {
         Self { store, marker: Marker::new(&[&COMMON, further].concat()), lock: None, device: None }
     }
 
-    fn remove_earlier(&self) -> Result<()> {
+    pub(super) fn remove_earlier(&self) -> Result<()> {
         if self.store.is_in_memory() {
             return Ok(());
         }
@@ -118,27 +118,6 @@ impl Run {
         self.remove_earlier()?;
         self.write_marker()?;
         self.write_config(settings)
-    }
-
-    /// Writes a finished run into a folder, as if it had been trained there. `protected` is what it has read.
-    pub(crate) fn save_as(&self, out: Destination<'_>, protected: &Protected) -> Result<()> {
-        self.require_finished()?;
-        let mut names: Vec<&str> = self.marker.written.iter().map(String::as_str).collect();
-        let mut copy = Self::claim(out, &names, protected)?;
-        copy.remove_earlier()?;
-        copy.marker = self.marker.clone();
-        copy.write_marker()?;
-        names.sort_by_key(|&name| (name != CONFIG, name == METRICS));
-        for name in names {
-            let inner = self.store.inner(name);
-            if inner.has(MARKER) {
-                Self::open_in(inner)?.save_as((&out.path.join(name)).into(), protected)?;
-            } else {
-                let mut file = self.store.open(name)?;
-                copy.store.write(name, |out| std::io::copy(&mut file, out).map(drop))?;
-            }
-        }
-        Ok(())
     }
 
     /// Removes a run that was begun on data that proved unusable.

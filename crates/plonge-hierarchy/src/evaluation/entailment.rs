@@ -1,8 +1,7 @@
 //! Graded lexical entailment, as in HyperLex: does the paper's score follow people's ratings?
 
-use std::path::Path;
-
 use plonge_data::rows::{self, Format, Role};
+use plonge_data::text::Source;
 use plonge_data::{Lists, Names};
 use plonge_engine::statistics::spearman;
 use plonge_engine::{Error, Result};
@@ -12,13 +11,13 @@ use crate::model::NodeModel;
 use crate::space::Space;
 
 const fn role(name: &'static str, headings: &'static [&'static str]) -> Role {
-    Role { name, headings, may_be_empty: false }
+    Role { name, headings, may_be_empty: false, is_name: true }
 }
 
 const RATINGS: [Role; 3] = [
     role("first word", &["word1", "child", "hyponym"]),
     role("second word", &["word2", "parent", "hypernym"]),
-    role("rating", &["avgscore", "score", "rating"]),
+    Role { is_name: false, ..role("rating", &["avgscore", "score", "rating"]) },
 ];
 const SENSES: [Role; 2] = [role("word", &["word", "lemma"]), role("node", &["node", "sense", "synset"])];
 
@@ -38,12 +37,12 @@ impl Entailment {
     pub(crate) fn new<M: NodeModel>(
         space: &Space<M>,
         nodes: &Names,
-        ratings: &Path,
-        senses: Option<&Path>,
+        ratings: &Source,
+        senses: Option<&Source>,
         format: Format,
     ) -> Result<Self> {
         let (words, senses) = match senses {
-            Some(path) => read_senses(path, &format, nodes)?,
+            Some(source) => read_senses(source, &format, nodes)?,
             None => {
                 (nodes.clone(), Lists::from_pairs(nodes.len(), (0..nodes.len() as u32).map(|node| [node; 2]).collect()))
             }
@@ -51,7 +50,7 @@ impl Entailment {
         let senses_of = |word: &str| words.id(word).map_or(&[][..], |word| senses.of(word));
         let mut scored = Vec::new();
         let mut verb_pairs = 0;
-        let reading = rows::read(&ratings.into(), &Format { extra_heading: Some("pos"), ..format }, &RATINGS, |row| {
+        let reading = rows::read(ratings, &Format { extra_heading: Some("pos"), ..format }, &RATINGS, |row| {
             let [first, second, rating] = row.fields;
             let rating = rating
                 .parse()
@@ -70,9 +69,8 @@ impl Entailment {
         })?;
         let too_few = || {
             Error::usage(format!(
-                "{} of the pairs in {} have both words among the nodes, too few to correlate; map words to nodes with --senses",
-                scored.len(),
-                ratings.display()
+                "{} of the pairs in {ratings} have both words among the nodes, too few to correlate; map words to nodes with --senses",
+                scored.len()
             ))
         };
         Ok(Self {
@@ -86,10 +84,10 @@ impl Entailment {
 }
 
 /// The words, and the nodes of each. A sense outside this hierarchy is no candidate.
-fn read_senses(path: &Path, format: &Format, nodes: &Names) -> Result<(Names, Lists)> {
+fn read_senses(source: &Source, format: &Format, nodes: &Names) -> Result<(Names, Lists)> {
     let mut words = Names::default();
     let mut pairs = Vec::new();
-    rows::read(&path.into(), format, &SENSES, |row| {
+    rows::read(source, format, &SENSES, |row| {
         pairs.extend(nodes.id(row.fields[1]).map(|node| [words.intern(row.fields[0]), node]));
         row.extra.map_or(Ok(()), |extra| {
             Err(format!("a third column holds {extra:?}; each line should have a word and one of its nodes"))

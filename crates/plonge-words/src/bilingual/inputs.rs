@@ -29,6 +29,18 @@ pub enum Given {
     Text(Tokenised),
 }
 
+impl Given {
+    /// The vectors, the run or the text at `path`, as a run with these `settings` reads them.
+    pub fn read(path: &str, settings: &Settings) -> Result<Self> {
+        let encoding: Option<String> = settings.get("data.encoding")?;
+        if let Some(vectors) = read_vectors(path, encoding.as_deref())? {
+            return Ok(Self::Vectors(vectors));
+        }
+        let text = CorpusBuilder::read(&sample::source(path)?, crate::tokeniser(settings)?, encoding.as_deref())?;
+        Ok(Self::Text(text.finish()?))
+    }
+}
+
 /// Two languages, as a program gives them.
 pub struct Languages {
     pub first: Given,

@@ -7,9 +7,8 @@ use clap::{Parser, Subcommand};
 
 use super::values::{Baseline, Device, ExportFormat, Mapping, Split};
 use crate::data::FileOptions;
-use crate::{Settings, VectorSet};
-
-pub const MAX_THREADS: usize = 1024;
+use crate::graph::classes::TaxonomyOptions;
+use crate::{MAX_THREADS, Settings, VectorSet};
 
 /// Turn structured data into vectors, and answer questions with them.
 #[derive(Parser)]
@@ -55,12 +54,14 @@ pub enum Command {
     /// Ask a run for the best answers
     #[command(after_help = "Example: plonge predict runs/facts --head Lyon --relation city_in --top 5")]
     Predict(Predict),
-    /// List the names whose vectors are nearest to one
+    /// List the names whose vectors are nearest to one, or to each of several
     #[command(after_help = "Example: plonge similar runs/facts France")]
     Similar {
         #[command(flatten)]
         source: VectorSource,
-        name: String,
+        /// With several, each row begins with the name that it is near
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
         /// How many to list
         #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
         top: usize,
@@ -373,7 +374,7 @@ pub struct Taxonomy {
     #[arg(long, value_name = "FILE")]
     pub out: Vec<PathBuf>,
     /// Leave out smaller classes
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = at_least_one())]
+    #[arg(long, value_name = "N", default_value_t = TaxonomyOptions::MIN_INSTANCES, value_parser = at_least_one())]
     pub min_instances: usize,
     /// How many entities to draw for each class [default: --min-instances]
     #[arg(long, value_name = "N", value_parser = at_least_one())]

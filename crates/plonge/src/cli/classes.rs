@@ -4,6 +4,7 @@ use std::path::Path;
 
 use plonge_classes::{ClassSource, Classification, Guess, Labelling, Scores, Study, StudyOptions, TaxonomyOptions};
 use plonge_data::FileOptions;
+use plonge_data::text::Source;
 use plonge_engine::survey::look_alike_note;
 use serde_json::json;
 
@@ -45,7 +46,7 @@ pub fn classification(found: &Classification) -> Report {
 }
 
 /// Labels the entities `names`, or else all that have none. An unknown name fails its own row.
-pub fn label(study: &Study, labels: &Path, names: Option<&[String]>) -> Result<Report> {
+pub fn label(study: &Study, labels: &Source, names: Option<&[String]>) -> Result<Report> {
     let Labelling { guesses, look_alikes: alike } = study.label(labels, names)?;
     let mut failures = Failures::default();
     let mut grid = Grid::new(["name", "label", "score"]);
@@ -71,7 +72,8 @@ pub fn label(study: &Study, labels: &Path, names: Option<&[String]>) -> Result<R
 
 impl Classes {
     fn open(self) -> Result<(Study, ClassSource)> {
-        let source = ClassSource { file: self.classes, relation: self.type_relation, taxonomy: self.reference };
+        let [file, taxonomy] = [self.classes, self.reference].map(|path| path.map(Source::File));
+        let source = ClassSource { file, relation: self.type_relation, taxonomy };
         Ok((self.features.study(&self.run, self.reading.options()?, self.seed)?, source))
     }
 
@@ -110,8 +112,7 @@ impl Taxonomy {
         let out = out.iter().map(|path| crate::output(path, inputs.iter().flatten())).collect::<Result<Vec<_>>>()?;
         out.iter().try_for_each(|out| plonge_classes::Taxonomy::is_turtle(out).map(drop))?;
         let (study, source) = classes.open()?;
-        let found = study
-            .taxonomy(&source, TaxonomyOptions { min_instances, per_class: per_class.unwrap_or(min_instances) })?;
+        let found = study.taxonomy(&source, TaxonomyOptions::new(Some(min_instances), per_class))?;
         out.iter().try_for_each(|out| found.write(mapping.into(), out))?;
 
         let mut sections = taxonomy(&found);

@@ -1,5 +1,7 @@
 //! The `eval` command.
 
+use plonge_data::text::Source;
+
 use super::args::Eval;
 use super::classes;
 use super::failures::advising;
@@ -14,7 +16,8 @@ impl Eval {
             self;
         let reading = reading.options()?;
         if let Some(labels) = labels {
-            let found = features.study(&run, reading, 0)?.classify(&labels, test_labels.as_deref())?;
+            let found =
+                features.study(&run, reading, 0)?.classify(&labels.into(), test_labels.map(Source::File).as_ref())?;
             return Ok(classes::classification(&found));
         }
         if features.baseline.is_some() {
@@ -24,11 +27,12 @@ impl Eval {
         if by_relation && model.kind() != Kind::Graph {
             return Err(Error::usage(format!("--by-relation is not for {}; leave it out", model.kind())));
         }
+        let [file, negatives, senses] = [file, negatives, senses].map(|path| path.map(Source::File));
         let options = EvaluationOptions { split: split.into(), file, negatives, senses, reading };
         let evaluation = model
             .evaluate(&options)
             .map_err(advising("give --labels to classify entities, or use `plonge separability`"))?;
-        let label = options.file.map_or(options.split.name().into(), |path| path.display().to_string());
+        let label = options.file.map_or(options.split.name().into(), |file| file.to_string());
         Ok(Report::new(&evaluation, sections(&evaluation, &label, by_relation)))
     }
 }

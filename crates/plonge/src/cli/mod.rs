@@ -14,10 +14,9 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use args::{Args, Command, Job, MAX_THREADS, VectorSource};
+use args::{Args, Command, Features, VectorSource};
 use clap::Parser;
 use failures::advising;
-use plonge_engine::settings::lasting_path;
 use plonge_engine::vectors::Exported;
 use plonge_words::WordSpace;
 use print::Report;
@@ -26,7 +25,7 @@ use progress::Terminal;
 use crate::report::grid::{Grid, Section};
 use crate::sweep::{Results, Sweep, Trial};
 use crate::{
-    Data, Destination, DeviceChoice, Error, Export, Metrics, Observer, Output, Picture, Protected, Query, Result, Run,
+    Data, Destination, DeviceChoice, Error, Export, Job, Kind, Metrics, Observer, Picture, Query, Reply, Result, Run,
     Settings, VectorSet, Wanted, report,
 };
 
@@ -49,22 +48,15 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     }
 }
 
-fn run_parsed(Args { command, json, mut threads }: Args) -> Result<()> {
-    let mut settings = match &command {
+fn run_parsed(Args { command, json, threads }: Args) -> Result<()> {
+    let job = match &command {
         Command::Train { job, .. } | Command::Check(job) | Command::Sweep { job, .. } | Command::Init { job, .. } => {
-            settings(job)?
+            Job::new(settings(job)?)?
         }
-        _ => Settings::default(),
+        _ => Job::default(),
     };
-    if let Some(count) = settings.get("threads")? {
-        settings.within("threads", count, 1..=MAX_THREADS)?;
-    }
-    threads = threads.or(settings.take("threads")?);
-    // Inside the pool, this thread takes shards itself and does not sleep between steps.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(8 << 20).build();
-    let pool = pool.map_err(|cause| Error::usage(format!("cannot start the threads: {cause}; lower --threads")))?;
     let is_output_taken = command.fills_standard_output();
-    let report = pool.install(|| execute(command, settings))?;
+    let report = crate::on_threads(threads.or(job.threads), || execute(command, &job))?;
     // Whether `predict` writes a file depends on its model, and its report then says so.
     if is_output_taken || report.json["file"] == "-" {
         print::notes(&report);
@@ -74,10 +66,8 @@ fn run_parsed(Args { command, json, mut threads }: Args) -> Result<()> {
         .map_err(|cause| plonge_data::Error::unwritable("standard output".as_ref(), cause))?)
 }
 
-fn settings(job: &Job) -> Result<Settings> {
-    let mut settings =
-        job.config.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default().with_path_keys(&["out"]);
-
+fn settings(job: &args::Job) -> Result<Settings> {
+    let mut settings = job.config.as_deref().map(Settings::from_file).transpose()?.unwrap_or_default();
     let flags: [(&str, Option<toml::Value>); 8] = [
         ("model", job.model.as_deref().map(str::to_lowercase).map(Into::into)),
         ("data.path", job.data.as_deref().map(Into::into)),
@@ -96,16 +86,15 @@ fn settings(job: &Job) -> Result<Settings> {
     job.set.iter().try_fold(settings, |settings, assignment| settings.with_assignment(assignment))
 }
 
-fn execute(command: Command, mut settings: Settings) -> Result<Report> {
-    let configured_out: Option<PathBuf> = settings.take("out")?;
+fn execute(command: Command, job: &Job) -> Result<Report> {
+    let settings = &job.settings;
+    let configured_out = job.out.clone();
     match command {
         Command::Train { out, overwrite, .. } => {
-            if settings.take_section("sweep").iter().next().is_some() {
-                return Err(Error::usage("this config has a [sweep]; run it with `plonge sweep`"));
-            }
-            let path = out.or(configured_out).map_or_else(|| new_run_path(&settings), Ok)?;
+            let settings = job.of_one_run()?;
+            let path = out.or(configured_out).map_or_else(|| new_run_path(settings), Ok)?;
             let terminal = Terminal::new();
-            let metrics = crate::train(&settings, Destination { path: &path, overwrite }, &terminal)?;
+            let metrics = crate::train(settings, Destination { path: &path, overwrite }, &terminal)?;
             terminal.note(&format!("saved in {}", path.display()));
             Ok(of_metrics(&metrics))
         }
@@ -118,14 +107,14 @@ fn execute(command: Command, mut settings: Settings) -> Result<Report> {
             let name =
                 job.config.as_deref().and_then(Path::file_stem).map_or("flags".into(), |stem| stem.to_string_lossy());
             let sweep =
-                Sweep::new(&settings, out.or(configured_out).unwrap_or_else(|| format!("runs/{name}-sweep").into()))?;
+                Sweep::new(settings, out.or(configured_out).unwrap_or_else(|| format!("runs/{name}-sweep").into()))?;
             Ok(match trial {
                 _ if count => Report::new(&sweep.trials(), vec![Section::Text(sweep.trials().to_string())]),
                 Some(number) => of_sweep(&sweep.run_trial(number, &Terminal::new())?),
                 None => of_sweep(&sweep.run(&Terminal::new())?),
             })
         }
-        Command::Init { out, .. } => init(&settings, out),
+        Command::Init { out, .. } => init(settings, out),
         Command::Keys => Ok(document(&crate::key_reference())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -133,7 +122,7 @@ fn execute(command: Command, mut settings: Settings) -> Result<Report> {
             Ok(document(&String::from_utf8_lossy(&script)))
         }
         Command::Check(_) => {
-            let survey = crate::family(&settings)?.check(&settings, Data::AtPath)?;
+            let survey = crate::family(settings)?.check(settings, Data::AtPath)?;
             Ok(Report::new(&survey.description, report::survey(&survey)))
         }
         Command::Eval(flags) => flags.run(),
@@ -147,26 +136,34 @@ fn execute(command: Command, mut settings: Settings) -> Result<Report> {
             Ok(written(out.path()))
         }
         Command::Predict(flags) => flags.run(),
-        Command::Similar { source, name, top, features } if features.baseline.is_some() => {
-            if source.set() != VectorSet::Entities {
-                return Err(Error::usage(format!("the baselines are of entities; {}", other_set(source.set()))));
-            }
-            let study = features.study(&source.run, source.reading.options()?, 0)?;
-            Ok(replies::neighbours(&study.nearest(&name, top)?, "similarity"))
-        }
-        Command::Similar { source, name, top, .. } => {
-            let model =
-                crate::open_encoded(&source.run, DeviceChoice::Flex, source.reading.options()?.encoding.as_deref())?;
-            let query = Query::Similar { name, set: source.set() };
-            let wanted = Wanted::top(top);
-            let reply = model.ask_one(&query, &wanted).map_err(advising(other_set(source.set())))?;
-            Ok(replies::alone(model.kind(), &query, reply, &wanted))
-        }
+        Command::Similar { source, names, top, features } => similar(&source, names, top, features),
         Command::Export { source, apply_to, format, out } => {
             let out = crate::output(out, apply_to.iter().chain([&source.run]))?;
             export(&source, apply_to.as_deref(), &Export::new(out, format.map(Into::into))?)
         }
     }
+}
+
+fn similar(source: &VectorSource, names: Vec<String>, top: usize, features: Features) -> Result<Report> {
+    let set = source.set();
+    let reading = source.reading.options()?;
+    let wanted = Wanted::top(top);
+    let queries: Vec<Query> = names.into_iter().map(|name| Query::Similar { name, set }).collect();
+    let (kind, mut replies) = if features.baseline.is_some() {
+        if set != VectorSet::Entities {
+            return Err(Error::usage(format!("the baselines are of entities; {}", other_set(set))));
+        }
+        let study = features.study(&source.run, reading, 0)?;
+        (None, queries.iter().map(|query| study.nearest(query.names()[0], top).map(Reply::Neighbours)).collect())
+    } else {
+        let model = crate::open_encoded(&source.run, DeviceChoice::Flex, reading.encoding.as_deref())?;
+        model.vocabulary(set).map_err(advising(other_set(set)))?;
+        (Some(model.kind()), model.ask(&queries, &wanted)?)
+    };
+    if let [query] = &queries[..] {
+        return Ok(replies::alone(kind, query, replies.remove(0)?, &wanted));
+    }
+    replies::of_several(Kind::Words, &queries, &replies, &wanted, |_| "among the names".into())
 }
 
 fn other_set(set: VectorSet) -> &'static str {
@@ -227,17 +224,10 @@ fn document(text: &str) -> Report {
 }
 
 fn init(settings: &Settings, out: Option<PathBuf>) -> Result<Report> {
-    let out = out.filter(|out| out.as_os_str() != "-");
-    if let Some(out) = out.as_ref().filter(|out| out.exists()) {
-        return Err(Error::usage(format!("{} is there already; choose another --out", out.display())));
+    match out.filter(|out| out.as_os_str() != "-") {
+        Some(out) => crate::write_config(settings, Data::AtPath, &out).map(|()| written(&out)),
+        None => Ok(document(&crate::commented_config(settings, Data::AtPath, str::to_owned)?)),
     }
-    let is_here =
-        out.as_ref().and_then(|out| out.parent()).is_none_or(|folder| folder.as_os_str().is_empty() || folder == ".");
-    let text = crate::commented_config(settings, |path| if is_here { path.into() } else { lasting_path(path) })?;
-    let Some(out) = out else { return Ok(document(&text)) };
-    let out = Output::new(out, Protected::default())?;
-    out.require_ending(&["toml"])?;
-    out.write_text(&text).map(|()| written(out.path()))
 }
 
 /// `runs/DATA-MODEL`, with a number after it if that is taken.

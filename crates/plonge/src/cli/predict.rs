@@ -13,7 +13,7 @@ use super::failures::{Failures, advising};
 use super::print::Report;
 use super::{classes, replies};
 use crate::report::grid::Section;
-use crate::{Error, Kind, Query, Result, Trained, Wanted};
+use crate::{Error, Kind, Parts, Query, Result, Trained, Wanted};
 
 const SHOWN_KNOWN_ANSWERS: usize = 10;
 
@@ -45,19 +45,17 @@ impl Predict {
 
     /// None if the flags make no question.
     fn query(&self, kind: Kind) -> Option<Query> {
-        let language = self.language();
-        if let Some(word) = self.word.clone() {
-            return match kind {
-                Kind::Words => Some(Query::Similar { name: word, set: language.set() }),
-                _ => Some(Query::Translate { word, from: language }),
-            };
-        }
-        if let Some(words) = self.analogy.clone() {
-            return Some(Query::Analogy { words: words.try_into().ok()?, language });
-        }
-        let triple = [&self.head, &self.relation, &self.tail].map(Option::as_deref);
-        let blanks = (kind == Kind::Database && triple == [None; 3]).then_some(Query::Blanks);
-        Query::of_edge(self.child.as_deref(), self.parent.as_deref()).or(Query::of_triple(triple)).or(blanks)
+        let parts = Parts {
+            head: self.head.clone(),
+            relation: self.relation.clone(),
+            tail: self.tail.clone(),
+            child: self.child.clone(),
+            parent: self.parent.clone(),
+            word: self.word.clone(),
+            analogy: self.analogy.clone().and_then(|words| words.try_into().ok()),
+            language: self.language(),
+        };
+        parts.query(kind)
     }
 
     pub fn run(&self) -> Result<Report> {
@@ -66,7 +64,7 @@ impl Predict {
         if let Some(labels) = &self.labels {
             let listed = self.file.as_ref().map(names).transpose()?.or(self.child.clone().map(|node| vec![node]));
             let study = crate::study(&self.run, StudyOptions { reading, ..StudyOptions::default() })?;
-            return classes::label(&study, labels, listed.as_deref());
+            return classes::label(&study, &labels.as_path().into(), listed.as_deref());
         }
         // The encoding is that of the questions and the candidates, and that of a file of vectors only if it is alone.
         let model = match self.file.is_some() || self.candidates.is_some() {
@@ -95,7 +93,7 @@ impl Predict {
         }
         let (lines, queries): (Vec<u64>, Vec<Query>) = match &self.file {
             Some(path) if out.is_none() => {
-                let questions = model.read_questions(path, reading, self.language())?;
+                let questions = model.read_questions(&path.as_path().into(), reading, self.language())?;
                 questions.into_iter().map(|question| (question.line, question.query)).unzip()
             }
             _ => (Vec::new(), vec![self.query(kind).ok_or_else(|| Error::usage(usage(kind, self.language())))?]),
@@ -110,7 +108,10 @@ impl Predict {
 
         let mut report = match (out, &self.file) {
             (Some(out), _) if queries == [Query::Blanks] => self.fill(model, &known, reading, out)?,
-            (None, Some(path)) if kind != Kind::Database => ask_file(model, &queries, &known, path, &lines)?,
+            (None, Some(path)) if kind != Kind::Database => {
+                let place = |number: usize| format!("{}:{}", path.display(), lines[number]);
+                replies::of_several(kind, &queries, &model.ask(&queries, &known)?, &known, place)?
+            }
             _ => ask_one(model, &queries[0], &known)?,
         };
         report.sections.extend(failures.notes("candidates"));
@@ -120,25 +121,11 @@ impl Predict {
     fn fill(&self, model: &dyn Trained, wanted: &Wanted, reading: &FileOptions, out: &Path) -> Result<Report> {
         let inputs = [Some(&self.run), self.file.as_ref(), self.candidates.as_ref()];
         let out = crate::output(out, inputs.iter().flatten())?;
-        let count = model.write_filled(self.file.as_deref(), reading, wanted, &out)?;
+        let count = model.write_filled(self.file.clone().map(Source::File).as_ref(), reading, wanted, &out)?;
         let file = out.path().to_string_lossy();
         let written = Section::Text(format!("wrote {file}; rows with candidates: {count}"));
         Ok(Report::new(&json!({ "file": file, "count": count }), vec![written]))
     }
-}
-
-fn ask_file(model: &dyn Trained, queries: &[Query], wanted: &Wanted, path: &Path, lines: &[u64]) -> Result<Report> {
-    let replies = model.ask(queries, wanted)?;
-    let mut failures = Failures::default();
-    for (reply, line) in replies.iter().zip(lines) {
-        if let Err(error) = reply {
-            failures.record(format!("{}:{line}", path.display()), error);
-        }
-    }
-    failures.require_some(queries.len())?;
-    let mut report = replies::rows(model.kind(), queries, &replies, wanted);
-    report.sections.extend(failures.notes(if model.kind() == Kind::Hierarchy { "pairs" } else { "questions" }));
-    Ok(report)
 }
 
 fn ask_one(model: &dyn Trained, query: &Query, wanted: &Wanted) -> Result<Report> {
@@ -154,7 +141,7 @@ fn ask_one(model: &dyn Trained, query: &Query, wanted: &Wanted) -> Result<Report
             )));
         }
     }
-    let mut report = replies::alone(model.kind(), query, model.ask_one(query, wanted)?, wanted);
+    let mut report = replies::alone(Some(model.kind()), query, model.ask_one(query, wanted)?, wanted);
     let note = match query {
         Query::Ancestors { child } => model.known_answers(query)?.is_empty().then(|| format!("{child:?} is a root")),
         _ if model.kind() == Kind::Graph && !wanted.include_known => left_out(&model.known_answers(query)?),

@@ -5,6 +5,7 @@ use plonge_hierarchy::Link;
 use plonge_tables::Completion;
 use serde::Serialize;
 
+use super::failures::Failures;
 use super::print::Report;
 use crate::report::grid::{Grid, Section, share};
 use crate::{Kind, Neighbour, Query, Reply, Result, Wanted};
@@ -31,7 +32,7 @@ fn records(mut grid: Grid, columns: usize) -> Vec<Section> {
     vec![Section::Records(grid)]
 }
 
-pub fn neighbours(neighbours: &[Neighbour], measure: &str) -> Report {
+fn neighbours(neighbours: &[Neighbour], measure: &str) -> Report {
     let mut grid = Grid::new(["name", measure]);
     for neighbour in neighbours {
         grid.push(&neighbour.name, [score(neighbour.score)]);
@@ -39,8 +40,8 @@ pub fn neighbours(neighbours: &[Neighbour], measure: &str) -> Report {
     Report::new(&neighbours, vec![Section::Records(grid)])
 }
 
-/// The reply to a question that was given as flags.
-pub fn alone(kind: Kind, query: &Query, reply: Reply, wanted: &Wanted) -> Report {
+/// The reply to a question that was given as flags. A baseline is of no `kind`.
+pub fn alone(kind: Option<Kind>, query: &Query, reply: Reply, wanted: &Wanted) -> Report {
     match reply {
         Reply::Answers(answers) => {
             let mut grid = Grid::new(["name", "score", "known", "probability", "reasons"]);
@@ -50,14 +51,15 @@ pub fn alone(kind: Kind, query: &Query, reply: Reply, wanted: &Wanted) -> Report
             }
             Report::new(
                 &answers,
-                records(grid, if kind == Kind::Graph { 4 + usize::from(wanted.reasons > 0) } else { 3 }),
+                records(grid, if kind == Some(Kind::Graph) { 4 + usize::from(wanted.reasons > 0) } else { 3 }),
             )
         }
         Reply::Neighbours(found) => neighbours(
             &found,
             match query {
                 Query::Translate { .. } => "CSLS",
-                _ if kind == Kind::Hierarchy => "-distance",
+                _ if kind == Some(Kind::Hierarchy) => "-distance",
+                _ if kind.is_none() => "similarity",
                 _ => "cosine",
             },
         ),
@@ -71,7 +73,8 @@ pub fn alone(kind: Kind, query: &Query, reply: Reply, wanted: &Wanted) -> Report
             let none = Section::Text("the target has no blank; give --file new rows".into());
             Report::new(&completions, vec![if completions.is_empty() { none } else { Section::Records(grid) }])
         }
-        Reply::Verdict(_) | Reply::Link(_) => rows(kind, std::slice::from_ref(query), &[Ok(reply)], wanted),
+        Reply::Verdict(_) => rows(Kind::Graph, std::slice::from_ref(query), &[Ok(reply)], wanted),
+        Reply::Link(_) => rows(Kind::Hierarchy, std::slice::from_ref(query), &[Ok(reply)], wanted),
     }
 }
 
@@ -172,8 +175,28 @@ impl<'a> Outcome<'a> {
     }
 }
 
-/// The replies to a file of questions, each after its question.
-pub fn rows(kind: Kind, queries: &[Query], replies: &[Result<Reply>], wanted: &Wanted) -> Report {
+/// Like [`rows`], with a note on each question that failed. `place` says where the question of a number stands.
+pub fn of_several(
+    kind: Kind,
+    queries: &[Query],
+    replies: &[Result<Reply>],
+    wanted: &Wanted,
+    place: impl Fn(usize) -> String,
+) -> Result<Report> {
+    let mut failures = Failures::default();
+    for (number, reply) in replies.iter().enumerate() {
+        if let Err(error) = reply {
+            failures.record(place(number), error);
+        }
+    }
+    failures.require_some(queries.len())?;
+    let mut report = rows(kind, queries, replies, wanted);
+    report.sections.extend(failures.notes(if kind == Kind::Hierarchy { "pairs" } else { "questions" }));
+    Ok(report)
+}
+
+/// The replies to several questions, each after its question.
+fn rows(kind: Kind, queries: &[Query], replies: &[Result<Reply>], wanted: &Wanted) -> Report {
     let mut grid = match kind {
         Kind::Graph => {
             Grid::new(["head", "relation", "tail", "answer", "score", "known", "plausible", "probability", "reasons"])

@@ -7,8 +7,7 @@ use plonge_linear::Matrix;
 use serde::Serialize;
 
 use super::layout;
-use crate::trained::Kind;
-use crate::{Result, Trained};
+use crate::{Kind, Result, Trained};
 
 /// These keep a page under 5 MB.
 const MOST_NAMES: usize = 20_000;

@@ -15,17 +15,18 @@ use plonge_words::bilingual::Language;
 use serde_json::Value;
 
 use crate::report::grid::{Grid, Section};
-use crate::{DeviceChoice, Error, Result, Run, Settings, family_of, report};
+use crate::{DeviceChoice, Error, Metrics, Result, Run, Settings, family_of, report};
 
-const ENDINGS: [&str; 2] = ["html", "htm"];
+/// Those of the files that a page may be written to.
+pub const ENDINGS: [&str; 2] = ["html", "htm"];
 
 /// The page may load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 /// What every page shows of a run.
-struct Summary {
+struct Summary<'a> {
     name: String,
-    run: Run,
+    run: &'a Run,
     settings: Settings,
     /// Its metrics, for programs and for people.
     json: Value,
@@ -34,13 +35,15 @@ struct Summary {
     log: Vec<EpochReport>,
 }
 
-impl Summary {
-    fn of(path: &Path) -> Result<Self> {
-        let run = Run::open(path)?;
-        let (metrics, selection) = family_of(&run)?.figures(&run)?;
-        let name = path.file_name().map_or(path.to_string_lossy(), |name| name.to_string_lossy()).into_owned();
+impl<'a> Summary<'a> {
+    /// A run in memory is called by its model.
+    fn of(run: &'a Run) -> Result<Self> {
+        let family = family_of(run)?;
+        let (metrics, selection) = family.figures(run)?;
+        let path = run.path();
+        let folder = path.file_name().map_or(path.to_string_lossy(), |name| name.to_string_lossy());
         Ok(Self {
-            name,
+            name: if run.store().is_in_memory() { family.name().into() } else { folder.into_owned() },
             settings: run.settings()?,
             json: serde_json::to_value(&metrics).expect("metrics have only text keys"),
             figures: report::metrics(&metrics),
@@ -53,17 +56,39 @@ impl Summary {
 
 /// Writes the page of `runs` to `out`, or else into the first one's folder, and returns where.
 pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
-    let mut all = runs.iter().map(|path| Summary::of(path.as_ref())).collect::<Result<Vec<_>>>()?;
-    if (1..all.len()).any(|i| all[..i].iter().any(|other| other.name == all[i].name)) {
-        all.iter_mut().for_each(|own| own.name = own.run.path().display().to_string());
-    }
-    let first = all.first().ok_or_else(|| Error::usage("give a run to report on"))?.run.path();
-    let own_name = if all.len() == 1 { REPORT } else { COMPARISON };
+    let opened = runs.iter().map(|path| Run::open(path.as_ref())).collect::<Result<Vec<_>>>()?;
+    opened.iter().try_for_each(Run::require_finished)?;
+    let first = opened.first().ok_or_else(no_run)?.path();
+    let own_name = if runs.len() == 1 { REPORT } else { COMPARISON };
     let is_named = out.is_some();
     let out = crate::output(out.map_or_else(|| first.join(own_name), Path::to_owned), runs)?;
     out.require_free(is_named || is_page(out.path()))?;
     out.require_ending(&ENDINGS)?;
+    out.write_text(&of(&opened.iter().collect::<Vec<_>>())?)?;
+    Ok(out.path().to_owned())
+}
+
+fn no_run() -> Error {
+    Error::usage("give a run to report on")
+}
+
+/// A model's figures as a piece of HTML for another page, such as a notebook's. It has no style and no script.
+pub fn of_metrics(metrics: &Metrics) -> String {
+    sections(&report::metrics(metrics)).into_string()
+}
+
+/// The page of one run, or the one that compares several.
+pub fn of(runs: &[&Run]) -> Result<String> {
+    let mut all = runs.iter().map(|run| Summary::of(run)).collect::<Result<Vec<_>>>()?;
+    if (1..all.len()).any(|i| all[..i].iter().any(|other| other.name == all[i].name)) {
+        for (own, number) in all.iter_mut().zip(1..) {
+            let is_in_memory = own.run.store().is_in_memory();
+            own.name =
+                if is_in_memory { format!("{} {number}", own.name) } else { own.run.path().display().to_string() };
+        }
+    }
     let (title, body) = match &all[..] {
+        [] => return Err(no_run()),
         [only] => (only.name.clone(), of_one(only)?),
         _ => (format!("{} runs compared", all.len()), of_several(&all)?),
     };
@@ -81,11 +106,10 @@ pub fn write(runs: &[impl AsRef<Path>], out: Option<&Path>) -> Result<PathBuf> {
             body { h1 { (title) } (body) }
         }
     };
-    out.write_text(&page.into_string())?;
-    Ok(out.path().to_owned())
+    Ok(page.into_string())
 }
 
-fn of_one(summary @ Summary { run, settings, .. }: &Summary) -> Result<Markup> {
+fn of_one(summary @ Summary { run, settings, .. }: &Summary<'_>) -> Result<Markup> {
     let family = family_of(run)?;
     let trained = family.open(run, DeviceChoice::Flex)?;
     let mut config = Grid::new(["key", "value"]);
@@ -103,9 +127,9 @@ fn of_one(summary @ Summary { run, settings, .. }: &Summary) -> Result<Markup> {
     })
 }
 
-fn of_several(all: &[Summary]) -> Result<Markup> {
+fn of_several(all: &[Summary<'_>]) -> Result<Markup> {
     let mut grid = Grid::new([""].into_iter().chain(all.iter().map(|own| &*own.name)));
-    let mut row = |label: &str, cell: &dyn Fn(&Summary) -> Option<String>, only_if_different: bool| {
+    let mut row = |label: &str, cell: &dyn Fn(&Summary<'_>) -> Option<String>, only_if_different: bool| {
         let cells: Vec<String> = all.iter().map(|own| cell(own).unwrap_or_default()).collect();
         let is_new = grid.rows.iter().all(|row| row[0] != label);
         if is_new && cells.iter().any(|cell| if only_if_different { *cell != cells[0] } else { !cell.is_empty() }) {
@@ -145,7 +169,7 @@ fn of_several(all: &[Summary]) -> Result<Markup> {
     })
 }
 
-fn figures(summary: &Summary) -> Markup {
+fn figures(summary: &Summary<'_>) -> Markup {
     fn protocols<'a>(json: &'a Value, found: &mut Vec<&'a str>) {
         found.extend(json["protocol"].as_str().filter(|protocol| !found.contains(protocol)));
         json.as_object().into_iter().flat_map(|fields| fields.values()).for_each(|value| protocols(value, found));
@@ -156,16 +180,12 @@ fn figures(summary: &Summary) -> Markup {
 }
 
 /// Each stage has charts of its own, since its loss is another.
-fn curves(all: &[Summary]) -> Result<Markup> {
+fn curves(all: &[Summary<'_>]) -> Result<Markup> {
     let mut logs: Vec<(String, Vec<EpochReport>)> = all.iter().map(|own| (own.name.clone(), own.log.clone())).collect();
     for (own, inner) in all.iter().flat_map(|own| Language::BOTH.map(|language| (own, language.name()))) {
-        let path = own.run.path().join(inner);
-        logs.extend(
-            Run::is_at(&path)
-                .then(|| Run::open(&path)?.epochs())
-                .transpose()?
-                .map(|log| (format!("{}/{inner}", own.name), log)),
-        );
+        if let Some(run) = own.run.inner(inner)? {
+            logs.push((format!("{}/{inner}", own.name), run.epochs()?));
+        }
     }
     let stages: std::collections::BTreeSet<usize> =
         logs.iter().flat_map(|(_, log)| log).map(|line| line.stage).collect();

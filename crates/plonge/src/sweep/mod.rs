@@ -11,13 +11,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use plonge_data::files;
 use plonge_engine::learner::SelectionMetric;
 use plonge_engine::run::open_lock;
+use plonge_engine::settings::IN_MEMORY;
 use plonge_engine::train::{EpochReport, Progress};
 use serde::Serialize;
 use space::Space;
 use stopping::Field;
 
 use crate::registry::with_paths_located;
-use crate::{Error, Observer, Protected, Result, Run, Settings, family, family_of};
+use crate::{Data, Error, Model, Observer, Protected, Result, Run, Settings, family, family_of};
 
 const PLAN: &str = "sweep.toml";
 /// The first line of a plan, which tells it from a config of the user's.
@@ -66,7 +67,11 @@ pub struct Sweep {
     plan: String,
     protected: Protected,
     folder: PathBuf,
+    data: Box<DataOfTrial>,
 }
+
+/// Gives a trial with these settings its data.
+type DataOfTrial = dyn Fn(&Settings) -> Result<Data> + Send + Sync;
 
 /// What a trial's folder holds.
 struct Record {
@@ -92,7 +97,15 @@ impl Sweep {
         let space = Space::take(&mut base)?;
         let protected = Protected::default().with_files(settings.config_files()).with_files(settings.paths());
         let folder = folder.as_ref().to_owned();
-        let mut sweep = Self { base, space, skipped: Vec::new(), plan: settings.to_lasting_toml(), protected, folder };
+        let mut sweep = Self {
+            base,
+            space,
+            skipped: Vec::new(),
+            plan: settings.to_lasting_toml(),
+            protected,
+            folder,
+            data: Box::new(|_| Ok(Data::AtPath)),
+        };
         let mut idle = Vec::new();
         for trial in (1..=sweep.trials()).map(|number| sweep.settings(number)) {
             let own = family(&trial)?.idle(&trial)?;
@@ -110,12 +123,30 @@ impl Sweep {
         Ok(sweep)
     }
 
+    /// Like [`Sweep::new`], on `data` that a program gives. Nothing shows that it is the data of earlier trials, so a
+    /// folder that has any is refused.
+    pub fn of_data(
+        settings: &Settings,
+        data: impl Fn(&Settings) -> Result<Data> + Send + Sync + 'static,
+        folder: impl AsRef<Path>,
+    ) -> Result<Self> {
+        let sweep = Self::new(&settings.clone().with("data.path", IN_MEMORY), folder)?;
+        if sweep.has_begun() {
+            return Err(Error::bad_destination(&sweep.folder, "holds a sweep, and only one on files can be continued"));
+        }
+        Ok(Self { data: Box::new(data), ..sweep })
+    }
+
+    fn has_begun(&self) -> bool {
+        (1..=self.trials()).any(|number| self.path(number).exists())
+    }
+
     /// Refuses a folder that holds another sweep, or files of the user's that this one would replace. True if the plan
     /// is there already.
     fn check_folder(&self) -> Result<bool> {
         let earlier = fs::read_to_string(self.folder.join(PLAN)).unwrap_or_default();
         let is_planned = earlier.strip_prefix(PLAN_HEADING).unwrap_or(&earlier) == self.plan;
-        let has_begun = (1..=self.trials()).any(|number| self.path(number).exists());
+        let has_begun = self.has_begun();
         // The plans of the first release have no heading.
         let is_sweep = earlier.starts_with(PLAN_HEADING) || (is_planned && has_begun);
         if !is_planned && is_sweep && has_begun {
@@ -160,7 +191,8 @@ impl Sweep {
         self.base.clone().with("", self.values(number)).without(is_skipped)
     }
 
-    fn path(&self, number: usize) -> PathBuf {
+    /// The run folder of a trial.
+    pub fn path(&self, number: usize) -> PathBuf {
         self.folder.join(trial_name(number))
     }
 
@@ -217,14 +249,17 @@ impl Sweep {
         observer.note(&format!("trial {number} of {}: {values}", self.trials()));
         let referee = Referee { path: &path, field, observer, is_stopped: AtomicBool::new(false) };
         let outcome = match Run::is_at(&path) {
-            true => crate::resume(&path, &referee),
-            false => crate::train(&self.settings(number), &path, &referee),
+            true => crate::resume(&path, &referee).map(drop),
+            false => {
+                let settings = self.settings(number);
+                Model::train(&settings, (self.data)(&settings)?, Some((&path).into()), &referee).map(drop)
+            }
         };
         match outcome {
             Err(Error::Diverged { .. } | Error::NonFiniteScore) => files::write_text(&path.join(DIVERGED), "")?,
             Err(Error::Interrupted { .. }) if !observer.should_stop() => {}
             Err(Error::Interrupted { .. }) => return Err(Error::SweepInterrupted),
-            other => drop(other?),
+            other => other?,
         }
         self.settle(number, field)?.ok_or(Error::SweepInterrupted)
     }

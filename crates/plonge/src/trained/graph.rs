@@ -1,9 +1,8 @@
 //! The models of knowledge graphs.
 
-use std::path::Path;
-
 use plonge_classes::{Study, StudyOptions};
 use plonge_data::graph::Graph;
+use plonge_data::text::Source;
 use plonge_data::{FileOptions, Split, VectorSet};
 use plonge_engine::Error;
 use plonge_engine::answer::{Vocabulary, Wanted};
@@ -12,9 +11,10 @@ use plonge_graph::rdf2vec::Rdf2VecRun;
 use plonge_graph::{EvaluationFiles, Gap, GraphRun, TripleModel};
 use plonge_words::bilingual::Language;
 
-use super::{EvaluationOptions, Exhibit, Kind, Terms, Trained, names_of, replies};
+use super::{EvaluationOptions, Exhibit, Terms, Trained, names_of, replies};
 use crate::Result;
 use crate::figures::Evaluation;
+use crate::kind::Kind;
 use crate::query::{Query, Reply};
 use crate::questions::{self, Question};
 
@@ -63,8 +63,8 @@ impl<M: TripleModel> Trained for GraphRun<M> {
         gap(query).map_or(Ok(Vec::new()), |gap| self.known_answers(gap, names_of(&[query])[0]))
     }
 
-    fn read_questions(&self, path: &Path, reading: &FileOptions, _: Language) -> Result<Vec<Question>> {
-        questions::triples(path, &reading.format())
+    fn read_questions(&self, source: &Source, reading: &FileOptions, _: Language) -> Result<Vec<Question>> {
+        questions::triples(source, &questions::format(reading, self.graph.summary.files.first()))
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {

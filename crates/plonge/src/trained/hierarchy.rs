@@ -1,17 +1,18 @@
 //! The models of hierarchies and networks.
 
-use std::path::Path;
-
 use plonge_data::rows::Format;
+use plonge_data::text::Source;
 use plonge_data::{FileOptions, VectorSet};
 use plonge_engine::answer::{Answer, Neighbour, Wanted};
 use plonge_engine::vectors::Vectors;
 use plonge_hierarchy::{HierarchyRun, NodeModel, Picture};
 use plonge_words::bilingual::Language;
+use rayon::prelude::*;
 
-use super::{EvaluationOptions, Exhibit, Kind, Terms, Trained, each, names_of, replies, require_main};
+use super::{EvaluationOptions, Exhibit, Terms, Trained, each, names_of, replies, require_main};
 use crate::Result;
 use crate::figures::Evaluation;
+use crate::kind::Kind;
 use crate::query::{Query, Reply};
 use crate::questions::{self, Question};
 
@@ -67,17 +68,17 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
         Ok(known.into_iter().map(|node| nodes.names.name(node)).collect())
     }
 
-    fn read_questions(&self, path: &Path, reading: &FileOptions, _: Language) -> Result<Vec<Question>> {
-        questions::edges(path, &reading.format())
+    fn read_questions(&self, source: &Source, reading: &FileOptions, _: Language) -> Result<Vec<Question>> {
+        questions::edges(source, &questions::format(reading, self.data.summary.file.as_ref()))
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
         require_main(set, ONLY_NODES).map(|()| self.vectors())
     }
 
-    fn nearest_among(&self, set: VectorSet, name: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
+    fn nearest_to_each(&self, set: VectorSet, names: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
         require_main(set, ONLY_NODES)?;
-        self.nearest_among(name, wanted)
+        names.par_iter().map(|name| self.nearest_among(name, wanted)).collect()
     }
 
     fn evaluate(&self, options: &EvaluationOptions) -> Result<Evaluation> {
@@ -87,7 +88,7 @@ impl<M: NodeModel> Trained for HierarchyRun<M> {
         };
         let format =
             options.reading.format().or(Format { encoding: self.config.data.encoding.clone(), ..Format::default() });
-        Ok(Evaluation::Entailment(self.entailment(ratings, options.senses.as_deref(), format)?))
+        Ok(Evaluation::Entailment(self.entailment(ratings, options.senses.as_ref(), format)?))
     }
 
     fn exhibits(&self) -> Result<Vec<Exhibit>> {

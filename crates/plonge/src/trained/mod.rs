@@ -5,9 +5,8 @@ mod hierarchy;
 mod tables;
 mod words;
 
-use std::path::{Path, PathBuf};
-
 use plonge_classes::{Separability, Study, StudyOptions};
+use plonge_data::text::Source;
 use plonge_data::{FileOptions, Split, VectorSet};
 use plonge_engine::answer::{Lookups, Neighbour, Vocabulary, Wanted};
 use plonge_engine::guard::Output;
@@ -18,66 +17,22 @@ use plonge_hierarchy::Picture;
 use plonge_words::WordSpace;
 use plonge_words::bilingual::Language;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use crate::figures::Evaluation;
+use crate::kind::Kind;
 use crate::query::{Query, Reply};
 use crate::questions::Question;
-
-/// What a model is of, which decides what it can be asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    Graph,
-    /// RDF2Vec, which has the vectors of a graph and scores no triples.
-    Walks,
-    Hierarchy,
-    Words,
-    Languages,
-    Database,
-}
-
-impl std::fmt::Display for Kind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Graph => "a knowledge graph",
-            Self::Walks => "rdf2vec",
-            Self::Hierarchy => "a hierarchy",
-            Self::Words => "word vectors",
-            Self::Languages => "two languages",
-            Self::Database => "a database",
-        })
-    }
-}
-
-impl Kind {
-    fn queries(self) -> &'static str {
-        match self {
-            Self::Graph => "tails, heads, relations, judge, similar",
-            Self::Walks => "similar",
-            Self::Hierarchy => "ancestors, descendants, is_a, similar",
-            Self::Words => "analogy, similar",
-            Self::Languages => "translate, analogy, similar",
-            Self::Database => "blanks, rows, similar",
-        }
-    }
-
-    fn unsupported<T>(self, request: &str) -> Result<T> {
-        Err(Error::Unsupported(format!("{request} is not for {self}")))
-    }
-}
 
 /// What to evaluate on.
 #[derive(Clone, Debug, Default)]
 pub struct EvaluationOptions {
     pub split: Split,
     /// Takes the place of the split.
-    pub file: Option<PathBuf>,
+    pub file: Option<Source>,
     /// For a graph: false triples to classify beside the true ones.
-    pub negatives: Option<PathBuf>,
+    pub negatives: Option<Source>,
     /// For a hierarchy: the nodes that each word of `file` may mean.
-    pub senses: Option<PathBuf>,
+    pub senses: Option<Source>,
     /// How to read those files, where that is not as the run read its data.
     pub reading: FileOptions,
 }
@@ -130,6 +85,9 @@ pub trait Trained: Send + Sync {
         if wanted.include_known && wanted.exclude_known {
             return Err(Error::usage("include_known and exclude_known contradict each other; set only one"));
         }
+        if wanted.top == 0 {
+            return Err(Error::usage("top must be at least 1"));
+        }
         if let Some(unknown) = self.sift_candidates(queries, wanted).1.into_iter().next() {
             return Err(unknown);
         }
@@ -137,14 +95,14 @@ pub trait Trained: Send + Sync {
         let mut lookups = Lookups::default();
         for form in forms(queries) {
             let mut places = Vec::new();
+            let asked = terms(self, form).map(|terms| terms.asked);
             for (place, query) in queries.iter().enumerate().filter(|(_, query)| query.form() == form.form()) {
-                let looked_up = terms(self, query).and_then(|terms| {
-                    terms
-                        .asked
-                        .into_iter()
-                        .zip(query.names())
-                        .try_for_each(|(names, name)| lookups.id(names, name).map(drop))
-                });
+                let looked_up = match &asked {
+                    Ok(asked) => {
+                        asked.iter().zip(query.names()).try_for_each(|(&names, name)| lookups.id(names, name).map(drop))
+                    }
+                    Err(_) => terms(self, query).map(drop),
+                };
                 match looked_up {
                     Ok(()) => places.push(place),
                     Err(error) => replies[place] = Some(Err(error)),
@@ -158,7 +116,8 @@ pub trait Trained: Send + Sync {
             let valid: Vec<&Query> = places.iter().map(|&place| &queries[place]).collect();
             let answered = match *form {
                 Query::Similar { set, .. } => {
-                    each(&valid, |query| self.nearest_among(set, query.names()[0], &wanted).map(Reply::Neighbours))
+                    let lists = self.nearest_to_each(set, names_of::<1>(&valid).as_flattened(), &wanted)?;
+                    self::replies(lists, Reply::Neighbours)
                 }
                 _ => self.answer(&valid, &wanted)?,
             };
@@ -197,8 +156,8 @@ pub trait Trained: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// The questions of a file, one on each row. Words are of this `language`.
-    fn read_questions(&self, _path: &Path, _reading: &FileOptions, _language: Language) -> Result<Vec<Question>> {
+    /// The questions of a file or a frame, one on each row. Words are of this `language`.
+    fn read_questions(&self, _source: &Source, _reading: &FileOptions, _language: Language) -> Result<Vec<Question>> {
         self.kind().unsupported("a file of questions")
     }
 
@@ -210,11 +169,11 @@ pub trait Trained: Send + Sync {
 
     /// The `top` other names: by cosine, or in a hierarchy by the negated distance.
     fn similar(&self, set: VectorSet, name: &str, top: usize) -> Result<Vec<Neighbour>> {
-        self.nearest_among(set, name, &Wanted::top(top))
+        Ok(self.nearest_to_each(set, &[name], &Wanted::top(top))?.remove(0))
     }
 
-    fn nearest_among(&self, set: VectorSet, name: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
-        self.vectors(set)?.nearest_among(name, wanted)
+    fn nearest_to_each(&self, set: VectorSet, names: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
+        self.vectors(set)?.nearest_to_each(names, wanted)
     }
 
     fn evaluate(&self, options: &EvaluationOptions) -> Result<Evaluation>;
@@ -242,7 +201,7 @@ pub trait Trained: Send + Sync {
     /// many rows were answered.
     fn write_filled(
         &self,
-        _new_rows: Option<&Path>,
+        _new_rows: Option<&Source>,
         _reading: &FileOptions,
         _wanted: &Wanted,
         _out: &Output,

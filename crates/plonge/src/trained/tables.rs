@@ -1,9 +1,8 @@
 //! The models of databases.
 
-use std::path::Path;
-
 use plonge_data::rows::Format;
 use plonge_data::tables::{Sheet, Table, read_sheet};
+use plonge_data::text::Source;
 use plonge_data::{FileOptions, VectorSet};
 use plonge_engine::Error;
 use plonge_engine::answer::Wanted;
@@ -13,16 +12,17 @@ use plonge_hierarchy::Picture;
 use plonge_tables::TablesRun;
 use plonge_words::bilingual::Language;
 
-use super::{EvaluationOptions, Exhibit, Kind, Terms, Trained, each};
+use super::{EvaluationOptions, Exhibit, Terms, Trained, each};
 use crate::Result;
 use crate::figures::Evaluation;
+use crate::kind::Kind;
 use crate::query::{Query, Reply};
 use crate::questions::{self, Question};
 
-fn read_new_rows<M>(model: &TablesRun<M>, path: &Path, reading: &FileOptions) -> Result<Sheet> {
+fn read_new_rows<M>(model: &TablesRun<M>, source: &Source, reading: &FileOptions) -> Result<Sheet> {
     // The headings must be the table's own, so there is no doubt which row they are in.
     let format = reading.format().or(Format { header: model.config.data.header.or(Some(true)), ..Format::default() });
-    Ok(read_sheet(&path.into(), &format)?)
+    Ok(read_sheet(source, &format)?)
 }
 
 impl<M> Trained for TablesRun<M> {
@@ -44,18 +44,18 @@ impl<M> Trained for TablesRun<M> {
         Ok(each(queries, |query| fill(query).map(Reply::Completions)))
     }
 
-    fn read_questions(&self, path: &Path, reading: &FileOptions, _: Language) -> Result<Vec<Question>> {
-        Ok(vec![questions::new_rows(&read_new_rows(self, path, reading)?.table)])
+    fn read_questions(&self, source: &Source, reading: &FileOptions, _: Language) -> Result<Vec<Question>> {
+        Ok(vec![questions::new_rows(&read_new_rows(self, source, reading)?.table)])
     }
 
     fn write_filled(
         &self,
-        new_rows: Option<&Path>,
+        new_rows: Option<&Source>,
         reading: &FileOptions,
         wanted: &Wanted,
         out: &Output,
     ) -> Result<usize> {
-        let new = new_rows.map(|path| read_new_rows(self, path, reading)).transpose()?;
+        let new = new_rows.map(|source| read_new_rows(self, source, reading)).transpose()?;
         self.check_output(out, new.is_some())?;
         let completions = match &new {
             Some(new) => self.fill_rows(&new.table, wanted)?,

@@ -1,8 +1,7 @@
 //! Word vectors, of one language or of two.
 
-use std::path::Path;
-
 use plonge_data::rows::Format;
+use plonge_data::text::Source;
 use plonge_data::words::{Dictionary, WordSet};
 use plonge_data::{FileOptions, VectorSet};
 use plonge_engine::Error;
@@ -12,9 +11,10 @@ use plonge_words::bilingual::{BilingualRun, Language, Method};
 use plonge_words::evaluation::{self, NamedSet, read_sets};
 use plonge_words::{WordRun, WordSpace};
 
-use super::{EvaluationOptions, Kind, Terms, Trained, names_of, replies, require_main};
+use super::{EvaluationOptions, Terms, Trained, names_of, replies, require_main};
 use crate::Result;
 use crate::figures::Evaluation;
+use crate::kind::Kind;
 use crate::query::{Query, Reply};
 use crate::questions::{self, Question};
 
@@ -24,7 +24,7 @@ const ONE_LANGUAGE: &str = "these vectors are of the words of one language";
 fn sets(options: &EvaluationOptions, configured: &[String], encoding: &Option<String>) -> Result<Vec<NamedSet>> {
     let format = options.reading.format().or(Format { encoding: encoding.clone(), ..Format::default() });
     match &options.file {
-        Some(path) => read_sets(&[path], &format),
+        Some(source) => NamedSet::read(source, &format),
         None => read_sets(configured, &format),
     }
 }
@@ -75,9 +75,9 @@ impl<T: OneLanguage> Trained for T {
         Ok(replies(self.space().analogies(&names_of(queries), wanted)?, Reply::Neighbours))
     }
 
-    fn read_questions(&self, path: &Path, reading: &FileOptions, language: Language) -> Result<Vec<Question>> {
+    fn read_questions(&self, source: &Source, reading: &FileOptions, language: Language) -> Result<Vec<Question>> {
         require_main(language.set(), ONE_LANGUAGE)?;
-        questions::words(path, &reading.format(), language, |name| Query::Similar { name, set: language.set() })
+        questions::words(source, &reading.format(), language, |name| Query::Similar { name, set: language.set() })
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
@@ -88,9 +88,9 @@ impl<T: OneLanguage> Trained for T {
         require_main(set, ONE_LANGUAGE).map(|()| self.space().words.vocabulary())
     }
 
-    fn nearest_among(&self, set: VectorSet, name: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
+    fn nearest_to_each(&self, set: VectorSet, names: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
         require_main(set, ONE_LANGUAGE)?;
-        self.space().nearest(name, wanted)
+        self.space().nearest_to_each(names, wanted)
     }
 
     fn evaluate(&self, options: &EvaluationOptions) -> Result<Evaluation> {
@@ -135,8 +135,8 @@ impl<M: Method> Trained for BilingualRun<M> {
         Ok(replies(lists, Reply::Neighbours))
     }
 
-    fn read_questions(&self, path: &Path, reading: &FileOptions, from: Language) -> Result<Vec<Question>> {
-        questions::words(path, &reading.format(), from, |word| Query::Translate { word, from })
+    fn read_questions(&self, source: &Source, reading: &FileOptions, from: Language) -> Result<Vec<Question>> {
+        questions::words(source, &reading.format(), from, |word| Query::Translate { word, from })
     }
 
     fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
@@ -147,8 +147,8 @@ impl<M: Method> Trained for BilingualRun<M> {
         Ok(self.own[language(set)? as usize].words.vocabulary())
     }
 
-    fn nearest_among(&self, set: VectorSet, name: &str, wanted: &Wanted) -> Result<Vec<Neighbour>> {
-        self.space(language(set)?).nearest(name, wanted)
+    fn nearest_to_each(&self, set: VectorSet, names: &[&str], wanted: &Wanted) -> Result<Vec<Vec<Neighbour>>> {
+        self.space(language(set)?).nearest_to_each(names, wanted)
     }
 
     fn project(&self, set: VectorSet, vectors: &WordSpace) -> Result<WordSpace> {
@@ -168,7 +168,7 @@ impl<M: Method> Trained for BilingualRun<M> {
         // A dictionary is read as the run's own was, and may not be readable in any other way.
         let own = self.config.data.format();
         let is_own_way = own.columns.is_some() || own.delimiter.is_some() || own.header.is_some();
-        if let Some(path) = options.file.as_deref().filter(|path| path.is_file() && is_own_way)
+        if let Some(path) = options.file.as_ref().and_then(Source::path).filter(|path| path.is_file() && is_own_way)
             && sets.as_ref().map_or(true, is_dictionary)
         {
             let dictionary = Dictionary::read(&path.into(), &options.reading.format().or(own))?;
