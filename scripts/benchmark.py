@@ -1,6 +1,6 @@
 """Times plonge beside its peers in one run, and prints the ratios as Markdown tables.
 
-    pip install -r scripts/requirements-peers.txt
+    pip install -r scripts/requirements-peers.txt .
     cargo build --release --bins --examples
     python scripts/benchmark.py DATA [PART ...]
 
@@ -19,6 +19,7 @@ import tempfile
 from pathlib import Path
 
 import bench_devices
+import bench_python
 import bench_sizes
 import peers
 import torch_peers
@@ -201,6 +202,10 @@ PARTS = {
     "rdf-scale": rdf_scale,
     "encoder": encoder,
     "table-scale": table_scale,
+    "python-training": bench_python.training,
+    "python-crossing": bench_python.crossing,
+    "python-questions": bench_python.questions,
+    "python-neighbours": bench_python.neighbours,
     "commands": bench_sizes.commands,
     "tenfold": bench_sizes.tenfold,
     "huge": bench_sizes.huge,

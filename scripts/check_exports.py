@@ -49,7 +49,7 @@ def main() -> None:
         table = pandas.read_csv(export("tsv"), sep="\t", header=None, quoting=3, na_filter=False, dtype={0: str})
         array, tensors = numpy.load(export("npy")), load_file(export("safetensors"))
         found = {
-            "pandas": ([unescaped(name) for name in table.pop(0)], table.to_numpy("float32")),
+            "pandas": ([unescaped(name) for name in table[0]], table.iloc[:, 1:].to_numpy("float32")),
             "NumPy": (listed("npy"), array),
             "safetensors": (listed("safetensors"), tensors["vectors"]),
         }

@@ -105,6 +105,28 @@ def pykeen_ranking(folder: Path) -> float:
     return 2 * BATCH / (time.perf_counter() - began)
 
 
+def pykeen_questions(folder: Path, questions: list[list[str]]) -> float:
+    """Questions/s of ComplEx by `predict_target` in a loop, each with its best ten tails."""
+    from pykeen.predict import predict_target
+
+    facts, model = pykeen_setup(folder, "complex")
+    began = time.perf_counter()
+    for head, relation in questions:
+        predict_target(model, head=head, relation=relation, triples_factory=facts).df.head(10)
+    return len(questions) / (time.perf_counter() - began)
+
+
+def gensim_neighbours(vectors: Path) -> float:
+    """Words/s of `most_similar` on every word of a binary file of vectors."""
+    from gensim.models import KeyedVectors
+
+    keyed = KeyedVectors.load_word2vec_format(str(vectors), binary=True)
+    began = time.perf_counter()
+    for word in keyed.index_to_key:
+        keyed.most_similar(word)
+    return len(keyed) / (time.perf_counter() - began)
+
+
 def gensim_word2vec(corpus: Path, skipgram: bool, out: Path) -> float:
     """Seconds to count, train and save: d=100, window 5, 5 negatives, 5 epochs, by gensim's fastest path."""
     from gensim.models import Word2Vec
