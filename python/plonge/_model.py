@@ -50,6 +50,8 @@ class Model(Classes):
     def __init__(self, native: _native.Model) -> None:
         self._native = native
         self._has_told_of_known = False
+        # Its folder may be moved or replaced later.
+        self._settings = native.settings() if native.has_run() else None
 
     @cached_property
     def kind(self) -> Literal["graph", "walks", "hierarchy", "words", "languages", "database"]:
@@ -64,7 +66,7 @@ class Model(Classes):
     @property
     def settings(self) -> dict[str, Any]:
         """Every key that it was trained with, defaults included."""
-        return dict(json.loads(self._native.settings()))
+        return dict(json.loads(self._settings or self._native.settings()))
 
     @property
     def history(self) -> pd.DataFrame:

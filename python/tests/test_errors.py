@@ -123,6 +123,8 @@ def test_no_file_is_lost(graph: plonge.Model, tree: plonge.Model, facts: pd.Data
 
     # The first model still answers, and never passes the second one's files off as its own.
     graph.save("run", overwrite=True)
-    assert len(model.similar("city1")) == 10
+    assert len(model.similar("city1")) == 10 and model.settings["training.epochs"] == 1
     with pytest.raises(plonge.DataError):
         model.save("copy")
+    with pytest.raises(plonge.DataError):
+        model.report()

@@ -30,7 +30,7 @@ impl Run {
     }
 
     /// Refuses a folder that has changed since this was opened.
-    fn require_unchanged(&self) -> Result<()> {
+    pub fn require_unchanged(&self) -> Result<()> {
         // A finished run has recorded its metrics.
         if self.marker.files.contains_key(METRICS) && !self.is_finished() {
             return Err(Error::usage(format!("{} no longer holds this run; put it back", self.path().display())));

@@ -38,6 +38,7 @@ struct Summary<'a> {
 impl<'a> Summary<'a> {
     /// A run in memory is called by its model.
     fn of(run: &'a Run) -> Result<Self> {
+        run.require_unchanged()?;
         let family = family_of(run)?;
         let (metrics, selection) = family.figures(run)?;
         let path = run.path();
