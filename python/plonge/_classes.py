@@ -67,7 +67,7 @@ class Classes:
         self, labels: Table, names: Iterable[Name] | None = None, *, settings: Settings | None = None
     ) -> pd.DataFrame:
         """Learns from the `labels` of some entities, and labels those in `names`, or else all the others."""
-        asked = None if names is None else _tables.names(names if _tables.is_many(names) else [names], "the names")
+        asked = _tables.asked_names(names)
         return frame(*self._study(None, None, settings).label(_tables.labels(labels, "the labels"), asked))
 
     def separability(

@@ -89,11 +89,8 @@ def _languages(job: _native.Job, data: Data) -> _native.Data:
 
     _require_keys(data, LANGUAGES[:2], LANGUAGES)
     pairs = data.get("pairs")
-    if isinstance(pairs, Mapping) and not any(_tables.is_many(word) for word in pairs.values()):
-        pairs = _tables.of_columns("the pairs", ["word", "translation"], [list(pairs), list(pairs.values())])
-    else:
-        pairs = _tables.optional_source(pairs, "the pairs")
-    return _native.Data.of_languages(language("first"), language("second"), pairs)
+    dictionary = None if pairs is None else _tables.pairs(pairs, "the pairs", ["word", "translation"])
+    return _native.Data.of_languages(language("first"), language("second"), dictionary)
 
 
 def _text(job: _native.Job, sentences: Data, name: str) -> _native.Text:

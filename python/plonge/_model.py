@@ -177,7 +177,7 @@ class Model(Classes):
             baseline: For a graph, compares entities by their facts or by the `words` of their labels.
         """
         is_one = names is not None and not _tables.is_many(names)
-        asked = None if names is None else _tables.names([names] if is_one else names, "the names")
+        asked = _tables.asked_names(names)
         if baseline is None:
             (columns, failures), unknown = self._native.similar(asked, of, _wanted(top, candidates))
         elif of != "entities" or candidates is not None:
@@ -210,7 +210,7 @@ class Model(Classes):
 
     def vectors(self, names: Iterable[Name] | None = None, *, of: VectorSet = "entities") -> tuple[list[str], Matrix]:
         """Gives `names`, or else all names, and a new matrix with a row for each. `of` is as in `similar`."""
-        asked = None if names is None else _tables.names(names if _tables.is_many(names) else [names], "the names")
+        asked = _tables.asked_names(names)
         return self.names(of) if asked is None else asked, _matrix(*self._native.vectors(asked, of))
 
     def project(self, vectors: object, language: Language = "first") -> tuple[list[str], Matrix]:

@@ -140,6 +140,11 @@ def names(values: Table, name: str, encoding: str | None = None) -> list[str]:
     return source(values, name).names(encoding)
 
 
+def asked_names(given: Name | Iterable[Name] | None) -> list[str] | None:
+    """One name or many as a list. None, which asks for all, stays None."""
+    return None if given is None else names(given if is_many(given) else [given], "the names")
+
+
 def one_name(value: object, role: str) -> str:
     return value if type(value) is str else names([value], role)[0]
 
@@ -148,8 +153,13 @@ def labels(table: Table, name: str) -> Source:
     """Entities and their labels, which may also be a dict or a Series from one to the other."""
     if isinstance(table, pd.Series):
         return of_columns(name, ["entity", "label"], [_column(table.index), _column(table)])
-    if isinstance(table, Mapping) and not any(is_many(label) for label in table.values()):
-        return of_columns(name, ["entity", "label"], [list(table), list(table.values())])
+    return pairs(table, name, ["entity", "label"])
+
+
+def pairs(table: Table, name: str, headings: list[str]) -> Source:
+    """Two columns, which may also be a dict from the first to the second, and then get these `headings`."""
+    if isinstance(table, Mapping) and not any(is_many(second) for second in table.values()):
+        return of_columns(name, headings, [list(table), list(table.values())])
     return source(table, name, 2)
 
 

@@ -1,7 +1,7 @@
 //! Values as JSON.
 
 use plonge::data::FileOptions;
-use plonge::{Error, Result, Settings};
+use plonge::{Error, Result, Settings, Wanted};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -24,6 +24,10 @@ pub fn choice<T: DeserializeOwned>(what: &str, name: &str) -> Result<T> {
 /// `base` with the keys of a JSON object over it.
 pub fn settings(base: Settings, json: &str) -> Result<Settings> {
     Ok(base.with("", value::<toml::Table>("settings", json)?))
+}
+
+pub fn wanted(json: &str) -> Result<Wanted> {
+    value("top, reasons or another option", json)
 }
 
 pub fn reading(json: &str) -> Result<FileOptions> {

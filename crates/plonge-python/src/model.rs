@@ -7,7 +7,7 @@ use plonge::data::text;
 use plonge::engine::vectors::{Numbers, Vectors};
 use plonge::words::WordSpace;
 use plonge::{
-    Destination, Error, EvaluationOptions, Export, Kind, Output, Parts, Picture, Protected, Query, Reply, Wanted, page,
+    Destination, Error, EvaluationOptions, Export, Kind, Output, Parts, Picture, Protected, Query, Reply, page,
 };
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
@@ -52,7 +52,7 @@ impl Model {
         queries: &[Query],
         wanted: &str,
     ) -> Result<(Replies, Vec<Bound<'py, PyAny>>)> {
-        let wanted: Wanted = json::value("top, reasons or another option", wanted)?;
+        let wanted = json::wanted(wanted)?;
         let (replies, unknown) = pool::work(py, || {
             let (known, mut unknown) = self.0.sift_candidates(queries, &wanted);
             if !unknown.is_empty() && known.candidates.as_ref().is_some_and(Vec::is_empty) {
@@ -160,7 +160,7 @@ impl Model {
     /// The library's own queries and replies. A question that fails has its message under `error`.
     fn ask(&self, py: Python<'_>, queries: &str, wanted: &str) -> Result<String> {
         let queries: Vec<Query> = json::value("queries", queries)?;
-        let wanted: Wanted = json::value("top, reasons or another option", wanted)?;
+        let wanted = json::wanted(wanted)?;
         let replies = pool::work(py, || self.0.ask(&queries, &wanted))?;
         let outcome = |reply| match reply {
             Ok::<_, Error>(reply) => serde_json::json!(reply),
@@ -226,7 +226,7 @@ impl Model {
         out: PathBuf,
     ) -> Result<usize> {
         let rows = given(rows);
-        let wanted: Wanted = json::value("top, reasons or another option", wanted)?;
+        let wanted = json::wanted(wanted)?;
         let reading = json::reading(reading)?;
         let out = self.0.output(&out, paths(&rows))?;
         pool::work(py, || self.0.write_filled(rows.as_ref(), &reading, &wanted, &out))
