@@ -8,8 +8,7 @@ import subprocess
 from dataclasses import dataclass
 
 import torch_peers
-from bench import Bench, heading, peer, row
-from bench_sizes import assigned
+from bench import Bench, assigned, heading, peer, row
 from peers import REALS
 
 FB15K = "kg/fb15k-237"

@@ -10,6 +10,9 @@ from typing import Any
 import peers
 from bench import Bench, compare, heading, peer, row
 
+# Evidence has parts of its own.
+PLAIN = {"evidence.enabled": False}
+
 
 def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
@@ -32,7 +35,7 @@ def training(bench: Bench) -> None:
     pairs = [
         (
             bench.train("complex", bench.data / "kg/fb15k-237").seconds,
-            seconds(lambda: plonge.train("complex", splits, device="cpu", progress=False)),
+            seconds(lambda: plonge.train("complex", splits, device="cpu", settings=PLAIN, progress=False)),
         )
         for _ in range(3)
     ]
@@ -72,7 +75,9 @@ def questions(bench: Bench) -> None:
 
     splits = read_splits(bench)
     run = bench.scratch / "run"
-    model = plonge.train("complex", splits, dim=peers.REALS, epochs=1, out=run, overwrite=True, progress=False)
+    model = plonge.train(
+        "complex", splits, dim=peers.REALS, epochs=1, settings=PLAIN, out=run, overwrite=True, progress=False
+    )
     asked = splits["train"].sample(10_000, random_state=0)[["head", "relation"]]
     singles = asked[:2000].to_dict("records")
     in_rust = 1000 / json.loads(subprocess.check_output([bench.binary.parent / "examples/speed", "questions", run]))

@@ -6,10 +6,10 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import Bench, heading, row
+from bench import TRIPLE_MODELS, Bench, assigned, heading, row
 
 MODELS = {
-    "graph": ["rescal", "distmult", "complex", "transe", "transh", "transd", "rdf2vec"],
+    "graph": [*TRIPLE_MODELS, "rdf2vec"],
     "hierarchy": ["poincare", "euclidean", "translational"],
     "text": ["skipgram", "cbow", "rnn", "lsa"],
     "languages": ["cca", "procrustes"],
@@ -46,10 +46,6 @@ def generated(folder: Path, kind: str, size: int) -> tuple[Path, list[str]]:
     sale = lambda i: f"{i},{(shop := draw(100))},town{shop % 30},p{skewed(300)},{draw(9999) / 10}"  # noqa: E731
     write(path / "sales.csv", 2000 * size, sale, "id,shop_id,town,product,amount\n")
     return path, ["data.target=sales.shop_id"]
-
-
-def assigned(settings: list[str]) -> list[str]:
-    return [part for setting in settings for part in ("--set", setting)]
 
 
 def one_epoch(model: str) -> list[str]:

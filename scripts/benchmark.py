@@ -19,13 +19,12 @@ import tempfile
 from pathlib import Path
 
 import bench_devices
+import bench_evidence
 import bench_python
 import bench_sizes
 import peers
 import torch_peers
-from bench import SHAPE, Bench, compare, heading, peer, row
-
-TRIPLE_MODELS = ["rescal", "distmult", "complex", "transe", "transh", "transd"]
+from bench import SHAPE, TRIPLE_MODELS, Bench, compare, heading, peer, row
 
 
 def against_pytorch(bench: Bench) -> None:
@@ -194,6 +193,13 @@ PARTS = {
     "pykeen": against_pykeen,
     "tranz": against_tranz,
     "questions": questions,
+    "evidence": bench_evidence.speed,
+    "evidence-large": bench_evidence.large_sets,
+    "evidence-small": bench_evidence.small_sets,
+    "evidence-target": bench_evidence.target,
+    "evidence-hubs": bench_evidence.hubs,
+    "placement": bench_evidence.placement,
+    "audit": bench_evidence.audit,
     "scale": scale,
     "hierarchy": hierarchy,
     "word2vec": word2vec,

@@ -39,7 +39,7 @@ fn trained(flags: &str) -> Folder {
 
 #[test]
 fn in_a_graph() {
-    let folder = trained("distmult --data sample:world --dim 4");
+    let folder = trained("distmult --data sample:world --dim 4 --set evidence.enabled=false");
     assert_fails_alone(&folder, "", ["Lyon\tcity_in\t?", "Lyon\tcity_in\tPeru"], "Nowhere\tcity_in\t?");
     assert_candidate_is_left_out(&folder, "--head Lyon --relation city_in", "Peru", |all| all);
     folder.write("labels.tsv", "Lyon\tcity\nParis\tcity\nPeru\tland\nChad\tland\n");

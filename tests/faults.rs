@@ -60,7 +60,7 @@ fn losses(folder: &Folder, run: &str) -> Vec<(f64, Option<f64>)> {
 
 #[test]
 fn a_graph_survives_kills() {
-    survives_kills("--model complex --data sample:world --dim 8 --epochs 4");
+    survives_kills("--model complex --data sample:world --dim 8 --epochs 4 --set evidence.enabled=false");
     survives_kills("--model rdf2vec --data sample:world --dim 8 --epochs 2 --set walks.per_entity=10");
 }
 

@@ -42,7 +42,7 @@ fn each_part_of_a_triple_can_be_asked_for() {
 }
 
 #[test]
-fn answers_have_probabilities_and_reasons() {
+fn without_evidence_answers_have_probabilities_and_look_alikes() {
     let folder = trained();
     let answers = folder.json("predict run --head Lyon --relation city_in --include-known --top 700");
     let chances: Vec<f64> = answers.as_array().unwrap().iter().map(|answer| figure(answer, "probability")).collect();
@@ -128,7 +128,7 @@ fn scores_ranks_and_neighbours_follow_from_the_exports() {
     }
     assert!((figure(&metrics, "test.mean_rank") - ranks.iter().sum::<f64>() / 20.0).abs() < 1e-9);
 
-    let answers = folder.json("predict run --head e1 --relation r2");
+    let answers = folder.json("predict run --head e1 --relation r2 --no-evidence");
     assert!((figure(&answers[0], "score") - score(["e1", "r2", names(&answers)[0]])).abs() < 1e-4);
     let dot = |a: &str, b: &str| entities[a].iter().zip(&entities[b]).map(|(a, b)| a * b).sum::<f64>();
     let cosine = |name: &str| dot("e1", name) / (dot("e1", "e1") * dot(name, name)).sqrt();

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use crate::harness::{Folder, figure, names};
 
-const TRAIN: &str = "train --model complex --dim 4 --epochs 2 --device ndarray";
+const TRAIN: &str = "train --model complex --dim 4 --epochs 2 --device ndarray --set evidence.enabled=false";
 
 #[test]
 fn the_same_facts_give_the_same_bytes_in_any_form() {

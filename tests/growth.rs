@@ -26,7 +26,12 @@ fn a_graph_grows_and_is_never_tested_on_what_it_learnt() {
     let folder = Folder::new();
     folder.write("old", groups(120));
     folder.write("new", groups(150) + "a0\tfears\te1\n");
-    for model in ["rdf2vec", "transh --set embedding.entity_length=one", "rescal", "complex"] {
+    for model in [
+        "rdf2vec",
+        "transh --set embedding.entity_length=one --set evidence.enabled=false",
+        "rescal --set evidence.enabled=false",
+        "complex",
+    ] {
         assert_grows(&folder, &format!("--model {model} --dim 16"), "e140");
     }
     for run in ["frozen", "free"] {
@@ -121,9 +126,9 @@ fn codex_grows_by_a_tenth_and_its_probabilities_hold() {
         let early = all.split_inclusive('\n').filter(|line| !line.trim_end().split('\t').step_by(2).any(is_late));
         folder.write(&format!("old/{split}"), early.collect::<String>());
     }
-    folder.run("train --model complex --data old --out before");
+    folder.run("train --model complex --data old --set evidence.enabled=false --out before");
     let train = |flags: &str| folder.json(&format!("train {flags} --data '{}'", data.display()));
-    let whole = train("--model complex");
+    let whole = train("--model complex --set evidence.enabled=false");
     assert!(figure(&whole, "test.classification.calibration_error") < 0.05, "{}", whole["test"]["classification"]);
     let grown = train("--from before");
     assert!(figure(&grown, "test.mrr") >= 0.95 * figure(&whole, "test.mrr"), "{}", grown["test"]["mrr"]);

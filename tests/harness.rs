@@ -7,8 +7,9 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-/// A small, fast training of the sample graph.
-pub const WORLD: &str = "train --model complex --data sample:world --device ndarray --dim 32";
+/// A small, fast training of the sample graph. Evidence would take longer than the embedding, and has its own tests.
+pub const WORLD: &str =
+    "train --model complex --data sample:world --device ndarray --dim 32 --set evidence.enabled=false";
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -155,6 +156,11 @@ pub fn counts<const N: usize>(json: &Value, paths: [&str; N]) -> [usize; N] {
 #[track_caller]
 pub fn figure(json: &Value, path: &str) -> f64 {
     path.split('.').fold(json, |json, key| &json[key]).as_f64().unwrap_or_else(|| panic!("no {path} in {json}"))
+}
+
+#[track_caller]
+pub fn items(json: &Value) -> &[Value] {
+    json.as_array().unwrap_or_else(|| panic!("no array: {json}"))
 }
 
 /// The `name` of each answer.

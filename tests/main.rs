@@ -1,12 +1,15 @@
 //! End-to-end tests of the real binary. They form one test program, because each takes long to link.
 
 mod batches;
+mod clinic;
+mod evidence;
 mod faults;
 mod filling;
 mod fixtures;
 mod graph_answers;
 mod graph_inputs;
 mod graph_quality;
+mod graph_work;
 mod growth;
 mod harness;
 mod hierarchies;

@@ -51,7 +51,8 @@ impl<const USES_LAYER: bool> TripleModel for Layered<USES_LAYER> {
 type Run = GraphRun<Layered<true>>;
 
 fn settings() -> Settings {
-    Settings::new("layered", "sample:world").with("dim", 32).with("device", "ndarray").with("training.epochs", 10)
+    let settings = Settings::new("layered", "sample:world").with("dim", 32).with("device", "ndarray");
+    settings.with("training.epochs", 10).with("evidence.enabled", false)
 }
 
 fn layer(run: &Run) -> [Vec<f32>; 2] {
@@ -77,6 +78,17 @@ fn a_standard_layer_trains_repeats_and_reopens() {
     for (early, late) in layer(&earlier).iter().zip(layer(&trained)) {
         assert!(early.iter().zip(late).all(|(early, late)| *early != late));
     }
+}
+
+#[test]
+fn it_gets_evidence_and_places_new_entities() {
+    let run = Run::fit(&settings().with("evidence.enabled", true), None::<GraphBuilder>, &()).unwrap();
+    let test = run.metrics.test.as_ref().unwrap();
+    assert!(test.with_evidence.as_ref().unwrap().figures.mrr > test.links.figures.mrr);
+    let facts = plonge::data::text::Source::Memory { name: "new".into(), text: "Nantes\tcity_in\tFrance\n".into() };
+    let (wider, placed) = run.with_facts(&facts, &Default::default()).unwrap();
+    assert!(placed == ["Nantes"] && layer(&wider) == layer(&run));
+    assert_eq!(wider.tails("Nantes", "continent", &Wanted::top(1)).unwrap()[0].name, "Europe");
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn every_syntax_gives_the_same_vectors() {
         format!("{}\n", facts.len()) + &each(&|[s, p, o]| format!("{} {} {}\n", id(s), id(o), id(p))),
     );
 
-    for model in ["rdf2vec", "transe"] {
+    for model in ["rdf2vec", "transe --set evidence.enabled=false"] {
         let vectors = |data: &str| {
             folder.run(&format!(
                 "train --model {model} --data {data} --device ndarray --dim 8 --epochs 1 --out run --overwrite"

@@ -13,7 +13,7 @@ fn threads_change_no_byte_and_seeds_do() {
     {
         let weights = |name: &str, flags: &str| {
             let device = if recipe.is_empty() { "--device ndarray" } else { "" };
-            folder.run(&format!("train --model transh --data sample:world --epochs 2 --set training.shards=5 {device} {recipe} {flags} --out {name}{i}"));
+            folder.run(&format!("train --model transh --data sample:world --epochs 2 --set training.shards=5 --set evidence.enabled=false {device} {recipe} {flags} --out {name}{i}"));
             folder.bytes(&format!("{name}{i}/weights.safetensors"))
         };
         let one = weights("one", "--threads 1");

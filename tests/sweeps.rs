@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use crate::harness::{Folder, figure};
 
-const BASE: &str = "model = \"distmult\"\ndevice = \"ndarray\"\ndata.path = \"sample:world\"\ntraining.epochs = 8\nsampling.negatives = 16\n";
+const BASE: &str = "model = \"distmult\"\ndevice = \"ndarray\"\ndata.path = \"sample:world\"\ntraining.epochs = 8\nsampling.negatives = 16\nevidence.enabled = false\n";
 
 #[test]
 fn twelve_trials_give_one_table_however_they_are_run() {
@@ -70,7 +70,7 @@ fn a_random_search_keeps_to_its_ranges_and_wrong_spaces_are_refused() {
     }
     for (rest, message) in [
         (space, "sweep.trials: is needed"),
-        ("[sweep.space]\ndim = 4\n", "bad.toml:7: sweep.space.dim: must be a list"),
+        ("[sweep.space]\ndim = 4\n", "bad.toml:8: sweep.space.dim: must be a list"),
         ("[sweep.space]\ndim = [4, 0]\n", "dim: must be from 1"),
         ("[sweep.space]\ntraining.epoch = [4]\n", "the nearest is training.epochs"),
         ("[sweep.space]\ndata.hold_out = [0.1, 0.2]\n", "each trial on other data"),

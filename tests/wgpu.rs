@@ -36,7 +36,13 @@ fn assert_same_losses(model: &str, [gpu, cpu]: &[Value; 2]) {
 #[ignore = "needs a graphics adapter and the public data sets"]
 fn models_of_triples() {
     for model in ["rescal", "distmult", "complex", "transe", "transh", "transd"] {
-        let [gpu, cpu] = on_both(model, public_path("kg/kinship"), "dim=32 training.epochs=4 training.batch_size=1024");
+        let has_evidence = model == "distmult";
+        let assignments = format!("dim=32 training.epochs=4 training.batch_size=1024 evidence.enabled={has_evidence}");
+        let [gpu, cpu] = on_both(model, public_path("kg/kinship"), &assignments);
+        assert!(
+            !has_evidence
+                || (figure(&gpu, "test.with_evidence.mrr") - figure(&cpu, "test.with_evidence.mrr")).abs() <= 0.03
+        );
         assert!(figure(&gpu, "test.mrr") > figure(&gpu, "test.baseline.mrr"), "{model} learnt nothing");
         assert!(
             (figure(&gpu, "test.mrr") - figure(&cpu, "test.mrr")).abs() <= 0.03,

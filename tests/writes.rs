@@ -169,7 +169,7 @@ fn a_dash_is_standard_output() {
 #[test]
 fn a_sweep_leaves_the_users_config_alone() {
     let folder = with_facts();
-    let config = "# mine\nmodel = \"distmult\"\ndata.path = \"sample:world\"\ntraining.epochs = 1\n[sweep.space]\ndim = [2, 4]\n";
+    let config = "# mine\nmodel = \"distmult\"\ndata.path = \"sample:world\"\ntraining.epochs = 1\nevidence.enabled = false\n[sweep.space]\ndim = [2, 4]\n";
     folder.write("out/sweep.toml", config);
     folder.write("other.toml", config);
     assert_eq!(folder.run("sweep out/sweep.toml --out out --count"), "2\n");

@@ -63,6 +63,7 @@ impl Study {
         Vocabulary {
             count: summary.trained_entities,
             spelling: &summary.prefixes,
+            nodes: Some(&self.graph.nodes),
             ..Vocabulary::new("entity", &self.graph.entities)
         }
     }

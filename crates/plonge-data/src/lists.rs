@@ -7,6 +7,12 @@ pub struct Lists {
     items: Vec<u32>,
 }
 
+impl Default for Lists {
+    fn default() -> Self {
+        Self { starts: vec![0], items: Vec::new() }
+    }
+}
+
 impl Lists {
     /// `count` lists, from `[owner, item]` pairs in any order.
     pub fn from_pairs(count: usize, mut pairs: Vec<[u32; 2]>) -> Self {

@@ -1,5 +1,7 @@
 //! What the answers of every family share: the names that can be asked about, which answers are wanted, and their types.
 
+pub use plonge_data::graph::About;
+use plonge_data::graph::Nodes;
 use plonge_data::{Exact, Names, Spelling};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +20,8 @@ pub struct Wanted {
     pub candidates: Option<Vec<String>>,
     /// How many reasons to give with each answer, for a model that has any.
     pub reasons: usize,
+    /// Whether a model of triples weighs its evidence, if it has any, or answers from its embedding alone.
+    pub evidence: bool,
 }
 
 impl Default for Wanted {
@@ -28,7 +32,7 @@ impl Default for Wanted {
 
 impl Wanted {
     pub fn top(top: usize) -> Self {
-        Self { top, include_known: false, exclude_known: false, candidates: None, reasons: 0 }
+        Self { top, include_known: false, exclude_known: false, candidates: None, reasons: 0, evidence: true }
     }
 
     /// The same with only those candidates that `vocabulary` has.
@@ -54,6 +58,8 @@ pub struct Neighbour {
     pub name: String,
     /// Higher is nearer.
     pub score: f64,
+    #[serde(flatten)]
+    pub about: About,
 }
 
 /// A name that completes a question.
@@ -64,8 +70,13 @@ pub struct Answer<Reason = ()> {
     pub score: f64,
     /// Whether this answer was trained on.
     pub known: bool,
-    /// The chance that it is true, for a model that was calibrated.
+    /// Whether it is a validation or test answer: true, but not trained on.
+    #[serde(default)]
+    pub held_out: bool,
+    /// The chance that it is the missing answer, for a model that was calibrated.
     pub probability: Option<f64>,
+    #[serde(flatten)]
+    pub about: About,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<Reason>,
 }
@@ -80,33 +91,69 @@ pub struct Vocabulary<'a> {
     pub spelling: &'a dyn Spelling,
     /// What is said of a name past `count`.
     pub absence: &'static str,
+    /// The labels and types of a graph's names. A label can be asked in place of its name.
+    pub nodes: Option<&'a Nodes>,
 }
 
 impl<'a> Vocabulary<'a> {
     /// All of `names`, each as it is written.
     pub fn new(kind: &'static str, names: &'a Names) -> Self {
         let absence = "occurs only in held-out data, so it has no vector of its own";
-        Self { kind, names, count: names.len(), spelling: &Exact, absence }
+        Self { kind, names, count: names.len(), spelling: &Exact, absence, nodes: None }
+    }
+
+    /// Those that `name` can mean: one that is spelled so, or else all that have it as their label.
+    pub fn meanings(&self, name: &str) -> Vec<u32> {
+        // A spelling may read every name, so a label that is no name comes first.
+        let labelled = self.nodes.filter(|_| self.names.id(name.trim()).is_none());
+        let labelled = labelled.map(|nodes| nodes.labelled(name, self.names)).unwrap_or_default();
+        if labelled.len() == 1 {
+            labelled
+        } else {
+            self.spelling.find(self.names, name).map_or(labelled, |id| vec![id])
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.spelling.find(self.names, name).filter(|&id| (id as usize) < self.count)
+        match self.meanings(name)[..] {
+            [id] if (id as usize) < self.count => Some(id),
+            _ => None,
+        }
     }
 
     /// Like [`Vocabulary::find`], with an error that offers the nearest spellings.
     pub fn id(&self, name: &str) -> Result<u32> {
-        self.find(name).ok_or_else(|| self.error(name, self.names.iter()))
+        self.find(name).ok_or_else(|| self.error(name, usize::MAX))
     }
 
-    fn error<'b>(&self, name: &str, spellings: impl IntoIterator<Item = &'b str>) -> Error {
-        match self.spelling.find(self.names, name) {
-            Some(_) => Error::usage(format!("the {} {name:?} {}", self.kind, self.absence)),
-            None => plonge_data::Error::unknown(self.kind, name, spellings).into(),
+    /// It chooses the nearest among at most this many `spellings`.
+    fn error(&self, name: &str, spellings: usize) -> Error {
+        const SHOWN_MEANINGS: usize = 5;
+        let kind = self.kind;
+        match &self.meanings(name)[..] {
+            [] => {
+                let labels = self.nodes.into_iter().flat_map(|nodes| nodes.labels(self.names));
+                plonge_data::Error::unknown(kind, name, self.names.iter().chain(labels).take(spellings)).into()
+            }
+            [_] => Error::usage(format!("the {kind} {name:?} {}", self.absence)),
+            several => {
+                let shown = |&id: &u32| {
+                    let of_type = self.about(id).type_name.map(|own| format!(" ({own})")).unwrap_or_default();
+                    format!("{:?}{of_type}", self.names.name(id))
+                };
+                let listed = several.iter().take(SHOWN_MEANINGS).map(shown).collect::<Vec<_>>().join(", ");
+                Error::usage(format!("{} names have the label {name:?}; ask for one of them: {listed}", several.len()))
+            }
         }
     }
 
+    pub fn about(&self, id: u32) -> About {
+        self.nodes.map(|nodes| nodes.about(self.names.name(id))).unwrap_or_default()
+    }
+
     pub fn neighbours(&self, scored: impl IntoIterator<Item = (u32, f64)>) -> Vec<Neighbour> {
-        scored.into_iter().map(|(id, score)| Neighbour { name: self.names.name(id).to_owned(), score }).collect()
+        let named = |(id, score)| Neighbour { name: self.names.name(id).to_owned(), score, about: self.about(id) };
+        scored.into_iter().map(named).collect()
     }
 }
 
@@ -123,8 +170,7 @@ impl Lookups {
     pub fn id(&mut self, vocabulary: Vocabulary<'_>, name: &str) -> Result<u32> {
         vocabulary.find(name).ok_or_else(|| {
             self.failures += 1;
-            let spellings = if self.failures <= Self::EXPLAINED { vocabulary.names.len() } else { 0 };
-            vocabulary.error(name, vocabulary.names.iter().take(spellings))
+            vocabulary.error(name, if self.failures <= Self::EXPLAINED { usize::MAX } else { 0 })
         })
     }
 }

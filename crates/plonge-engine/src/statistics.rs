@@ -57,6 +57,24 @@ impl Logistic {
     }
 }
 
+/// Where `cost`, which has one valley in `range`, is lowest: to a ten-thousandth of the range, by golden sections.
+pub fn minimise(range: std::ops::RangeInclusive<f64>, cost: impl Fn(f64) -> f64) -> f64 {
+    const SECTION: f64 = 0.618_033_988_749_895;
+    let (mut near, mut far) = range.into_inner();
+    let mut best = near + SECTION * (far - near);
+    let mut lowest = cost(best);
+    for _ in 0..20 {
+        let other = near + far - best;
+        let of_other = cost(other);
+        if of_other < lowest {
+            (far, best, lowest) = (best, other, of_other);
+        } else {
+            (near, far) = (far, other);
+        }
+    }
+    best
+}
+
 /// The mean gap between chances and how often their events came true, in ten bands of equal width.
 pub fn calibration_error(events: impl IntoIterator<Item = (f64, bool)>) -> f64 {
     let mut gaps = [0.0; 10];
@@ -104,6 +122,13 @@ mod tests {
         // The bands of 0.9 and of 0.2 are off by 0.8 and 0.2 in all.
         assert!((calibration_error([(0.9, true), (0.9, false), (0.2, false), (0.0, false)]) - 0.25).abs() < 1e-12);
         assert!(Logistic::fit(&[(0.0, false), (1.0, true)], Logistic::FLAT, 0.01).at(1.0) < 0.99);
+    }
+
+    #[test]
+    fn the_bottom_of_a_valley_is_found_wherever_it_is() {
+        for bottom in [-4.0, -3.3, 0.0, 1.7, 5.0] {
+            assert!((minimise(-4.0..=5.0, |x: f64| (x - bottom).abs()) - bottom).abs() < 1e-3, "{bottom}");
+        }
     }
 
     #[test]

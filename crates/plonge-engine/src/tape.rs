@@ -70,7 +70,7 @@ impl Gradients {
     }
 
     /// Those of the rows that `keep` accepts, given the table and the row.
-    pub(crate) fn only(self, keep: impl Fn(ParamId, u32) -> bool) -> Self {
+    pub fn only(&self, keep: impl Fn(ParamId, u32) -> bool) -> Self {
         Self(self.0.iter().filter_map(|block| block.part(|row| keep(block.table, row).then_some(row))).collect())
     }
 

@@ -13,7 +13,7 @@ use plonge_data::{Seed, Store};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::host::{Host, HostTensor, Real, with_real};
+use crate::host::{Host, HostTensor, Real, is_cpu, matrix, with_real};
 use crate::table::{change_within, stand_in};
 
 fn as_matrix<const D: usize>(tensor: Tensor<D>) -> Tensor<2> {
@@ -274,5 +274,15 @@ pub(crate) fn read_piece(tensor: Tensor<2>, name: &str, piece: &Piece, file: &Te
         let whole = [piece.height, values.width()];
         file.read_part(name, whole, piece.rows.start as usize, &mut values)?;
         Ok(values.into_tensor())
+    })
+}
+
+/// `model` itself if it is on a CPU, and else a copy there.
+pub fn on_cpu<M: Module>(model: &M) -> M {
+    map(model.clone(), |_, _, values| match is_cpu(&values.device()) {
+        true => values,
+        false => {
+            with_real!(values, T => matrix(Host::<T>::of(values.clone()).to_vec(), values.dims(), &Device::flex()))
+        }
     })
 }

@@ -7,6 +7,7 @@ use plonge_data::{FileOptions, Seed};
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::grow::Growth;
 use plonge_engine::idle::{self, Idle};
+use plonge_engine::learner::files_at;
 use plonge_engine::settings::{IN_MEMORY, Settings};
 pub use plonge_engine::train::Negatives;
 use plonge_engine::train::Training;
@@ -20,6 +21,8 @@ use crate::sample;
 /// What `data.path` can be.
 pub(crate) const DATA: &str = "a file, a folder of splits, or sample:world";
 
+/// In edges.
+pub(crate) const LONGEST_PATH: usize = 4;
 const MAX_NEGATIVES: usize = 100_000_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -34,15 +37,21 @@ pub struct Config<Options> {
     pub objective: Objective,
     pub sampling: Sampling,
     pub training: Training,
+    pub evidence: EvidenceOptions,
+    pub evaluation: EvaluationOptions,
     pub grow: Growth,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Data {
     pub path: String,
-    /// The share that is held out, half for validation and half for the test. Unset, a tenth and at most 40,000
-    /// facts.
+    /// The share that is held out, half for validation and half for the test. Unset, a tenth, or with
+    /// `data.target` a fifth of its facts, and at most 40,000 facts.
     pub hold_out: Option<f64>,
+    /// The relations to predict. Only their facts are held out and evaluated.
+    pub target: Vec<String>,
+    /// A table with an id, its label and its type on each row.
+    pub nodes: Option<String>,
     /// Relations that are not trained on.
     pub exclude: Vec<String>,
     /// RDF literals become entities.
@@ -128,6 +137,26 @@ pub struct Sampling {
     /// Further negatives for each example, with the relation replaced. They join the others, unless
     /// `objective.relation_weight` gives them a softmax of their own.
     pub relation_negatives: usize,
+    /// A negative has a type that its end of the relation has in training.
+    pub typed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct EvidenceOptions {
+    /// After the embedding, fit the small model that reorders its best answers by paths and rules.
+    pub enabled: bool,
+    /// How many of the embedding's best answers are reordered. Rules may add half as many.
+    pub candidates: usize,
+    /// The most edges in a path, up to 4.
+    pub path_length: usize,
+    /// The most paths that are followed from one entity.
+    pub paths: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct EvaluationOptions {
+    /// The embedding's figures rank each answer only among entities of a type that the relation has in training.
+    pub typed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -183,6 +212,9 @@ pub(crate) fn resolve<M: TripleModel>(
             "the whole-tensor loss takes no weights",
         )?;
     }
+    settings.within("evidence.candidates", config.evidence.candidates, 2..=4096)?;
+    settings.within("evidence.path_length", config.evidence.path_length, 1..=LONGEST_PATH)?;
+    settings.within("evidence.paths", config.evidence.paths, 1..=1_000_000)?;
     config.training.check(settings)?;
     config.grow.check(settings)?;
     Ok(config)
@@ -205,6 +237,16 @@ impl<Options> Config<Options> {
             ),
             (sampling.strategy != Strategy::Shared, &["sampling.frequency_share"], "unless negatives are shared"),
             (takes_all, &["sampling.frequency_share"], "where sampling.negatives is \"all\""),
+            (
+                !self.evidence.enabled,
+                &["evidence.candidates", "evidence.path_length", "evidence.paths"],
+                "unless evidence.enabled is true",
+            ),
+            (
+                graph.is_some_and(|graph| !graph.nodes.has_types()),
+                &["sampling.typed", "evaluation.typed"],
+                "without types, which data.nodes or rdf:type gives",
+            ),
         ]);
         let validates = graph.is_none_or(|graph| !graph.valid.facts.is_empty());
         [own, self.data.idle(graph), self.training.idle(validates)].concat()
@@ -220,7 +262,8 @@ impl Data {
     }
 
     pub(crate) fn files(&self) -> Result<Vec<Source>> {
-        Ok(if self.path == IN_MEMORY { Vec::new() } else { self.source()?.files() })
+        let facts = if self.path == IN_MEMORY { Vec::new() } else { self.source()?.files() };
+        Ok([facts, files_at(&self.nodes)?].concat())
     }
 
     /// How the data is read, and so any further file of facts, except where `given` says otherwise.
@@ -241,6 +284,8 @@ impl Data {
             literals: given.literals.unwrap_or(own.literals),
             hold_out: own.hold_out,
             exclude: own.exclude,
+            target: own.target,
+            nodes: own.nodes.map(|path| Source::File(path.into())),
             earlier: None,
         }
     }

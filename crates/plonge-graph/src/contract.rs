@@ -23,7 +23,7 @@ use crate::defaults;
 use crate::defaults::Shape;
 use crate::model::{Side, TripleModel};
 use crate::models::*;
-use crate::scoring::{Layout, Scorer};
+use crate::scoring::{Embedding, Layout, Scorer};
 use crate::training::TripleTask;
 
 /// A small model on a small graph.
@@ -216,7 +216,7 @@ fn score_follows_the_formula<M: TripleModel>(options: &[&str], formula: Formula)
     let case = Case::<M>::new(options);
     for device in [DeviceChoice::Ndarray, DeviceChoice::Flex] {
         let model = case.after_steps(case.model(device), 3);
-        let scorer = Scorer { model: &model, layout: case.layout() };
+        let scorer = Scorer::new(&model, case.layout());
         let plain = Plain::of(&model);
         let facts = &case.graph.train;
         let candidates: Vec<u32> = (0..case.layout().entity_rows()).collect();
@@ -225,14 +225,14 @@ fn score_follows_the_formula<M: TripleModel>(options: &[&str], formula: Formula)
                 .iter()
                 .flat_map(|&fact| candidates.iter().map(move |&id| side.triple(side.anchor(fact), fact.relation, id)))
                 .collect();
-            let block = Host::<f64>::of(scorer.asking(facts, side, Pairing::Shared)(&candidates));
+            let block = Host::<f64>::of(scorer.paired(facts, side, Pairing::Shared)(&candidates));
             assert_close(
                 &block,
                 &triples.iter().map(|&triple| formula(&plain, triple)).collect::<Vec<_>>(),
                 1e-4,
                 "formula",
             );
-            let own = Host::<f64>::of(scorer.asking(facts, side, Pairing::Own)(&candidates.repeat(facts.len())));
+            let own = Host::<f64>::of(scorer.paired(facts, side, Pairing::Own)(&candidates.repeat(facts.len())));
             assert_close(&own, &block, 1e-4, "own candidates");
             assert_close(
                 &triples.iter().map(|&triple| scorer.triples(&[triple]).unwrap()[0]).collect::<Vec<_>>(),

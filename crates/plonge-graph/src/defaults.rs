@@ -11,7 +11,8 @@ use plonge_engine::update::Method;
 
 use crate::config;
 use crate::config::{
-    Config, Data, Embedding, EntityLength, Loss, Negatives, Objective, Regulariser, Sampling, Strategy,
+    Config, Data, Embedding, EntityLength, EvaluationOptions, EvidenceOptions, Loss, Negatives, Objective, Regulariser,
+    Sampling, Strategy,
 };
 use crate::model::{Style, TripleModel};
 
@@ -51,10 +52,16 @@ impl Shape {
     }
 
     /// An entity with few facts needs more passes to settle.
-    fn epochs(self, style: Style, batch_size: usize) -> usize {
+    pub fn epochs(self, style: Style, batch_size: usize) -> usize {
         let for_entities = if style == Style::Diagonal { 50.0 } else { 30.0 } / self.facts_per_entity().cbrt();
         let for_steps = FEWEST_STEPS.div_ceil((2 * self.facts).div_ceil(batch_size.max(1))).min(200);
         for_steps.max(for_entities.ceil() as usize)
+    }
+
+    /// In a sparse graph few paths are short, and in a dense one the long ones are too many to follow.
+    fn evidence(self) -> EvidenceOptions {
+        let (path_length, paths) = if self.facts_per_entity() < 8.0 { (4, 4000) } else { (2, 20_000) };
+        EvidenceOptions { enabled: true, candidates: 100, path_length, paths }
     }
 
     /// The best penalty grows with the number of entities, and as each has fewer facts.
@@ -129,6 +136,7 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
     let epochs =
         settings.get("training.epochs")?.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size))?);
     let init_scale = if is_distance || whole_tensor || optimiser == Method::Sgd { 0.1 } else { 1e-3 };
+    let typed = settings.get("sampling.typed")?.unwrap_or(false);
     Ok(Config {
         model: M::NAME.into(),
         dim: shape.dim(M::STYLE),
@@ -146,7 +154,7 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
             dropout: 0.0,
             tolerance: 1e-5,
         },
-        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives },
+        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives, typed },
         training: Training {
             epochs,
             batch_size,
@@ -161,6 +169,9 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
             patience: 5,
             checkpoint_seconds: 60.0,
         },
+        evidence: shape.evidence(),
+        // Training with typed negatives says nothing of the other types.
+        evaluation: EvaluationOptions { typed },
         grow: Growth::default(),
     })
 }

@@ -67,12 +67,18 @@ pub(crate) fn survey(graph: &Graph, requirements: &Requirements) -> Survey<Descr
     survey.notes.push(format!(
         "{entities} entities, {relations} relations; {train} training, {valid} validation and {test} test facts"
     ));
+    let labelled = graph.nodes.labels(&graph.entities).count();
+    let [typed, types] = graph.nodes.typed();
+    if labelled + typed + summary.described > 0 {
+        survey.notes.push(format!("{labelled} entities have a label, and {typed} have one of {types} types"));
+    }
     survey.count([
         (
             summary.rdf_files.iter().map(|file| file.literals_left_out).sum(),
             "statements with a literal, left out unless data.literals is set",
         ),
         (summary.excluded_facts, "facts of data.exclude, not trained on"),
+        (summary.off_target, "held-out facts of other relations than data.target, left out"),
         (summary.node_rows, "rows of nodes, left out"),
         (summary.repeated_facts, "repeated facts, counted once"),
         (summary.train_overlap, "training facts that are also held out, and so not trained on"),

@@ -39,16 +39,29 @@ pub(crate) fn inheritance<M: TripleModel>(
     };
     let relations: Vec<Pair> = sides.iter().flat_map(of_side).collect();
 
-    // A table whose height follows the number of entities has a row for each, and likewise for relations.
+    let rows_of = |(name, rows)| (name, if rows == RowsOf::Entities { entities.clone() } else { relations.clone() });
+    let rows = tables::<M>(config).into_iter().map(rows_of).collect();
+    Ok(Some(Inheritance { earlier, freeze: config.grow.freeze, rows }))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RowsOf {
+    Entities,
+    Relations,
+}
+
+/// The names of the tables whose height follows the number of entities, or that of relations.
+pub(crate) fn tables<M: TripleModel>(config: &Config<M::Options>) -> Vec<(String, RowsOf)> {
     let heights = |entities, relations| {
-        let sizes = Sizes { entities, relations, ..new.sizes(config) };
+        let sizes = Sizes { entities, relations, dim: config.dim, scale: config.embedding.init_scale };
         let model = M::new(sizes, &config.options, &mut Init::blank(&Device::flex()));
+        let model = weights::start_layers(model, plonge_data::Seed(0), &Device::flex());
         weights::list(&model).into_iter().map(|(name, _, values)| (name, values.dims()[0]))
     };
-    let rows = heights(2, 4).zip(heights(3, 6)).filter_map(|((name, small), (_, large))| match [small, large] {
-        [2, 3] => Some((name, entities.clone())),
-        [4, 6] => Some((name, relations.clone())),
+    let tables = heights(2, 4).zip(heights(3, 6)).filter_map(|((name, small), (_, large))| match [small, large] {
+        [2, 3] => Some((name, RowsOf::Entities)),
+        [4, 6] => Some((name, RowsOf::Relations)),
         _ => None,
     });
-    Ok(Some(Inheritance { earlier, freeze: config.grow.freeze, rows: rows.collect() }))
+    tables.collect()
 }

@@ -1,7 +1,6 @@
 //! Training a model of triples, and opening it again.
 
 use std::path::Path;
-use std::sync::OnceLock;
 
 use plonge_data::graph::{Graph, GraphBuilder, GraphSource, HeldOut};
 use plonge_data::layout::CALIBRATION;
@@ -23,34 +22,64 @@ use crate::config::{Config, Strategy};
 use crate::defaults::Shape;
 use crate::describe::Description;
 use crate::evaluation::{Calibration, Evaluation, affordable};
+use crate::evidence::fitting::StandIn;
+use crate::evidence::{EvidenceSummary, ODDS, Odds, RULES, WEIGHERS};
 use crate::model::TripleModel;
-use crate::run::GraphRun;
-use crate::scoring::Layout;
+use crate::respondent::Respondent;
+use crate::run::{GraphRun, build};
+use crate::scoring::{Layout, Scorer};
 use crate::training::TripleTask;
-use crate::{defaults, describe, growth};
+use crate::{defaults, describe, evidence, growth};
+
+/// As a share of the run's. More gained nothing on validation data.
+const STAND_IN_EPOCHS: f64 = 0.15;
 
 /// The contents of `metrics.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metrics {
     #[serde(flatten)]
     pub training: TrainingSummary,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<EvidenceSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub valid: Option<Evaluation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<Evaluation>,
 }
 
-fn build<M: TripleModel>(graph: &Graph, config: &Config<M::Options>, init: &mut Init) -> M {
-    let model = M::new(Layout::new(graph, config).sizes(config), &config.options, init);
-    weights::start_layers(model, init.seed(), init.device())
+impl<M: TripleModel> GraphRun<M> {
+    fn fit_odds(&self, trainer: Trainer<'_>) -> Result<(Odds, Option<EvidenceSummary>)> {
+        let Config { evidence: options, grow, seed, .. } = &self.config;
+        let model = if options.enabled { self.model_on_cpu() } else { &self.model };
+        let embedding = Box::new(Scorer::new(model, Layout::new(&self.graph, &self.config)));
+        let respondent = Respondent { embedding, types: self.types(), ..self.respondent(false) };
+        if options.enabled {
+            trainer.observer.note("fitting the evidence");
+        }
+        trainer.aside(|aside| {
+            let stand_in = |graph: &Graph| self.stand_in(graph, STAND_IN_EPOCHS, aside);
+            // Stand-ins would take longer than growing did.
+            let stand_in = grow.from.is_none().then_some::<StandIn<'_>>(&stand_in);
+            Odds::fit(respondent.scanner(), &self.graph, options, stand_in, Seed(*seed).named("evidence"), aside)
+        })
+    }
 }
 
 impl<M: TripleModel> Learner for GraphRun<M> {
     const MODEL: &'static str = M::NAME;
     const SAMPLE: &'static str = "sample:world";
+    const PATH_KEYS: &'static [&'static str] = &["data.nodes"];
     const INHERITED_KEYS: InheritedKeys = InheritedKeys {
         fixed: &["options.", "embedding.reciprocal", "embedding.entity_length"],
-        carried_over: &["data.exclude", "data.literals", "data.typed_names", "objective.", "sampling."],
+        carried_over: &[
+            "data.exclude",
+            "data.literals",
+            "data.target",
+            "data.typed_names",
+            "evidence.enabled",
+            "objective.",
+            "sampling.",
+        ],
         dependents: &[
             ("objective.loss", &["objective.margin", "objective.regulariser_weight"]),
             ("objective.regulariser", &["objective.regulariser_weight"]),
@@ -77,7 +106,7 @@ impl<M: TripleModel> Learner for GraphRun<M> {
     }
 
     fn files(_: &Self::Config) -> RunFiles {
-        RunFiles { data: Graph::FILES.into(), results: vec![CALIBRATION], ..RunFiles::default() }
+        RunFiles { data: Graph::FILES.into(), results: vec![CALIBRATION, ODDS, RULES, WEIGHERS], ..RunFiles::default() }
     }
 
     fn save_data(data: &Graph, store: &Store) -> Result<()> {
@@ -112,7 +141,12 @@ impl<M: TripleModel> Learner for GraphRun<M> {
             total_bytes: weights
                 .total_bytes
                 .saturating_mul(1 + training.optimiser.slots() as u64)
-                .saturating_add((2.0 * (scores + rows)) as u64),
+                .saturating_add((2.0 * (scores + rows)) as u64)
+                .max(weights.total_bytes.saturating_add(evidence::fitting::bytes(
+                    graph,
+                    &config.evidence,
+                    weights.total_bytes,
+                ))),
             largest_tensor_bytes: weights.gathered_bytes.max(scores.max(gathered_at_once) as u64),
             work: Some(Work {
                 operations_per_step: 6.0 * batch * negatives * dim,
@@ -134,11 +168,16 @@ impl<M: TripleModel> Learner for GraphRun<M> {
                 task.constrained(build(&graph, &config, &mut Init::random(Seed(config.seed), &trainer.compute.device)));
             trainer.stage(&config.training, inheritance.as_ref()).train(&task, model)?
         };
-        let trained = Self { model, graph, config, calibration: OnceLock::new() };
+        let mut trained = Self::new(model, graph, config, trainer.compute.clone());
         trainer.run.store().write_json(CALIBRATION, &trained.calibration()?)?;
-        let scorer = trained.scorer();
+        let mut evidence = None;
+        if trainer.run.lists(ODDS) {
+            let odds;
+            (odds, evidence) = trained.fit_odds(trainer)?;
+            odds.save(trainer.run.store())?;
+            trained.odds = Some(odds.into());
+        }
         let graph = &trained.graph;
-        let classifier = trained.classifier(graph)?;
         let evaluate = |name: &str, split: &HeldOut| {
             let facts = affordable(graph.entities.len(), &split.facts, usize::MAX, trained.config.seed);
             let all = split.facts.len();
@@ -148,14 +187,14 @@ impl<M: TripleModel> Learner for GraphRun<M> {
                     facts.len()
                 ));
             }
-            Evaluation::new(&scorer, graph, split, &facts, classifier.as_ref())
+            trained.evaluate_on(graph, split, &facts)
         };
         let metrics = Metrics {
             training: trainer.summary(Self::MODEL, training),
+            evidence,
             valid: evaluate("validation", &graph.valid)?,
             test: evaluate("the test", &graph.test)?,
         };
-        drop(classifier);
         Ok((trained, metrics))
     }
 
@@ -170,15 +209,19 @@ impl<M: TripleModel> Learner for GraphRun<M> {
             },
         )?;
         let model = weights::load(build(&graph, &config, &mut Init::blank(&compute.device)), &run.open_weights()?)?;
-        let calibration: OnceLock<Option<Calibration>> = OnceLock::new();
+        let mut restored = Self::new(model, graph, config, compute);
         if run.is_finished() {
             let saved: Option<Calibration> = run.store().read_json(CALIBRATION)?;
-            if saved.as_ref().is_some_and(|saved| !saved.covers(&graph)) {
+            if saved.as_ref().is_some_and(|saved| !saved.covers(&restored.graph)) {
                 return Err(files::damaged(&run.store().path_of(CALIBRATION), "it lacks a relation").into());
             }
-            calibration.get_or_init(|| saved);
+            restored.calibration.get_or_init(|| saved);
+            if run.lists(ODDS) {
+                restored.odds =
+                    Some(Odds::load(run.store(), &restored.graph, &restored.compute.on_cpu().device)?.into());
+            }
         }
-        Ok(Self { model, graph, config, calibration })
+        Ok(restored)
     }
 
     fn selection_metric(metrics: &Metrics) -> Option<SelectionMetric> {

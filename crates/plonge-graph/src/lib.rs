@@ -2,27 +2,43 @@
 //! their evaluation, and questions by name.
 
 mod answer;
+mod answerer;
+mod asked;
+mod audit;
 pub mod config;
 mod defaults;
 mod describe;
+mod discovery;
 pub mod evaluation;
+mod evidence;
+mod fact;
 mod growth;
+mod index;
 mod learning;
 mod model;
 pub mod models;
+mod placement;
 pub mod rdf2vec;
 mod reasons;
+mod respondent;
 mod run;
 mod sample;
+mod scan;
 mod scoring;
+mod sharpness;
 mod training;
+mod types;
 mod vocabulary;
 
-pub use answer::{Answer, Gap, Verdict};
+pub use answerer::{Answer, Gap, Verdict};
+pub use audit::Suspect;
 pub use describe::Description;
+pub use discovery::NewFact;
+pub use evidence::EvidenceSummary;
+pub use fact::Fact;
 pub use learning::Metrics;
 pub use model::{Factors, NoOptions, RelationScores, Side, Sizes, Style, TripleModel, by_swapping};
-pub use reasons::Reason;
+pub use reasons::{LookAlike, Reason, Rule, RuleKind};
 pub use run::{EvaluationFiles, GraphRun};
 
 /// All that a model of triples needs, for one that is written outside this crate.

@@ -1,18 +1,28 @@
 //! A trained model together with its graph.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use plonge_data::graph::{Graph, HeldOut, read_labelled};
+use plonge_data::graph::{Graph, HeldOut, Triple, read_labelled};
 use plonge_data::text::Source;
-use plonge_data::{FileOptions, Split, VectorSet};
+use plonge_data::{FileOptions, Lists, Seed, Split, VectorSet};
 use plonge_engine::answer::Vocabulary;
+use plonge_engine::device::Compute;
+use plonge_engine::table::Init;
+use plonge_engine::train::{Aside, Training};
 use plonge_engine::vectors::Vectors;
-use plonge_engine::{Error, Result};
+use plonge_engine::{Error, Lazy, Result, weights};
 
 use crate::config::Config;
+use crate::defaults::Shape;
 use crate::evaluation::{Calibration, Classifier, Evaluation, LinkPrediction, affordable};
+use crate::evidence::Odds;
+use crate::index::Index;
 use crate::model::TripleModel;
-use crate::scoring::{Layout, Scorer};
+use crate::respondent::Respondent;
+use crate::scan::Screen;
+use crate::scoring::{Embedding, Layout, Scorer};
+use crate::training::TripleTask;
+use crate::types::Types;
 use crate::vocabulary;
 
 /// What to evaluate on besides a split.
@@ -33,11 +43,114 @@ pub struct GraphRun<M: TripleModel> {
     pub config: Config<M::Options>,
     /// A run that is not finished has yet to fit it.
     pub(crate) calibration: OnceLock<Option<Calibration>>,
+    /// None for a run that is not finished, and for one of a release that had none. Those answer from the scores alone.
+    pub(crate) odds: Option<Arc<Odds>>,
+    pub(crate) compute: Compute,
+    /// Evidence scores a few triples at a time, for each of which a GPU would make it wait.
+    on_cpu: Lazy<M>,
+    lookups: Lookups,
+}
+
+/// What follows from the graph, and is built when a question first needs it.
+#[derive(Default)]
+struct Lookups {
+    index: Lazy<Index>,
+    types: Lazy<Types>,
+    entities: Lazy<Vec<u32>>,
+    facts_by_relation: Lazy<Lists>,
+}
+
+pub(crate) fn build<M: TripleModel>(graph: &Graph, config: &Config<M::Options>, init: &mut Init) -> M {
+    let model = M::new(Layout::new(graph, config).sizes(config), &config.options, init);
+    weights::start_layers(model, init.seed(), init.device())
 }
 
 impl<M: TripleModel> GraphRun<M> {
-    pub(crate) fn scorer(&self) -> Scorer<'_, M> {
-        Scorer { model: &self.model, layout: Layout::new(&self.graph, &self.config) }
+    pub(crate) fn new(model: M, graph: Graph, config: Config<M::Options>, compute: Compute) -> Self {
+        Self {
+            model,
+            graph,
+            config,
+            calibration: OnceLock::new(),
+            odds: None,
+            compute,
+            on_cpu: Lazy::default(),
+            lookups: Lookups::default(),
+        }
+    }
+
+    /// The same run with further entities, on the CPU.
+    pub(crate) fn with_entities(&self, model: M, graph: Graph, index: Index) -> Self {
+        let run = Self::new(model, graph, self.config.clone(), Compute::flex());
+        run.lookups.index.get(|| index);
+        Self { calibration: self.calibration.clone(), odds: self.odds.clone(), ..run }
+    }
+
+    pub(crate) fn scorer(&self) -> Scorer<M> {
+        Scorer::new(&self.model, Layout::new(&self.graph, &self.config))
+    }
+
+    pub(crate) fn model_on_cpu(&self) -> &M {
+        if self.compute.is_gpu() { self.on_cpu.get(|| weights::on_cpu(&self.model)) } else { &self.model }
+    }
+
+    fn index(&self) -> &Index {
+        self.lookups.index.get(|| Index::new(&self.graph))
+    }
+
+    pub(crate) fn types(&self) -> &Types {
+        self.lookups.types.get(|| Types::new(&self.graph, self.index()))
+    }
+
+    pub(crate) fn facts_by_relation(&self) -> &Lists {
+        let pairs = || self.graph.train.iter().zip(0..).map(|(fact, place)| [fact.relation, place]).collect();
+        self.lookups.facts_by_relation.get(|| Lists::from_pairs(self.graph.relations.len(), pairs()))
+    }
+
+    pub(crate) fn respondent(&self, uses_evidence: bool) -> Respondent<'_> {
+        let odds = self.odds.as_deref();
+        let evidence = odds.and_then(|odds| odds.evidence.as_ref()).filter(|_| uses_evidence);
+        let model = if evidence.is_some() { self.model_on_cpu() } else { &self.model };
+        Respondent {
+            embedding: Box::new(Scorer::new(model, Layout::new(&self.graph, &self.config))),
+            graph: &self.graph,
+            index: self.index(),
+            types: if odds.is_some() { self.types() } else { Types::none() },
+            entities: self.lookups.entities.get(|| (0..self.graph.summary.trained_entities as u32).collect()),
+            sharpness: odds.and_then(|odds| odds.sharpness).unwrap_or(1.0),
+            evidence,
+            options: &self.config.evidence,
+        }
+    }
+
+    /// A model like this one, trained from nothing on `graph` for this `share` of the epochs.
+    pub(crate) fn stand_in(&self, graph: &Graph, share: f64, aside: Aside<'_>) -> Result<Box<dyn Embedding>> {
+        let Config { training, grow, seed, .. } = &self.config;
+        // A run that grew trained for few epochs, since it did not start from nothing.
+        let epochs =
+            if grow.from.is_some() { Shape::of(graph).epochs(M::STYLE, training.batch_size) } else { training.epochs };
+        let training = Training { epochs: (share * epochs as f64).ceil() as usize, ..*training };
+        let task = TripleTask::<M>::new(graph, &self.config);
+        let model = task.constrained(build(graph, &self.config, &mut Init::random(Seed(*seed), &aside.compute.device)));
+        Ok(Box::new(Scorer {
+            model: weights::on_cpu(&aside.train(&training, &task, model)?),
+            layout: Layout::new(graph, &self.config),
+        }))
+    }
+
+    fn screen(&self) -> Option<Screen<'_>> {
+        self.config.evaluation.typed.then(|| Screen::of_types(self.types()))
+    }
+
+    /// `graph` is the run's, with any further names that the split has. `ranked` are some or all of its facts.
+    pub(crate) fn evaluate_on(&self, graph: &Graph, split: &HeldOut, ranked: &[Triple]) -> Result<Option<Evaluation>> {
+        if ranked.is_empty() {
+            return Ok(None);
+        }
+        let classifier = self.calibration()?.map(|calibration| Classifier::new(calibration, graph, self.config.seed));
+        let has_evidence = self.odds.as_ref().is_some_and(|odds| odds.evidence.is_some());
+        let respondent = has_evidence.then(|| self.respondent(true));
+        Evaluation::new(&self.scorer(), respondent.as_ref(), self.screen(), graph, split, ranked, classifier.as_ref())
     }
 
     /// None without validation triples of both labels.
@@ -46,10 +159,6 @@ impl<M: TripleModel> GraphRun<M> {
             self.calibration.set(Calibration::fit(&self.scorer(), &self.graph, self.config.seed)?).ok();
         }
         Ok(self.calibration.get().and_then(Option::as_ref))
-    }
-
-    pub(crate) fn classifier<'a>(&'a self, graph: &'a Graph) -> Result<Option<Classifier<'a>>> {
-        Ok(self.calibration()?.map(|calibration| Classifier::new(calibration, graph, self.config.seed)))
     }
 
     pub fn vocabulary(&self, set: VectorSet) -> Result<Vocabulary<'_>> {
@@ -64,7 +173,7 @@ impl<M: TripleModel> GraphRun<M> {
     pub fn sample_links(&self, split: Split) -> Result<Option<LinkPrediction>> {
         let held_out = self.graph.held_out(split);
         let facts = affordable(self.graph.entities.len(), &held_out.facts, usize::MAX, self.config.seed);
-        Ok(Evaluation::new(&self.scorer(), &self.graph, held_out, &facts, None)?.map(|evaluation| evaluation.links))
+        LinkPrediction::new(&self.scorer(), &self.graph, &facts, self.screen())
     }
 
     pub fn evaluate(&self, part: Split, files: &EvaluationFiles) -> Result<Evaluation> {
@@ -94,8 +203,7 @@ impl<M: TripleModel> GraphRun<M> {
             let HeldOut { facts, negatives } = read(source)?;
             split.negatives = [facts, negatives].concat();
         }
-        let classifier = self.classifier(&graph)?;
-        Evaluation::new(&self.scorer(), &graph, &split, &split.facts, classifier.as_ref())?.ok_or_else(|| {
+        self.evaluate_on(&graph, &split, &split.facts)?.ok_or_else(|| {
             let place = files.facts.as_ref().map_or(format!("the {} split", part.name()), Source::to_string);
             Error::usage(format!(
                 "{place} has no facts to evaluate; give a file of them with --file, or train with data.hold_out above 0"

@@ -9,6 +9,7 @@ pub(crate) fn entities(graph: &Graph) -> Vocabulary<'_> {
     Vocabulary {
         count: graph.summary.trained_entities,
         spelling: &graph.summary.prefixes,
+        nodes: Some(&graph.nodes),
         ..Vocabulary::new("entity", &graph.entities)
     }
 }
@@ -17,6 +18,7 @@ pub(crate) fn relations(graph: &Graph) -> Vocabulary<'_> {
     Vocabulary {
         count: graph.summary.trained_relations,
         spelling: &graph.summary.prefixes,
+        nodes: Some(&graph.nodes),
         ..Vocabulary::new("relation", &graph.relations)
     }
 }

@@ -99,7 +99,9 @@ impl<M: NodeModel> HierarchyRun<M> {
                 name: self.data.nodes.name(other).to_owned(),
                 score,
                 known: train.contains(child, parent),
+                held_out: self.data.valid.contains(child, parent) || self.data.test.contains(child, parent),
                 probability: None,
+                about: Default::default(),
                 reasons: Vec::new(),
             }
         };

@@ -33,7 +33,7 @@ impl std::fmt::Display for Kind {
 impl Kind {
     pub(crate) fn queries(self) -> &'static str {
         match self {
-            Self::Graph => "tails, heads, relations, judge, similar",
+            Self::Graph => "tails, heads, relations, judge, facts, similar",
             Self::Walks => "similar",
             Self::Hierarchy => "ancestors, descendants, is_a, similar",
             Self::Words => "analogy, similar",

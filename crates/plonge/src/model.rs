@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use plonge_data::FileOptions;
+use plonge_data::text::Source;
 use plonge_engine::device::DeviceChoice;
 use plonge_engine::guard::{Output, Protected};
 use plonge_engine::run::{Destination, Files, Run};
@@ -12,13 +14,14 @@ use plonge_words::WordSpace;
 
 use crate::figures::Metrics;
 use crate::input::Data;
+use crate::kind::Kind;
 use crate::registry::{family, family_of};
 use crate::trained::Trained;
 
 /// It answers as its [`Trained`] does, and can be saved whether it was trained, opened or sent here.
 pub struct Model {
     trained: Box<dyn Trained>,
-    /// None for word vectors that another tool made.
+    /// None for word vectors that another tool made, and for a model with further facts.
     run: Option<Run>,
     /// None until the run is finished.
     metrics: Option<Metrics>,
@@ -74,10 +77,21 @@ impl Model {
         Ok(Self { trained: family.open(&run, device)?, metrics, protected: family.protected(&run)?, run: Some(run) })
     }
 
+    /// [`Trained::with_facts`]. The copy answers, evaluates and exports, but has no run to save.
+    pub fn with_facts(&self, facts: &Source, reading: &FileOptions) -> Result<(Self, Vec<String>)> {
+        let (trained, placed) = self.trained.with_facts(facts, reading)?;
+        let protected = self.protected.clone().with_files(facts.path());
+        Ok((Self { trained, run: None, metrics: None, protected }, placed))
+    }
+
     /// For its config, its log and its files.
     pub fn run(&self) -> Result<&Run> {
-        let refusal =
-            "these are word vectors of another tool, which have no run; they can be asked, evaluated and exported";
+        let refusal = match self.kind() {
+            Kind::Graph => {
+                "a model with further facts has no run; keep the first model and the facts, or train with grow.from"
+            }
+            _ => "these are word vectors of another tool, which have no run; they can be asked, evaluated and exported",
+        };
         self.run.as_ref().ok_or_else(|| Error::Unsupported(refusal.into()))
     }
 

@@ -4,7 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use plonge_data::VectorSet;
 use plonge_engine::answer::Neighbour;
-use plonge_graph::{Answer, Verdict};
+use plonge_graph::{Answer, NewFact, Verdict};
 use plonge_hierarchy::Link;
 use plonge_tables::Completion;
 use plonge_words::bilingual::Language;
@@ -40,6 +40,10 @@ pub enum Query {
         head: String,
         relation: String,
         tail: String,
+    },
+    /// The likeliest new facts of this relation, over the whole graph.
+    Facts {
+        relation: String,
     },
     /// In a network, these are its neighbours.
     Ancestors {
@@ -81,6 +85,8 @@ pub enum Reply {
     Answers(Vec<Answer>),
     /// To `Judge`.
     Verdict(Verdict),
+    /// To `Facts`.
+    Facts(Vec<NewFact>),
     /// To `IsA`.
     Link(Link),
     /// To `Similar`, `Analogy` and `Translate`.
@@ -110,6 +116,9 @@ impl Parts {
         let triple = [&head, &relation, &tail].map(Option::as_deref);
         let given = [triple != [None; 3], child.is_some() || parent.is_some(), word.is_some(), analogy.is_some()];
         match given {
+            [true, false, false, false] if head.is_none() && tail.is_none() => {
+                Some(Query::Facts { relation: relation? })
+            }
             [true, false, false, false] => Query::of_triple(triple),
             [false, true, false, false] => Query::of_edge(child.as_deref(), parent.as_deref()),
             [false, false, true, false] if kind == Kind::Words => {
@@ -153,6 +162,7 @@ impl Query {
             Self::Heads { relation, tail } => vec![relation, tail],
             Self::Relations { head, tail } => vec![head, tail],
             Self::Judge { head, relation, tail } => vec![head, relation, tail],
+            Self::Facts { relation } => vec![relation],
             Self::Ancestors { child } => vec![child],
             Self::Descendants { parent } => vec![parent],
             Self::IsA { child, parent } => vec![child, parent],

@@ -1,10 +1,12 @@
 //! A graph from facts by name. Every reader feeds this.
 
 use super::iri::Prefixes;
+use super::node_table;
 use super::rdf::Statements;
 use super::split::{Draft, Facts};
-use crate::graph::{Graph, GraphOptions, GraphSource, Summary, Triple};
-use crate::text::IN_MEMORY;
+use crate::graph::{Graph, GraphOptions, GraphSource, Nodes, Summary, Triple};
+use crate::rows::Format;
+use crate::text::{IN_MEMORY, Source};
 use crate::{Error, Result, Seed, Split};
 
 /// Collects facts. Their order and their repeats make no difference.
@@ -24,6 +26,8 @@ pub struct GraphBuilder {
     pub(super) fault: Option<String>,
     /// Files or frames, which are read once the options are known.
     pub(super) unread: Option<GraphSource>,
+    /// In place of that of the options.
+    nodes: Option<Source>,
 }
 
 impl From<GraphSource> for GraphBuilder {
@@ -78,9 +82,21 @@ impl GraphBuilder {
         self.held_out(split).negatives.push(triple);
     }
 
+    /// Gives an entity a label, a type or both, or a relation a label. An entity may have several types.
+    pub fn describe(&mut self, name: &str, label: Option<&str>, type_name: Option<&str>) {
+        self.all.aside.describe(name.trim(), label, type_name);
+        self.summary.described += 1;
+    }
+
+    /// Takes labels and types from a table, as `data.nodes` does.
+    #[must_use]
+    pub fn with_nodes(self, nodes: Option<Source>) -> Self {
+        Self { nodes, ..self }
+    }
+
     /// Numbers the names and draws the missing splits, once all is read.
     pub(super) fn finish(self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
-        let Self { all, mut train, mut valid, mut test, summary, source, fault, .. } = self;
+        let Self { all, mut train, mut valid, mut test, summary, source, fault, nodes, .. } = self;
         let refuse = |problem: &str| Error::in_file(source.as_deref().unwrap_or(IN_MEMORY), problem);
         if let Some(fault) = fault {
             return Err(refuse(&fault));
@@ -91,7 +107,24 @@ impl GraphBuilder {
         let Statements { entities, relations, aside, prefixes, .. } = all;
         let mut draft =
             Draft { entities, relations, aside, summary: Summary { prefixes: Prefixes(prefixes), ..summary } };
+        if let Some(table) = nodes.as_ref().or(options.nodes.as_ref()) {
+            let format = Format { encoding: options.format.encoding.clone(), ..Format::default() };
+            let names = [&draft.entities, &draft.relations];
+            draft.summary.described += node_table::read(table, &format, names, &mut draft.aside)?;
+        } else if let Some(earlier) = options.earlier.as_ref().filter(|earlier| earlier.summary.described > 0) {
+            draft.aside.describe_like(&earlier.aside);
+            draft.summary.described += earlier.summary.described;
+        }
+        draft.aim_at(&options.target, [&mut valid, &mut test])?;
         draft.exclude(&options.exclude, [&mut train, &mut valid, &mut test])?;
+        let is_trained = |name: &&String| {
+            draft.relations.id(name).is_some_and(|id| train.triples.iter().any(|fact| fact.relation == id))
+        };
+        if let Some(name) = draft.summary.targets.iter().find(|name| !is_trained(name)) {
+            return Err(refuse(&format!(
+                "data.target names {name:?}, which has no facts to train on; name another, or take it out of data.exclude"
+            )));
+        }
         if train.triples.is_empty() {
             return Err(refuse(match (draft.summary.rdf_files.is_empty(), draft.summary.excluded_facts) {
                 (_, 1..) => "holds no facts but those of data.exclude",
@@ -108,6 +141,7 @@ impl GraphBuilder {
         if let Some(earlier) = &options.earlier {
             graph.follow(earlier, &options.exclude).map_err(|problem| refuse(&problem))?;
         }
+        graph.nodes = Nodes::of(&graph).into();
         Ok(graph)
     }
 }

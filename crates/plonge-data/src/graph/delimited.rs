@@ -55,7 +55,10 @@ pub(super) fn read(
         }
         let [head, relation, tail] = row.fields;
         let [head, tail] = match (&mut types, options.typed_names) {
-            (Some(types), Some(true)) => types.joined(&row).map(|name| all.entities.intern(&name)),
+            (Some(types), Some(true)) => {
+                let entities = types.joined(&row).map(|name| all.entities.intern(&name));
+                types.noted(&row, entities)
+            }
             (Some(types), None) => types.noted(&row, [head, tail].map(|name| all.entities.intern(name))),
             _ => [head, tail].map(|name| waiting.push(name)),
         };
@@ -70,6 +73,9 @@ pub(super) fn read(
 
     if let Some(types) = types {
         types.check(&all.entities).map_err(refuse)?;
+        if purpose == Purpose::Training {
+            types.describe(all);
+        }
     }
     if purpose == Purpose::Training && format.columns.is_none() {
         shape::check_roles(&facts.triples, all, positions, headings).map_err(refuse)?;
@@ -220,6 +226,12 @@ impl Types {
             }
         }
         entities
+    }
+
+    fn describe(&self, all: &mut Statements) {
+        for (name, entity) in all.entities.iter().zip(0..) {
+            all.aside.describe(name, None, self.first.get(&entity).map(|&own| self.names.name(own)));
+        }
     }
 
     fn check(&self, entities: &Names) -> Result<(), String> {

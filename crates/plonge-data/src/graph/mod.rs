@@ -5,6 +5,8 @@ mod delimited;
 mod earlier;
 pub mod iri;
 mod labels;
+mod node_table;
+mod nodes;
 mod openke;
 mod options;
 mod rdf;
@@ -15,13 +17,17 @@ mod split;
 mod store;
 mod survey;
 mod triple;
+mod variants;
 mod xml_guard;
+
+use std::sync::Arc;
 
 pub use builder::GraphBuilder;
 pub use labels::{Labelled, Locals};
+pub use nodes::{About, Nodes};
 pub use options::{ExtraColumn, GraphOptions, ROLES};
 pub use rdf::{RdfReading, Syntax};
-pub use read::read_labelled;
+pub use read::{error_about, read_labelled};
 use serde::{Deserialize, Serialize};
 pub use source::GraphSource;
 pub use survey::{Inverse, RelationKind, RelationShape};
@@ -47,6 +53,8 @@ pub struct Graph {
     /// The entities that walks start from, if a run lists them.
     pub starts: Vec<u32>,
     pub summary: Summary,
+    /// It follows from the training facts and from what is set aside.
+    pub nodes: Arc<Nodes>,
 }
 
 /// What reading found.
@@ -74,6 +82,15 @@ pub struct Summary {
     /// Rows of a Neo4j export that describe a node, and so hold no fact.
     #[serde(default)]
     pub node_rows: usize,
+    /// The relations that `data.target` names, as the graph spells them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// Facts of held-out files that are left out because their relation is no target.
+    #[serde(default)]
+    pub off_target: usize,
+    /// Entities and relations that `data.nodes` lists.
+    #[serde(default)]
+    pub described: usize,
     /// The first row, if its names occur nowhere else, as with a header that was not recognised.
     pub suspected_header: Option<Vec<String>>,
 }
@@ -100,12 +117,12 @@ impl Graph {
         facts.chain(others).map(|[head, _, tail]| [head, tail]).collect()
     }
 
-    /// The label of each name that has one: in English, or else in no language, or else in any.
+    /// The label of each name that has one: from `data.nodes`, or else in English, or else in no language, or else in any.
     pub fn labels(&self) -> foldhash::HashMap<&str, &str> {
         let mut labels: Vec<[&str; 3]> =
             self.aside.iter().filter(|[_, relation, _]| relation.starts_with('@')).collect();
         labels.sort_unstable_by_key(|&[_, language, label]| {
-            (language.starts_with("@en"), language == "@", language, label)
+            (language == Aside::GIVEN_LABEL, language.starts_with("@en"), language == "@", language, label)
         });
         labels.into_iter().map(|[name, _, label]| (name, label)).collect()
     }
@@ -117,12 +134,22 @@ impl Graph {
         }
     }
 
+    /// Whether `data.target` names this relation, or names none.
+    pub fn is_target(&self, relation: u32) -> bool {
+        let targets = &self.summary.targets;
+        targets.is_empty() || targets.iter().any(|target| target == self.relations.name(relation))
+    }
+
+    pub fn held_out_in(&self, triple: Triple) -> Option<Split> {
+        [Split::Valid, Split::Test].into_iter().find(|&split| self.held_out(split).facts.binary_search(&triple).is_ok())
+    }
+
     pub fn is_training_fact(&self, triple: Triple) -> bool {
         self.train.binary_search(&triple).is_ok()
     }
 
     pub fn is_fact(&self, triple: Triple) -> bool {
-        [&self.train, &self.valid.facts, &self.test.facts].iter().any(|facts| facts.binary_search(&triple).is_ok())
+        self.is_training_fact(triple) || self.held_out_in(triple).is_some()
     }
 
     /// Whether training saw all three names.

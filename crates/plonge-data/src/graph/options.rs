@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::graph::{Graph, Syntax};
 use crate::rows::{Format, Role};
+use crate::text::Source;
 
 pub const ROLES: [Role; 3] = [
     Role {
@@ -75,12 +76,16 @@ pub struct GraphOptions {
     pub literals: bool,
     /// Relations whose facts are set aside.
     pub exclude: Vec<String>,
+    /// If there are any, only facts of these relations are held out.
+    pub target: Vec<String>,
+    /// A table of ids with their labels and types.
+    pub nodes: Option<Source>,
     /// Unset, a fourth column is a label in held-out files and is refused in the training file.
     pub extra_column: Option<ExtraColumn>,
     /// Whether a name is joined to the type in the column beside it. Unset, a name with two types is refused.
     pub typed_names: Option<bool>,
     /// The share of the training file that makes the missing splits, half for each. Unset, a tenth,
-    /// and at most 20,000 facts a split.
+    /// or a fifth of the targets' facts, and at most 20,000 facts a split.
     pub hold_out: Option<f64>,
     /// The graph of a run that this one grows from. What that trained on is never held out.
     pub earlier: Option<Graph>,

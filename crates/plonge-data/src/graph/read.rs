@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::rdf::{RdfOptions, Statements};
 use super::split::Facts;
-use super::{Graph, GraphSource, HeldOut, Syntax, Triple, delimited, openke};
+use super::{Graph, GraphSource, HeldOut, ROLES, Syntax, Triple, delimited, openke};
 use crate::graph::options::Purpose;
 use crate::graph::{GraphBuilder, GraphOptions};
-use crate::rows::Format;
+use crate::rows::{self, Format};
 use crate::text::Source;
-use crate::{Names, Result, Seed, Split};
+use crate::{Error, Names, Result, Seed, Split};
 
 impl GraphSource {
     pub fn read(&self, options: &GraphOptions, seed: Seed) -> Result<Graph> {
@@ -122,4 +122,18 @@ pub fn read_labelled(source: &Source, options: &GraphOptions, graph: &mut Graph)
             .collect()
     };
     Ok(HeldOut { facts: in_graph(triples), negatives: in_graph(negatives) })
+}
+
+/// An error about a `name` in a file of facts, with the first line that has it if the file is one of rows.
+pub fn error_about(source: &Source, options: &GraphOptions, name: &str, problem: impl ToString) -> Error {
+    let mut line = None;
+    if !source.is_stream() && Syntax::by_extension(source).is_none() {
+        let find = |row: rows::Row<'_, 3>| {
+            line = line.or(row.fields.contains(&name).then_some(row.line));
+            Ok(())
+        };
+        rows::read(source, &options.format, &ROLES, find).ok();
+    }
+    let problem = problem.to_string();
+    line.map_or_else(|| Error::in_file(source, &problem), |line| source.error_at(line, &problem))
 }

@@ -1,5 +1,7 @@
 //! From the triples as read to disjoint splits in a canonical order.
 
+use std::collections::BTreeSet;
+
 use rand::seq::SliceRandom;
 use rayon::slice::ParallelSliceMut;
 
@@ -9,6 +11,8 @@ use crate::{Names, Result, Seed};
 /// The default size of a held-out split: enough for a figure good to two digits.
 const SPLIT_SHARE: f64 = 0.05;
 const SPLIT_FACTS: usize = 20_000;
+/// A target is one relation among many, and so has fewer facts to draw from.
+const TARGET_SPLIT_SHARE: f64 = 0.1;
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -92,12 +96,39 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    /// Notes the `targets`, and leaves the facts of other relations out of the `held_out` splits.
+    pub fn aim_at(&mut self, targets: &[String], held_out: [&mut Facts; 2]) -> Result<()> {
+        let ids = targets.iter().map(|name| self.target(name)).collect::<Result<Vec<u32>>>()?;
+        self.summary.targets = ids.iter().map(|&id| self.relations.name(id).to_owned()).collect();
+        for split in held_out.into_iter().filter(|_| !ids.is_empty()) {
+            self.summary.off_target += split.triples.extract_if(.., |fact| !ids.contains(&fact.relation)).count();
+            split.negatives.retain(|triple| ids.contains(&triple.relation));
+            split.weights.clear();
+        }
+        Ok(())
+    }
+
+    /// The relation that has this name, or else the only one that has it as a label.
+    fn target(&self, name: &str) -> Result<u32> {
+        self.relation("relation in data.target", name).or_else(|unknown| {
+            let is_alike =
+                |[_, language, label]: &[&str; 3]| language.starts_with('@') && label.eq_ignore_ascii_case(name.trim());
+            let ids: BTreeSet<u32> =
+                self.aside.iter().filter(is_alike).filter_map(|[own, ..]| self.relations.id(own)).collect();
+            ids.first().copied().filter(|_| ids.len() == 1).ok_or(unknown)
+        })
+    }
+
+    fn relation(&self, kind: &'static str, name: &str) -> Result<u32> {
+        self.relations.require(kind, self.summary.prefixes.meant(&self.relations, name))
+    }
+
     /// Sets aside the facts of `relations`, and forgets each name that no other triple has.
     pub fn exclude(&mut self, relations: &[String], mut splits: [&mut Facts; 3]) -> Result<()> {
-        let find = |name: &String| {
-            self.relations.require("relation in data.exclude", self.summary.prefixes.meant(&self.relations, name))
-        };
-        let excluded = relations.iter().map(find).collect::<Result<Vec<u32>>>()?;
+        let excluded = relations
+            .iter()
+            .map(|name| self.relation("relation in data.exclude", name))
+            .collect::<Result<Vec<u32>>>()?;
         let mut used = [vec![false; self.entities.len()], vec![false; self.relations.len()]];
         for split in &mut splits {
             let mut is_kept = split.triples.iter().map(|triple| !excluded.contains(&triple.relation));
@@ -156,12 +187,15 @@ impl Draft {
             .zip(missing)
             .filter_map(|(split, missing)| missing.then_some(split))
             .collect();
-        let is_unlearnt = |triple: &Triple| learnt.binary_search(triple).is_err();
-        let unlearnt = train.triples.iter().filter(|triple| is_unlearnt(triple)).count();
-        let share_of = |share: f64| (share * unlearnt as f64).round() as usize;
-        let wanted = to_fill.len()
-            * options.hold_out.map_or(share_of(SPLIT_SHARE).min(SPLIT_FACTS), |share| share_of(share / 2.0));
-        let mut drawn = self.draw(&train, is_unlearnt, wanted, seed);
+        let targets: Vec<u32> = self.summary.targets.iter().filter_map(|name| self.relations.id(name)).collect();
+        let is_target = |triple: &Triple| targets.is_empty() || targets.contains(&triple.relation);
+        let may_go = |triple: &Triple| is_target(triple) && learnt.binary_search(triple).is_err();
+        let available = train.triples.iter().filter(|triple| may_go(triple)).count();
+        let share_of = |share: f64| (share * available as f64).round() as usize;
+        let usual = share_of(if targets.is_empty() { SPLIT_SHARE } else { TARGET_SPLIT_SHARE }).min(SPLIT_FACTS);
+        let wanted = to_fill.len() * options.hold_out.map_or(usual, |share| share_of(share / 2.0));
+        let mut drawn = self.draw(&train, may_go, wanted, seed);
+        train.negatives.retain(is_target);
         self.summary.hold_out_shortfall = wanted - drawn.len();
         if !drawn.is_empty() || to_fill.iter().any(|split| !split.triples.is_empty()) {
             train.negatives.shuffle(&mut seed.named("false rows").random());
@@ -189,6 +223,7 @@ impl Draft {
             former: Vec::new(),
             starts: Vec::new(),
             summary,
+            nodes: Default::default(),
         }
     }
 

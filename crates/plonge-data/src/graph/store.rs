@@ -1,6 +1,6 @@
 //! A graph inside a run folder.
 
-use super::{Aside, Graph, HeldOut, Summary, Triple};
+use super::{Aside, Graph, HeldOut, Nodes, Summary, Triple};
 use crate::layout::{FORMER, NAMES, OTHER_NAMES, RELATION_NAMES, SPLITS, SUMMARY};
 use crate::tensor_file::{self, Entry, TensorFile};
 use crate::{Names, Result, Store, files};
@@ -38,7 +38,7 @@ impl Graph {
         let triples = |name: &str| splits.read::<u32, Triple>(name);
         let held_out =
             |name: &str| Ok(HeldOut { facts: triples(name)?, negatives: triples(&format!("{name}_negatives"))? });
-        let graph = Self {
+        let mut graph = Self {
             entities: store.read_json::<Names>(NAMES)?,
             relations: store.read_json::<Names>(RELATION_NAMES)?,
             train: triples("train")?,
@@ -49,6 +49,7 @@ impl Graph {
             former: store.read_json(FORMER)?,
             starts: splits.read::<u32, u32>("starts")?,
             summary: store.read_json::<Summary>(SUMMARY)?,
+            nodes: Default::default(),
         };
         let entities = graph.entities.len();
         let relations = graph.relations.len();
@@ -65,6 +66,10 @@ impl Graph {
                 .all(|&id| (id as usize) < graph.aside.names.len())
             && graph.train.iter().all(|&triple| graph.is_seen(triple))
             && graph.lists().iter().all(|(_, triples)| triples.iter().all(named));
-        if consistent { Ok(graph) } else { Err(files::damaged(splits.path(), "it does not match the names beside it")) }
+        if !consistent {
+            return Err(files::damaged(splits.path(), "it does not match the names beside it"));
+        }
+        graph.nodes = Nodes::of(&graph).into();
+        Ok(graph)
     }
 }

@@ -137,6 +137,12 @@ impl Compute {
         gains.then(|| Self::open(DeviceChoice::Wgpu, requirements).ok())?
     }
 
+    /// This device if it is a CPU, for work that is too small for a GPU.
+    #[must_use]
+    pub fn on_cpu(&self) -> Self {
+        if self.is_gpu() { Self::flex() } else { self.clone() }
+    }
+
     pub fn is_gpu(&self) -> bool {
         self.choice == DeviceChoice::Wgpu
     }

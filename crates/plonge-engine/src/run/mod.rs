@@ -101,6 +101,11 @@ impl Run {
         &self.store
     }
 
+    /// Whether this file is one that the run has written or will write. A run of an earlier release has fewer.
+    pub fn lists(&self, name: &str) -> bool {
+        self.marker.owned().any(|own| own == name)
+    }
+
     /// None unless there is one on disk.
     pub(crate) fn checkpoint_path(&self) -> Option<PathBuf> {
         (!self.store.is_in_memory() && self.store.has(CHECKPOINT)).then(|| self.store.path_of(CHECKPOINT))

@@ -29,7 +29,8 @@ pub struct Training {
     pub schedule: Schedule,
     /// The share of all steps over which the rate first rises from zero.
     pub warmup: f64,
-    /// Epochs between validations. The weights with the best figure are kept.
+    /// Epochs between validations. The weights with the best figure are kept, or in a graph the latest that are as good
+    /// but for chance.
     pub validate_every: usize,
     /// Stop after this many validations without a gain; 0 never stops.
     pub patience: usize,

@@ -4,6 +4,7 @@
 //! applied in shard order. The number of shards is a setting and every random stream derives from
 //! the position, so neither the number of threads nor an interruption changes a byte.
 
+mod aside;
 mod awake;
 mod checkpoint;
 mod config;
@@ -12,6 +13,7 @@ mod progress;
 use std::ops::Range;
 use std::time::Instant;
 
+pub use aside::Aside;
 use burn::module::Module;
 use burn::tensor::Tensor;
 use checkpoint::{Checkpoint, Position};
@@ -65,6 +67,11 @@ pub trait Task: Sync {
         Ok(None)
     }
 
+    /// How far below the best that figure may be by chance. Within that, the later weights are kept.
+    fn validation_noise(&self) -> f64 {
+        0.0
+    }
+
     /// The task's own stopping rule, asked after each epoch.
     fn has_converged(&self, _model: &Self::Model) -> bool {
         false
@@ -99,6 +106,14 @@ impl<'a> Trainer<'a> {
     pub fn stage(self, training: &'a Training, inheritance: Option<&'a Inheritance>) -> Stage<'a> {
         let Self { run, compute, observer } = self;
         Stage { number: 0, training, inheritance, compute, run, observer }
+    }
+
+    /// Does `work` whose trainings are none of the run's stages. If that is interrupted, the run is.
+    pub fn aside<T>(self, work: impl FnOnce(Aside<'_>) -> Result<T>) -> Result<T> {
+        work(Aside { compute: self.compute, observer: self.observer }).map_err(|error| match error {
+            Error::Interrupted { .. } => Error::Interrupted { run: self.run.path().to_owned() },
+            other => other,
+        })
     }
 
     pub fn summary(self, model: &str, outcome: Outcome) -> TrainingSummary {
@@ -281,11 +296,12 @@ impl Stage<'_> {
                 other => other.transpose()?.flatten(),
             };
         // A tie goes to the later weights: on a small validation set the figure often stands still.
-        let is_best = validation.is_some_and(|figure| at.best.is_none_or(|best| figure >= best));
+        let is_best =
+            validation.is_some_and(|figure| at.best.is_none_or(|best| figure >= best - task.validation_noise()));
         if let Some(figure) = validation {
             at.stale = if at.best.is_none_or(|best| figure > best) { 0 } else { at.stale + 1 };
             at.finished |= training.patience > 0 && at.stale >= training.patience;
-            at.best = if is_best { Some(figure) } else { at.best };
+            at.best = Some(at.best.map_or(figure, |best| best.max(figure)));
         }
         if is_best || (at.finished && at.best.is_none()) {
             let snapshot = Snapshot::of(&state.model);

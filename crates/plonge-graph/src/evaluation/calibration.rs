@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::false_triples::Falsifier;
-use crate::model::{Side, TripleModel};
-use crate::scoring::Scorer;
+use crate::model::Side;
+use crate::scoring::Embedding;
 
 /// A relation with fewer validation triples takes the threshold of all relations together.
 const TRIPLES_FOR_OWN_THRESHOLD: usize = 4;
@@ -87,7 +87,7 @@ pub(crate) struct Calibration {
 
 impl Calibration {
     /// None without validation triples of both labels.
-    pub fn fit<M: TripleModel>(scorer: &Scorer<'_, M>, graph: &Graph, seed: u64) -> Result<Option<Self>> {
+    pub fn fit(scorer: &dyn Embedding, graph: &Graph, seed: u64) -> Result<Option<Self>> {
         let facts = graph.valid.facts.len();
         let triples = if facts > 0 { Falsifier::new(graph, seed).triples(&graph.valid) } else { Vec::new() };
         if triples.len() == facts {

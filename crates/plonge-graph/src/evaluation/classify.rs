@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calibration::{Calibration, Scale};
 use super::false_triples::Falsifier;
-use crate::model::TripleModel;
-use crate::scoring::Scorer;
+use crate::scoring::Embedding;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Classification {
@@ -70,7 +69,7 @@ impl<'a> Classifier<'a> {
         Self { scale: &calibration.whole, falsifier: Falsifier::new(graph, seed) }
     }
 
-    pub fn evaluate<M: TripleModel>(&self, scorer: &Scorer<'_, M>, split: &HeldOut) -> Result<Option<Classification>> {
+    pub fn evaluate(&self, scorer: &dyn Embedding, split: &HeldOut) -> Result<Option<Classification>> {
         let triples = self.falsifier.triples(split);
         let scores = scorer.triples(&triples)?;
         let labelled = |of: fn(&Scale, u32, f64) -> f64| {

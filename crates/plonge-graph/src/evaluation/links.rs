@@ -9,19 +9,23 @@ use foldhash::HashMap;
 use plonge_data::Seed;
 use plonge_data::graph::{Graph, Triple};
 use plonge_engine::Result;
-use plonge_engine::ops::Pairing;
+use plonge_engine::host::{Host, HostTensor};
 use plonge_engine::rank::{self, RankFigures, Ranked};
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::baseline;
 use super::questions::Questions;
-use crate::model::{Side, TripleModel};
-use crate::scoring::Scorer;
+use crate::index::Directed;
+use crate::model::Side;
+use crate::scan::Screen;
+use crate::scoring::Embedding;
 
 const PROTOCOL: &str = "Each fact is asked in both directions against every entity, filtered by the facts of all splits. \
     A tie takes the middle rank. Facts with a name unseen in training count. \
     The baseline ranks entities by how often they answer the relation in training.";
+
+const TYPED: &str = " The model's candidates are only those of a type that the relation has in training.";
 
 /// Validation during training ranks at most this many facts, the same ones each time.
 const VALIDATION_FACTS: usize = 5000;
@@ -57,12 +61,13 @@ pub struct Part {
     pub figures: RankFigures,
 }
 
-struct Asked<'a, M> {
-    scorer: &'a Scorer<'a, M>,
+struct Asked<'a> {
+    scorer: &'a dyn Embedding,
     questions: &'a Questions,
+    screen: Option<Screen<'a>>,
 }
 
-impl<M: TripleModel> Ranked for Asked<'_, M> {
+impl Ranked for Asked<'_> {
     fn queries(&self) -> usize {
         self.questions.facts.len()
     }
@@ -80,17 +85,40 @@ impl<M: TripleModel> Ranked for Asked<'_, M> {
     }
 
     fn scorer(&self, queries: Range<usize>) -> impl Fn(&[u32]) -> Tensor<2> {
-        self.scorer.asking(&self.questions.facts[queries], self.questions.side, Pairing::Shared)
+        let facts = &self.questions.facts[queries];
+        let side = self.questions.side;
+        let asking = self.scorer.asking(facts, side);
+        let screens: Option<Vec<_>> =
+            self.screen.map(|screen| facts.iter().map(|fact| screen.of(Directed::new(fact.relation, side))).collect());
+        move |ids| {
+            let Some(screens) = &screens else { return asking(ids) };
+            let mut scores = Host::<f32>::of(asking(ids));
+            scores.chunks_mut(ids.len()).zip(screens).for_each(|(row, screen)| screen(ids, row));
+            scores.into_tensor()
+        }
     }
 }
 
 /// The ranks of the tails, then of the heads.
-fn ranks<M: TripleModel>(scorer: &Scorer<'_, M>, [tails, heads]: &[Questions; 2]) -> Result<Vec<f64>> {
+pub(super) fn ranks(
+    scorer: &dyn Embedding,
+    [tails, heads]: &[Questions; 2],
+    screen: Option<Screen<'_>>,
+) -> Result<Vec<f64>> {
     let (tails, heads) = rayon::join(
-        || rank::ranks(&Asked { scorer, questions: tails }),
-        || rank::ranks(&Asked { scorer, questions: heads }),
+        || rank::ranks(&Asked { scorer, questions: tails, screen }),
+        || rank::ranks(&Asked { scorer, questions: heads, screen }),
     );
     Ok([tails?, heads?].concat())
+}
+
+/// The figures of each group of `ranks`, which are those of `facts` from both sides. `name` gets a rank's place.
+pub(super) fn parts(facts: &[Triple], ranks: &[f64], name: &dyn Fn(usize, Triple) -> String) -> Vec<Part> {
+    let mut groups = BTreeMap::<String, Vec<f64>>::new();
+    for (place, (&fact, &rank)) in facts.iter().cycle().zip(ranks).enumerate() {
+        groups.entry(name(place, fact)).or_default().push(rank);
+    }
+    groups.into_iter().filter_map(|(name, ranks)| Some(Part { name, figures: RankFigures::of(ranks)? })).collect()
 }
 
 /// `facts`, or as many of them as can be ranked in a few seconds, and no more than `most`.
@@ -121,30 +149,34 @@ impl Validation {
         Self(rayon::join(|| of_side(Side::Tail), || of_side(Side::Head)).into())
     }
 
-    pub fn mrr<M: TripleModel>(&self, scorer: &Scorer<'_, M>) -> Result<Option<f64>> {
-        Ok(RankFigures::of(ranks(scorer, &self.0)?).map(|figures| figures.mrr))
+    /// About the standard error of the gap between the figures of two epochs.
+    pub fn noise(&self) -> f64 {
+        0.2 / (2.0 * self.0[0].facts.len().max(1) as f64).sqrt()
+    }
+
+    pub fn mrr(&self, scorer: &dyn Embedding, screen: Option<Screen<'_>>) -> Result<Option<f64>> {
+        Ok(RankFigures::of(ranks(scorer, &self.0, screen)?).map(|figures| figures.mrr))
     }
 }
 
 impl LinkPrediction {
-    pub(super) fn new<M: TripleModel>(scorer: &Scorer<'_, M>, graph: &Graph, facts: &[Triple]) -> Result<Option<Self>> {
+    /// With a `screen`, an answer is ranked only among the entities of a fitting type.
+    pub(crate) fn new(
+        scorer: &dyn Embedding,
+        graph: &Graph,
+        facts: &[Triple],
+        screen: Option<Screen<'_>>,
+    ) -> Result<Option<Self>> {
         if facts.is_empty() {
             return Ok(None);
         }
         let clock = Instant::now();
         let questions = Questions::both_sides(graph, facts);
-        let ranks = ranks(scorer, &questions)?;
+        let ranks = ranks(scorer, &questions, screen)?;
         let seconds = clock.elapsed().as_secs_f64();
 
         let ranked = || facts.iter().cycle().zip(&ranks).map(|(&fact, &rank)| (fact, rank));
-        let parts = |name: &dyn Fn(usize, Triple) -> String| {
-            let mut groups = BTreeMap::<String, Vec<f64>>::new();
-            ranked().enumerate().for_each(|(i, (fact, rank))| groups.entry(name(i, fact)).or_default().push(rank));
-            groups
-                .into_iter()
-                .filter_map(|(name, ranks)| Some(Part { name, figures: RankFigures::of(ranks)? }))
-                .collect()
-        };
+        let parts = |name: &dyn Fn(usize, Triple) -> String| parts(facts, &ranks, name);
         let shapes = graph.relation_shapes();
         let unseen = facts.iter().filter(|&&fact| !graph.is_seen(fact)).count();
         let seen_ranks = ranked().filter(|&(fact, _)| graph.is_seen(fact)).map(|(_, rank)| rank);
@@ -153,7 +185,7 @@ impl LinkPrediction {
         Ok(Some(Self {
             figures: RankFigures::of(ranks.iter().copied()).unwrap_or_default(),
             seconds,
-            protocol: PROTOCOL.into(),
+            protocol: [PROTOCOL, if screen.is_some() { TYPED } else { "" }].concat(),
             baseline: RankFigures::of([tails, heads].concat()).unwrap_or_default(),
             unseen: Unseen { facts: unseen, without: RankFigures::of(seen_ranks).filter(|_| unseen > 0) },
             by_side: parts(&|i, _| if i < facts.len() { "tail" } else { "head" }.into()),

@@ -50,6 +50,13 @@ impl Questions {
         rayon::join(|| Self::new(graph, facts, Side::Tail), || Self::new(graph, facts, Side::Head)).into()
     }
 
+    /// With the facts that are `kept`, by their place.
+    pub fn only(&self, kept: impl Fn(usize) -> bool) -> Self {
+        let places = (0..self.facts.len()).filter(|&place| kept(place));
+        let (facts, list_of_fact) = places.map(|place| (self.facts[place], self.list_of_fact[place])).unzip();
+        Self { facts, list_of_fact, lists: self.lists.clone(), ..*self }
+    }
+
     /// Facts that ask the same question share a list of answers.
     pub fn lists(&self) -> usize {
         self.lists.len()

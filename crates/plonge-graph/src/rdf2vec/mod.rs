@@ -80,7 +80,7 @@ fn inheritance(graph: &Graph, config: &Config, trainer: Trainer<'_>) -> Result<O
 impl Learner for Rdf2VecRun {
     const MODEL: &'static str = config::NAME;
     const SAMPLE: &'static str = "sample:world";
-    const PATH_KEYS: &'static [&'static str] = &["walks.starts"];
+    const PATH_KEYS: &'static [&'static str] = &["walks.starts", "data.nodes"];
     const INHERITED_KEYS: InheritedKeys = InheritedKeys {
         fixed: &["architecture"],
         carried_over: &[
@@ -193,6 +193,7 @@ impl Rdf2VecRun {
         let vocabulary = Vocabulary {
             count: values.dims()[0],
             spelling: &self.graph.summary.prefixes,
+            nodes: Some(&self.graph.nodes),
             absence: "has no vector, because no walk reached it",
             ..Vocabulary::new(kind, names)
         };

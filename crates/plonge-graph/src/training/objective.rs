@@ -31,7 +31,13 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
         Candidates::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(*columns)),
         Candidates::Own(ids) => (Rows::Listed(ids), Pairing::Own, None),
     };
-    let scores = score(&model.entities(rows, tape), pairing);
+    let mut scores = score(&model.entities(rows, tape), pairing);
+    if let Some(fitting) = &group.fitting {
+        // A negative that does not count gets a score that costs nothing.
+        let free = if objective.loss == Loss::Squared { -objective.margin } else { -1e4 };
+        let fitting = matrix(fitting.clone(), scores.dims(), &scores.device()).cast(scores.dtype());
+        scores = scores * fitting.clone() + (fitting - 1.0) * -free;
+    }
     let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];
     let wrong_relations = (!group.wrong_relations.is_empty()).then(|| score_wrong_relations(model, group, tape));
     let negative_relations = match (objective.relation_weight > 0.0, wrong_relations, M::RELATION_SCORES) {

@@ -3,6 +3,8 @@
 //! With shared negatives an example is a fact asked in one direction, and an epoch has two for each
 //! fact. Otherwise it is a fact, whose side is drawn together with its negatives.
 
+use std::sync::Arc;
+
 use plonge_data::graph::{Graph, Triple};
 use plonge_data::{Random, Seed};
 use plonge_engine::ops::Columns;
@@ -11,8 +13,13 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::config::{Config, Loss, Negatives, Sampling, Strategy};
+use crate::index::Directed;
 use crate::model::Side;
 use crate::scoring::Layout;
+use crate::types::{Fit, Types};
+
+/// Draws for a negative of a fitting type, after which any will do.
+const TYPED_DRAWS: usize = 200;
 
 pub(crate) struct Batch {
     examples: Vec<Example>,
@@ -41,6 +48,8 @@ pub(crate) struct Group<'a> {
     pub answers: Vec<u32>,
     pub weights: Option<Vec<f32>>,
     pub negatives: Candidates<'a>,
+    /// With shared negatives that keep to types: for each example and negative, 1 if it counts and else 0.
+    pub fitting: Option<Vec<f32>>,
     /// The same number of wrong relations for each example, or none.
     pub wrong_relations: Vec<u32>,
     /// The rows of all relations.
@@ -81,6 +90,7 @@ pub(super) struct Sampler<'a> {
     batch_size: usize,
     by_relation: bool,
     seed: Seed,
+    types: Option<Arc<Types>>,
 }
 
 impl<'a> Sampler<'a> {
@@ -110,7 +120,22 @@ impl<'a> Sampler<'a> {
             batch_size: config.training.batch_size,
             by_relation,
             seed: Seed(config.seed).named("batches"),
+            types: None,
         }
+    }
+
+    pub fn keeping_to(self, types: Option<Arc<Types>>) -> Self {
+        Self { types, ..self }
+    }
+
+    fn fits(&self, example: &Example, entity: u32) -> bool {
+        let directed = Directed::new(example.fact.relation, example.side);
+        self.types.as_ref().is_none_or(|types| types.fit(directed, entity) != Fit::WrongType)
+    }
+
+    fn own_negative(&self, example: &Example, random: &mut Random) -> u32 {
+        let mut draw = || other_than(example.side.answer(example.fact), self.layout.entity_rows(), random);
+        (0..TYPED_DRAWS).map(|_| draw()).find(|&entity| self.fits(example, entity)).unwrap_or_else(draw)
     }
 
     fn examples_per_fact(&self) -> usize {
@@ -164,7 +189,7 @@ impl<'a> Sampler<'a> {
                     true => Side::BOTH[random.random_range(0..2)].answer(facts[random.random_range(0..facts.len())]),
                     false => random.random_range(0..self.layout.entity_rows()),
                 };
-                let ids: std::sync::Arc<[u32]> = (0..*count).map(|_| draw()).collect();
+                let ids: Arc<[u32]> = (0..*count).map(|_| draw()).collect();
                 let bias = bias.as_ref().map(|bias| ids.iter().map(|&id| bias[id as usize]).collect());
                 Some(Columns { ids, bias })
             }
@@ -191,11 +216,16 @@ impl<'a> Sampler<'a> {
             (_, Some(columns)) => Candidates::Shared(columns),
             (Pool::All(columns), _) => Candidates::All(columns),
             (Pool::Own { count, .. }, _) => Candidates::Own(
-                (0..answers.len() * count)
-                    .map(|i| other_than(answers[i / count], layout.entity_rows(), random))
-                    .collect(),
+                (0..answers.len() * count).map(|i| self.own_negative(&examples[i / count], random)).collect(),
             ),
             _ => Candidates::Own(Vec::new()),
+        };
+        let fitting = match (&self.types, &negatives) {
+            (Some(_), Candidates::All(columns) | Candidates::Shared(columns)) => {
+                let row = |example| columns.ids.iter().map(move |&entity| f32::from(self.fits(example, entity)));
+                Some(examples.iter().flat_map(row).collect())
+            }
+            _ => None,
         };
         let wrong_each = if layout.relations > 1 { self.sampling.relation_negatives } else { 0 };
         let wrong = |example: &Example| {
@@ -211,6 +241,7 @@ impl<'a> Sampler<'a> {
             answers,
             weights: (!self.graph.weights.is_empty()).then(|| examples.iter().map(|example| example.weight).collect()),
             negatives,
+            fitting,
             wrong_relations: examples
                 .iter()
                 .flat_map(|example| std::iter::repeat_n(example, wrong_each))

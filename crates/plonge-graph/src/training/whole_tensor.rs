@@ -13,7 +13,7 @@ use plonge_engine::tape::Tape;
 use super::sampler::Group;
 use crate::config::{Objective, Regulariser};
 use crate::model::{Factors, TripleModel};
-use crate::scoring::Scorer;
+use crate::scoring::{Embedding, Scorer};
 
 fn squared_scores<M: TripleModel>(model: &M, tape: &mut Tape) -> Tensor<1> {
     M::SQUARED_SCORES.expect("the config was checked")(model, tape)
@@ -44,8 +44,8 @@ pub(super) fn loss<M: TripleModel>(
 }
 
 /// ½|X - X̂|² / |X|², which the stopping rule compares with the tolerance.
-pub(super) fn relative_error<M: TripleModel>(scorer: &Scorer<'_, M>, facts: &[Triple]) -> Result<f64> {
+pub(super) fn relative_error<M: TripleModel>(scorer: &Scorer<M>, facts: &[Triple]) -> Result<f64> {
     let scores: f64 = scorer.triples(facts)?.iter().sum();
-    let squares = squared_scores(scorer.model, &mut Tape::off()).into_scalar::<f64>();
+    let squares = squared_scores(&scorer.model, &mut Tape::off()).into_scalar::<f64>();
     Ok((facts.len() as f64 - 2.0 * scores + squares) / (2 * facts.len()) as f64)
 }

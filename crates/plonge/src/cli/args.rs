@@ -65,8 +65,26 @@ pub enum Command {
         /// How many to list
         #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
         top: usize,
+        /// For a graph: further facts, whose new entities are placed among the others
+        #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+        facts: Option<PathBuf>,
         #[command(flatten)]
         features: Features,
+    },
+    /// List the training facts that are most likely wrong, worst first
+    #[command(
+        after_help = "Example: plonge audit runs/facts --top 50\nIt trains five further models, so it takes longer than the run did."
+    )]
+    Audit {
+        run: PathBuf,
+        /// List only the facts of this relation
+        #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+        relation: Option<String>,
+        /// How many to list [default: all, of which a terminal shows the first 20]
+        #[arg(long, value_name = "N", value_parser = at_least_one())]
+        top: Option<usize>,
+        #[arg(long, value_enum, default_value = "flex")]
+        device: Device,
     },
     /// Measure how well a graph's vectors tell classes apart
     #[command(after_help = "Example: plonge separability runs/dbpedia --reference ontology.ttl")]
@@ -230,7 +248,7 @@ pub struct Eval {
 pub struct Predict {
     /// A run, or a file of word vectors
     pub run: PathBuf,
-    /// In a graph, give two of head, relation and tail to ask for the third, or all three to judge the triple
+    /// In a graph, give two of head, relation and tail to ask for the third, all three to judge the triple, or only the relation for its best new facts
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub head: Option<String>,
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
@@ -267,7 +285,13 @@ pub struct Predict {
     /// How many answers to give
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = at_least_one())]
     pub top: usize,
-    /// In a graph, give with each answer the N training facts that most resemble it
+    /// For a graph: further facts, whose new entities can then be asked about and be answers
+    #[arg(long, value_name = "FILE", conflicts_with = "labels")]
+    pub facts: Option<PathBuf>,
+    /// In a graph, answer from the embedding alone
+    #[arg(long)]
+    pub no_evidence: bool,
+    /// In a graph, give with each answer the N paths or rules that raise its score most
     #[arg(long, alias = "explain", value_name = "N", num_args = 0..=1, default_missing_value = "3", value_parser = at_least_one())]
     pub reasons: Option<usize>,
     /// Let facts that were trained on be answers, as they are by default in a hierarchy

@@ -11,7 +11,7 @@ mod replies;
 mod values;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use args::{Args, Command, Features, VectorSource};
@@ -136,7 +136,14 @@ fn execute(command: Command, job: &Job) -> Result<Report> {
             Ok(written(out.path()))
         }
         Command::Predict(flags) => flags.run(),
-        Command::Similar { source, names, top, features } => similar(&source, names, top, features),
+        Command::Similar { source, names, top, facts, features } => {
+            similar(&source, names, top, facts.as_deref(), features)
+        }
+        Command::Audit { run, relation, top, device } => {
+            let model = crate::open(run, device.into())?;
+            let suspects = model.audit(relation.as_deref(), top.unwrap_or(usize::MAX), &Terminal::new())?;
+            Ok(replies::suspects(&suspects, top.is_none() && io::stdout().is_terminal()))
+        }
         Command::Export { source, apply_to, format, out } => {
             let out = crate::output(out, apply_to.iter().chain([&source.run]))?;
             export(&source, apply_to.as_deref(), &Export::new(out, format.map(Into::into))?)
@@ -144,11 +151,18 @@ fn execute(command: Command, job: &Job) -> Result<Report> {
     }
 }
 
-fn similar(source: &VectorSource, names: Vec<String>, top: usize, features: Features) -> Result<Report> {
+fn similar(
+    source: &VectorSource,
+    names: Vec<String>,
+    top: usize,
+    facts: Option<&Path>,
+    features: Features,
+) -> Result<Report> {
     let set = source.set();
     let reading = source.reading.options()?;
     let wanted = Wanted::top(top);
     let queries: Vec<Query> = names.into_iter().map(|name| Query::Similar { name, set }).collect();
+    let mut placed = None;
     let (kind, mut replies) = if features.baseline.is_some() {
         if set != VectorSet::Entities {
             return Err(Error::usage(format!("the baselines are of entities; {}", other_set(set))));
@@ -156,14 +170,17 @@ fn similar(source: &VectorSource, names: Vec<String>, top: usize, features: Feat
         let study = features.study(&source.run, reading, 0)?;
         (None, queries.iter().map(|query| study.nearest(query.names()[0], top).map(Reply::Neighbours)).collect())
     } else {
-        let model = crate::open_encoded(&source.run, DeviceChoice::Flex, reading.encoding.as_deref())?;
+        let mut model = crate::open_encoded(&source.run, DeviceChoice::Flex, reading.encoding.as_deref())?;
+        (model, placed) = predict::with_facts(model, facts, &reading)?;
         model.vocabulary(set).map_err(advising(other_set(set)))?;
         (Some(model.kind()), model.ask(&queries, &wanted)?)
     };
-    if let [query] = &queries[..] {
-        return Ok(replies::alone(kind, query, replies.remove(0)?, &wanted));
-    }
-    replies::of_several(Kind::Words, &queries, &replies, &wanted, |_| "among the names".into())
+    let mut report = match &queries[..] {
+        [query] => replies::alone(kind, query, replies.remove(0)?, &wanted),
+        _ => replies::of_several(Kind::Words, &queries, &replies, &wanted, |_| "among the names".into())?,
+    };
+    report.sections.extend(placed);
+    Ok(report)
 }
 
 fn other_set(set: VectorSet) -> &'static str {

@@ -13,15 +13,15 @@ use super::failures::{Failures, advising};
 use super::print::Report;
 use super::{classes, replies};
 use crate::report::grid::Section;
-use crate::{Error, Kind, Parts, Query, Result, Trained, Wanted};
+use crate::{Error, Kind, Parts, Query, Reply, Result, Trained, VectorSet, Wanted};
 
-const SHOWN_KNOWN_ANSWERS: usize = 10;
+const SHOWN_NAMES: usize = 10;
 
 /// How to ask a model of this kind.
 fn usage(kind: Kind, language: Language) -> &'static str {
     match kind {
         Kind::Graph => {
-            "give two of --head, --relation and --tail to ask for the third, all three to judge a triple, or --file"
+            "give two of --head, --relation and --tail to ask for the third, all three to judge a triple, only --relation for its best new facts, or --file"
         }
         Kind::Walks => {
             "it scores no triples, so give --labels to label entities, use `plonge similar`, or train --model complex"
@@ -74,14 +74,22 @@ impl Predict {
         if self.reasons.is_some() && model.kind() != Kind::Graph {
             return Err(Error::usage("--reasons is for a model of triples; leave it out"));
         }
+        if self.no_evidence && model.kind() != Kind::Graph {
+            return Err(Error::usage("--no-evidence is for a model of triples; leave it out"));
+        }
+        let (model, placed) = with_facts(model, self.facts.as_deref(), &reading)?;
         let wanted = Wanted {
+            evidence: !self.no_evidence,
             top: self.top,
             include_known: self.include_known,
             exclude_known: self.exclude_known,
             candidates: self.candidates.as_ref().map(names).transpose()?,
             reasons: self.reasons.unwrap_or(0),
         };
-        self.ask(&*model, &wanted, &reading).map_err(advising(usage(model.kind(), self.language())))
+        let mut report =
+            self.ask(&*model, &wanted, &reading).map_err(advising(usage(model.kind(), self.language())))?;
+        report.sections.extend(placed);
+        Ok(report)
     }
 
     fn ask(&self, model: &dyn Trained, wanted: &Wanted, reading: &FileOptions) -> Result<Report> {
@@ -141,20 +149,41 @@ fn ask_one(model: &dyn Trained, query: &Query, wanted: &Wanted) -> Result<Report
             )));
         }
     }
-    let mut report = replies::alone(Some(model.kind()), query, model.ask_one(query, wanted)?, wanted);
+    let reply = model.ask_one(query, wanted)?;
+    let is_empty = matches!(&reply, Reply::Answers(answers) if answers.is_empty());
+    let mut report = replies::alone(Some(model.kind()), query, reply, wanted);
+    if is_empty && model.kind() == Kind::Graph {
+        report.sections.push(Section::Note("no new answer makes a triple with the types that training has".into()));
+    }
     let note = match query {
         Query::Ancestors { child } => model.known_answers(query)?.is_empty().then(|| format!("{child:?} is a root")),
-        _ if model.kind() == Kind::Graph && !wanted.include_known => left_out(&model.known_answers(query)?),
+        _ if model.kind() == Kind::Graph && !wanted.include_known => {
+            let nodes = model.vocabulary(VectorSet::Entities)?.nodes;
+            let shown = |name| nodes.and_then(|nodes| nodes.label(name)).unwrap_or(name);
+            let known: Vec<&str> = model.known_answers(query)?.into_iter().map(shown).collect();
+            some_of(&known)
+                .map(|known| format!("already known from training, and left out without --include-known: {known}"))
+        }
         _ => None,
     };
     report.sections.extend(note.map(Section::Note));
     Ok(report)
 }
 
-fn left_out(known: &[&str]) -> Option<String> {
-    let (shown, rest) = known.split_at(known.len().min(SHOWN_KNOWN_ANSWERS));
+/// `model` with any further `facts`, and a note that names their new entities, of which one may be a misspelling.
+pub fn with_facts(
+    model: Box<dyn Trained>,
+    facts: Option<&Path>,
+    reading: &FileOptions,
+) -> Result<(Box<dyn Trained>, Option<Section>)> {
+    let Some(facts) = facts else { return Ok((model, None)) };
+    let (model, placed) = model.with_facts(&facts.into(), reading).map_err(advising("leave out --facts"))?;
+    let placed = some_of(&placed.iter().map(String::as_str).collect::<Vec<_>>()).unwrap_or("none".into());
+    Ok((model, Some(Section::Note(format!("new entities in {}: {placed}", facts.display())))))
+}
+
+fn some_of(names: &[&str]) -> Option<String> {
+    let (shown, rest) = names.split_at(names.len().min(SHOWN_NAMES));
     let rest = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
-    (!known.is_empty()).then(|| {
-        format!("already known from training, and left out without --include-known: {}{rest}", shown.join(", "))
-    })
+    (!names.is_empty()).then(|| format!("{}{rest}", shown.join(", ")))
 }

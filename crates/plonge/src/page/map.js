@@ -34,7 +34,8 @@ function label(ids, most) {
   pen.lineWidth = 5;
   pen.strokeStyle = "white";
   for (const id of ids) {
-    const text = names[id].length > 32 ? "…" + names[id].slice(-31) : names[id];
+    const [own] = names[id].split(" · ");
+    const text = own.length <= 32 ? own : own === names[id] ? "…" + own.slice(-31) : own.slice(0, 31) + "…";
     const width = pen.measureText(text).width;
     const [at, y] = place(id);
     const x = at + 9 + width > canvas.width ? at - 9 - width : at + 9;

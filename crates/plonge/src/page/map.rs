@@ -2,6 +2,8 @@
 
 use maud::{Markup, PreEscaped, html};
 use plonge_data::VectorSet;
+use plonge_data::graph::iri;
+use plonge_engine::answer::{About, Vocabulary};
 use plonge_engine::host::{Host, HostTensor};
 use plonge_linear::Matrix;
 use serde::Serialize;
@@ -13,9 +15,12 @@ use crate::{Kind, Result, Trained};
 const MOST_NAMES: usize = 20_000;
 const NAME_BYTES: usize = 2_000_000;
 const NEIGHBOURS: usize = 10;
+/// The picture shows only what stands before this.
+const LABEL_END: &str = " · ";
 
 #[derive(Default, Serialize)]
 struct Map {
+    /// With the label first where there is one.
     names: Vec<String>,
     /// The name of each set, and where its names end.
     sets: Vec<(&'static str, usize)>,
@@ -24,6 +29,13 @@ struct Map {
     neighbours: Vec<Vec<u32>>,
     /// In hundredths.
     cosines: Vec<Vec<i8>>,
+}
+
+fn shown(vocabulary: &Vocabulary<'_>, id: u32) -> String {
+    let name = vocabulary.names.name(id);
+    let About { label, type_name } = vocabulary.about(id);
+    let of_type = type_name.as_deref().map(|own| format!(" ({})", iri::local_name(own))).unwrap_or_default();
+    label.map_or(format!("{name}{of_type}"), |label| format!("{label}{of_type}{LABEL_END}{name}"))
 }
 
 pub(super) fn of(trained: &dyn Trained) -> Result<Markup> {
@@ -40,11 +52,11 @@ pub(super) fn of(trained: &dyn Trained) -> Result<Markup> {
         let vectors = trained.vectors(set)?;
         let rows = Host::<f32>::of(vectors.values.clone());
         let all = vectors.count;
-        let mean_bytes = vectors.names.iter().take(all).map(str::len).sum::<usize>().div_ceil(all.max(1)).max(1);
+        let mean_bytes = (0..all as u32).map(|id| shown(&vectors, id).len()).sum::<usize>().div_ceil(all.max(1)).max(1);
         let count = all.min(MOST_NAMES.min(NAME_BYTES / mean_bytes).div_ceil(sets.len()));
         // Words come commonest first, and other names in an order that means nothing.
         for id in (0..count).map(|i| if vectors.kind == "word" { i } else { i * all / count }) {
-            map.names.push(vectors.names.name(id as u32).into());
+            map.names.push(shown(&vectors, id as u32));
             values.extend_from_slice(rows.row(id as u32));
         }
         map.sets.push((label, map.names.len()));

@@ -1,15 +1,17 @@
 //! The figures of a knowledge graph.
 
 use plonge_classes::Separability;
-use plonge_graph::Metrics;
-use plonge_graph::evaluation::{Classification, Evaluation, LinkPrediction};
+use plonge_graph::evaluation::{Classification, Evaluation};
+use plonge_graph::{EvidenceSummary, Metrics};
 
 use super::grid::{Grid, Section, training};
 
 const TITLE: &str = "filtered link prediction";
+const WITH_EVIDENCE: &str = "  with evidence";
 
-fn push_headline(grid: &mut Grid, split: &str, links: &LinkPrediction) {
+fn push_headline(grid: &mut Grid, split: &str, Evaluation { links, with_evidence, .. }: &Evaluation) {
     grid.push_ranks(split, &links.figures);
+    with_evidence.iter().for_each(|weighed| grid.push_ranks(WITH_EVIDENCE, &weighed.figures));
     grid.push_ranks("  frequency baseline", &links.baseline);
     if let Some(figures) = &links.unseen.without {
         grid.push_ranks(format!("  without {} facts with unseen names", links.unseen.facts), figures);
@@ -28,15 +30,24 @@ fn classification(split: &str, found: &Classification) -> Section {
     Section::Figures(grid)
 }
 
+fn evidence(&EvidenceSummary { rules, validation_facts, training_facts, share, seconds }: &EvidenceSummary) -> Section {
+    let outcome = if share > 0.0 { "" } else { "; it showed no gain, so the embedding's order stays" };
+    Section::Text(format!(
+        "evidence: {rules} rules, weighed on {validation_facts} validation and {training_facts} training facts in {seconds:.1} s{outcome}"
+    ))
+}
+
 pub fn metrics(metrics: &Metrics) -> Vec<Section> {
     let mut grid = Grid::of_ranks(TITLE);
     for (split, evaluation) in [("valid", &metrics.valid), ("test", &metrics.test)] {
         if let Some(evaluation) = evaluation {
-            push_headline(&mut grid, split, &evaluation.links);
+            push_headline(&mut grid, split, evaluation);
         }
     }
     let none = || Section::Text("no facts were held out, so there is nothing to evaluate".into());
-    let mut sections = vec![training(&metrics.training), grid.unless_empty().unwrap_or_else(none)];
+    let mut sections = vec![training(&metrics.training)];
+    sections.extend(metrics.evidence.iter().map(evidence));
+    sections.push(grid.unless_empty().unwrap_or_else(none));
     sections
         .extend(metrics.test.iter().flat_map(|test| &test.classification).map(|found| classification("test", found)));
     sections
@@ -45,12 +56,14 @@ pub fn metrics(metrics: &Metrics) -> Vec<Section> {
 pub fn evaluation(label: &str, evaluation: &Evaluation, by_relation: bool) -> Vec<Section> {
     let links = &evaluation.links;
     let mut grid = Grid::of_ranks(TITLE);
-    push_headline(&mut grid, label, links);
-    let relations = if by_relation { &links.by_relation[..] } else { &[] };
-    for (prefix, parts) in [("asking for the ", &links.by_side[..]), ("relations ", &links.by_kind), ("", relations)] {
-        for part in parts {
-            grid.push_ranks(format!("{prefix}{}", part.name), &part.figures);
-        }
+    push_headline(&mut grid, label, evaluation);
+    for (prefix, parts) in [("asking for the ", &links.by_side), ("relations ", &links.by_kind)] {
+        parts.iter().for_each(|part| grid.push_ranks(format!("{prefix}{}", part.name), &part.figures));
+    }
+    for (place, part) in links.by_relation.iter().enumerate().filter(|_| by_relation) {
+        grid.push_ranks(&part.name, &part.figures);
+        let weighed = evaluation.with_evidence.iter().filter_map(|weighed| weighed.by_relation.get(place));
+        weighed.for_each(|part| grid.push_ranks(WITH_EVIDENCE, &part.figures));
     }
     let mut sections = vec![Section::Figures(grid)];
     sections.extend(evaluation.classification.iter().map(|found| classification(label, found)));

@@ -6,9 +6,10 @@ use plonge_data::text::Source;
 use plonge_data::{FileOptions, Split, VectorSet};
 use plonge_engine::Error;
 use plonge_engine::answer::{Vocabulary, Wanted};
+use plonge_engine::train::Observer;
 use plonge_engine::vectors::Vectors;
 use plonge_graph::rdf2vec::Rdf2VecRun;
-use plonge_graph::{EvaluationFiles, Gap, GraphRun, TripleModel};
+use plonge_graph::{EvaluationFiles, Gap, GraphRun, Suspect, TripleModel};
 use plonge_words::bilingual::Language;
 
 use super::{EvaluationOptions, Exhibit, Terms, Trained, names_of, replies};
@@ -43,6 +44,12 @@ impl<M: TripleModel> Trained for GraphRun<M> {
     }
 
     fn terms(&self, query: &Query) -> Result<Option<Terms<'_>>> {
+        if let Query::Facts { .. } = query {
+            return Ok(Some(Terms {
+                asked: vec![self.names_for(Gap::Relation)],
+                answers: Some(self.names_for(Gap::Tail)),
+            }));
+        }
         let gap = gap(query);
         let given = [Gap::Head, Gap::Relation, Gap::Tail].into_iter().filter(|&part| Some(part) != gap);
         let terms = Terms {
@@ -55,8 +62,21 @@ impl<M: TripleModel> Trained for GraphRun<M> {
     fn answer(&self, queries: &[&Query], wanted: &Wanted) -> Result<Vec<Result<Reply>>> {
         Ok(match gap(queries[0]) {
             Some(gap) => replies(self.complete(gap, &names_of(queries), wanted)?, Reply::Answers),
-            None => replies(self.judge(&names_of(queries), wanted.reasons)?, Reply::Verdict),
+            None if matches!(queries[0], Query::Facts { .. }) => names_of(queries)
+                .into_iter()
+                .map(|[relation]| self.new_facts(relation, wanted).map(Reply::Facts))
+                .collect(),
+            None => replies(self.judge_as(&names_of(queries), wanted)?, Reply::Verdict),
         })
+    }
+
+    fn audit(&self, relation: Option<&str>, top: usize, observer: &dyn Observer) -> Result<Vec<Suspect>> {
+        self.audit(relation, top, observer)
+    }
+
+    fn with_facts(&self, facts: &Source, reading: &FileOptions) -> Result<(Box<dyn Trained>, Vec<String>)> {
+        let (model, placed) = self.with_facts(facts, reading)?;
+        Ok((Box::new(model), placed))
     }
 
     fn known_answers(&self, query: &Query) -> Result<Vec<&str>> {

@@ -19,11 +19,13 @@ use crate::questions::{self, Question};
 const ONLY_NODES: &str = "a hierarchy has only nodes";
 
 fn without_reasons(answers: Vec<Answer>) -> Reply {
-    let converted = |Answer { name, score, known, probability, .. }| Answer {
+    let converted = |Answer { name, score, known, held_out, probability, about, .. }| Answer {
         name,
         score,
         known,
+        held_out,
         probability,
+        about,
         reasons: Vec::new(),
     };
     Reply::Answers(answers.into_iter().map(converted).collect())

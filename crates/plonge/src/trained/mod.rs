@@ -10,8 +10,10 @@ use plonge_data::text::Source;
 use plonge_data::{FileOptions, Split, VectorSet};
 use plonge_engine::answer::{Lookups, Neighbour, Vocabulary, Wanted};
 use plonge_engine::guard::Output;
+use plonge_engine::train::Observer;
 use plonge_engine::vectors::Vectors;
 use plonge_engine::{Error, Result};
+use plonge_graph::Suspect;
 use plonge_graph::evaluation::Part;
 use plonge_hierarchy::Picture;
 use plonge_words::WordSpace;
@@ -190,6 +192,17 @@ pub trait Trained: Send + Sync {
     /// For a graph: what its vectors know about classes.
     fn study(&self, _options: StudyOptions) -> Result<Study> {
         Err(Error::Unsupported(format!("this is for runs of a knowledge graph, and not of {}", self.kind())))
+    }
+
+    /// For a model of triples: the `top` training facts that are most likely wrong, worst first, of one `relation` or
+    /// of all. It trains five further models, of which `observer` hears.
+    fn audit(&self, _relation: Option<&str>, _top: usize, _observer: &dyn Observer) -> Result<Vec<Suspect>> {
+        self.kind().unsupported("an audit")
+    }
+
+    /// For a model of triples: a copy that knows these further `facts`, and the entities that are new in them.
+    fn with_facts(&self, _facts: &Source, _reading: &FileOptions) -> Result<(Box<dyn Trained>, Vec<String>)> {
+        self.kind().unsupported("further facts")
     }
 
     /// For two languages: other `vectors` of one of them, as they come out of its map.

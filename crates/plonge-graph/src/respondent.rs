@@ -1,0 +1,114 @@
+//! The answers to a question in their final order, with their probabilities.
+
+use plonge_data::graph::Graph;
+use plonge_engine::Result;
+
+use crate::config::EvidenceOptions;
+use crate::evidence::Evidence;
+use crate::evidence::features::{Case, Examiner};
+use crate::index::{Index, Question};
+use crate::scan::{Listing, Scan, Scanner, Scored, Screen};
+use crate::scoring::Embedding;
+use crate::types::Types;
+
+/// All of a run that answers are made from, whatever the type of its model.
+pub(crate) struct Respondent<'a> {
+    pub embedding: Box<dyn Embedding>,
+    pub graph: &'a Graph,
+    pub index: &'a Index,
+    pub types: &'a Types,
+    /// Those that training saw.
+    pub entities: &'a [u32],
+    pub sharpness: f64,
+    /// None if it has none, or if that is not wanted.
+    pub evidence: Option<&'a Evidence>,
+    pub options: &'a EvidenceOptions,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hit {
+    pub entity: u32,
+    /// The embedding's own.
+    pub score: f64,
+    pub log_probability: f64,
+}
+
+impl Respondent<'_> {
+    pub fn scanner(&self) -> Scanner<'_> {
+        let &Self { index, types, entities, sharpness, .. } = self;
+        let screen = match self.evidence {
+            Some(_) => Screen::of_types_and_kinds(types, sharpness),
+            None => Screen::of_types(types),
+        };
+        Scanner { embedding: &*self.embedding, index, types, screen, sharpness, entities }
+    }
+
+    pub fn examiner<'a>(&'a self, evidence: &'a Evidence) -> Examiner<'a> {
+        Examiner { scanner: self.scanner(), rules: &evidence.rules, options: self.options }
+    }
+
+    /// The best answers to each of a block of questions, with its scan.
+    pub fn hits(
+        &self,
+        questions: &[Question],
+        listing: Listing<'_>,
+        include_known: bool,
+    ) -> Result<Vec<(Scan, Vec<Hit>)>> {
+        let mut lists: Vec<(Scan, Vec<Hit>)> = match self.evidence {
+            Some(evidence) => {
+                let weigh = |case: Case| {
+                    let corrections = evidence.panel.corrections(&case.rows, case.scan.question.directed);
+                    let hits = weighed(&case, &evidence.panel.log_probabilities(&case, &corrections, None), listing);
+                    (case.scan, hits)
+                };
+                // Whatever of the best is not on the shortlist is among these, or is outranked by those that are.
+                self.examiner(evidence).cases(questions, listing)?.into_iter().map(weigh).collect()
+            }
+            None => {
+                let with_hits = |scan: Scan| {
+                    let hits = scan.listed.iter().map(|&scored| hit(&scan, scored)).collect();
+                    (scan, hits)
+                };
+                self.scanner().scan(questions, 0, listing)?.into_iter().map(with_hits).collect()
+            }
+        };
+        for (scan, hits) in &mut lists {
+            if include_known {
+                // The training facts keep the embedding's probabilities, and the others share what is left.
+                hits.extend(
+                    scan.known.iter().filter(|&&(entity, _)| listing.allows(entity)).map(|&known| hit(scan, known)),
+                );
+                let unknown_share = scan.log_unknown_share();
+                hits.iter_mut().for_each(|hit| hit.log_probability += unknown_share);
+            }
+            hits.sort_by(|a, b| {
+                b.log_probability
+                    .total_cmp(&a.log_probability)
+                    .then(b.score.total_cmp(&a.score))
+                    .then(a.entity.cmp(&b.entity))
+            });
+            hits.truncate(listing.top);
+        }
+        Ok(lists)
+    }
+}
+
+fn hit(scan: &Scan, (entity, score): Scored) -> Hit {
+    Hit { entity, score, log_probability: scan.log_probability(score) }
+}
+
+/// The shortlist, and after it the other listed entities, which share the probability of the last row.
+fn weighed(case: &Case, log_probabilities: &[f64], listing: Listing<'_>) -> Vec<Hit> {
+    let rest = case.shortlist.len();
+    let own = case.shortlist.iter().zip(log_probabilities);
+    let own = own.map(|(&(entity, score), &log_probability)| Hit { entity, score, log_probability });
+    let lowest = log_probabilities[..rest].iter().copied().fold(0.0, f64::min);
+    let last_leader = case.scan.leaders.last().map_or(0.0, |&(_, score)| case.scan.log_probability(score));
+    // No other entity scores above the last leader, so none passes the shortlist.
+    let shift = (log_probabilities[rest] - f64::from(case.bases[rest])).min(lowest - last_leader.min(0.0) - 1e-9);
+    let others = case.scan.listed.iter().filter(|&&(entity, _)| case.row_of(entity) == rest).map(|&scored| {
+        let hit = hit(&case.scan, scored);
+        Hit { log_probability: (hit.log_probability + shift).min(lowest - 1e-9), ..hit }
+    });
+    own.filter(|hit| listing.allows(hit.entity)).chain(others).collect()
+}
