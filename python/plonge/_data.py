@@ -19,7 +19,7 @@ from plonge.errors import DataError, _in_row
 Data: TypeAlias = Any
 """A path, a table, a NetworkX graph, a dict of tables, or an iterable of sentences."""
 
-SPLITS = ("train", "valid", "test", "valid_negatives", "test_negatives")
+GRAPH_PARTS = ("train", "valid", "test", "valid_negatives", "test_negatives", "nodes")
 LANGUAGES = ("first", "second", "pairs")
 
 SENTENCES_AT_ONCE = 32_768
@@ -55,11 +55,13 @@ def _graph(job: _native.Job, data: Data) -> _native.Data:
             return _networks.facts(part, job.has("data.columns"))
         return _tables.source(part, name, 3)
 
-    if not (isinstance(data, Mapping) and set(data) & set(SPLITS)):
+    if not (isinstance(data, Mapping) and set(data) & set(GRAPH_PARTS)):
         return _native.Data.of_graph(facts(data, "the facts"), {})
-    _require_keys(data, SPLITS[:1], SPLITS)
-    splits = {split: facts(part, f"the {split} split") for split, part in data.items()}
-    return _native.Data.of_graph(splits.pop("train"), splits)
+    _require_keys(data, GRAPH_PARTS[:1], GRAPH_PARTS)
+    parts = {split: facts(part, f"the {split} split") for split, part in data.items() if split != "nodes"}
+    if "nodes" in data:
+        parts["nodes"] = _tables.source(data["nodes"], "the nodes", math.inf)
+    return _native.Data.of_graph(parts.pop("train"), parts)
 
 
 def _database(data: Data) -> _native.Data:

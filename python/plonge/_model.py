@@ -17,7 +17,7 @@ import pandas as pd
 
 from plonge import _native, _tables
 from plonge._classes import Baseline, Classes
-from plonge._progress import LOG, Epoch, is_watched, note
+from plonge._progress import LOG, Epoch, is_watched, note, wait
 from plonge._results import Page, Picture, frame
 from plonge._settings import Settings, StrPath, settings_json, to_json
 from plonge._tables import Name, Table
@@ -38,7 +38,9 @@ HOW_TO_ASK = {
     "database": "give no question to fill the target's blanks, or a table of new rows",
 }
 
-SHOWN_KNOWN_ANSWERS = 10
+WITHOUT_A_RUN = {"words": "of word vectors", "graph": "with further facts"}
+
+SHOWN_NAMES = 10
 
 
 class Model(Classes):
@@ -96,13 +98,15 @@ class Model(Classes):
         exclude_known: bool = False,
         candidates: Table | None = None,
         reasons: int = 0,
+        evidence: bool = True,
         settings: Settings | None = None,
     ) -> pd.DataFrame:
         """Gives the best answers to one question or to many, best first.
 
-        A graph takes two of `head`, `relation` and `tail` to ask for the third, or all three to judge the triple. A
-        hierarchy takes `child`, `parent` or both. Words take `word` or `analogy`. A database takes nothing, to fill
-        the blanks of its target, or new rows as `questions`. Any name but those of an analogy may be a list of names.
+        A graph takes two of `head`, `relation` and `tail` to ask for the third, all three to judge the triple, or
+        one `relation` alone for its best new facts. A hierarchy takes `child`, `parent` or both. Words take `word` or
+        `analogy`. A database takes nothing, to fill the blanks of its target, or new rows as `questions`. Any name but
+        those of an analogy may be a list of names, and in a graph a label can stand for its name.
 
         With many questions, each answer begins with its question and with that question's `row`, from 0. One with an
         unknown name has a single row, with its message under `error`.
@@ -115,13 +119,15 @@ class Model(Classes):
             include_known: Facts that were trained on may be answers, as they are by default in a hierarchy.
             exclude_known: They may not, as is the default in a graph.
             candidates: Only these names may be answers.
-            reasons: In a graph, how many training facts that resemble each answer to give with it.
+            reasons: In a graph, how many of the paths and rules that raise its score most to give with each answer.
+            evidence: In a graph, False answers from the embedding alone.
             settings: Keys such as `data.columns`, which say how to read `questions`.
 
         Raises:
             UnknownNameError: If a single question has an unknown name.
         """
-        wanted = _wanted(top, candidates, include_known=include_known, exclude_known=exclude_known, reasons=reasons)
+        flags = {"include_known": include_known, "exclude_known": exclude_known, "evidence": evidence}
+        wanted = _wanted(top, candidates, reasons=reasons, **flags)
         named = {"head": head, "relation": relation, "tail": tail, "child": child, "parent": parent, "word": word}
         given = {role: name for role, name in named.items() if name is not None}
         if questions is not None and (given or analogy is not None):
@@ -153,9 +159,7 @@ class Model(Classes):
         known = self._native.known_answers(question) if is_shown or LOG.isEnabledFor(logging.INFO) else []
         if known:
             self._has_told_of_known = True
-            rest = f", and {len(known) - SHOWN_KNOWN_ANSWERS} more" if len(known) > SHOWN_KNOWN_ANSWERS else ""
-            listed = ", ".join(known[:SHOWN_KNOWN_ANSWERS]) + rest
-            note(f"already known from training, and left out without include_known=True: {listed}", is_shown)
+            note(f"already known from training, and left out without include_known=True: {_some_of(known)}", is_shown)
 
     def similar(
         self,
@@ -191,13 +195,44 @@ class Model(Classes):
             del columns["query"]
         return frame(columns, failures, unknown)
 
+    def with_facts(self, facts: Table, *, settings: Settings | None = None) -> "Model":
+        """For a graph, gives a copy that also knows these facts, and has a vector for each entity that is new in them.
+
+        It takes a moment and changes no other vector. The copy cannot be saved or pickled, so keep the facts.
+
+        Args:
+            settings: Keys such as `data.columns`, where this table is not read as the training data was.
+        """
+        native, placed = self._native.with_facts(_tables.source(facts, "the facts", 3), settings_json(settings))
+        note(f"new entities: {_some_of(placed) or 'none'}", is_watched())
+        return Model(native)
+
+    def audit(
+        self, top: int | None = None, *, relation: Name | None = None, progress: bool | None = None
+    ) -> pd.DataFrame:
+        """For a graph, lists the training facts that are most likely wrong, worst first.
+
+        Each is judged by models that did not train on it, so this takes longer than the training did. A `score` below
+        0 means that the rest of the graph speaks against the fact.
+
+        Args:
+            top: How many facts to list. None lists all.
+            relation: Only facts of this relation.
+        """
+        if top is not None and top < 1:
+            raise UsageError("top must be at least 1")
+        task = _native.audit(self._native, None if relation is None else _tables.one_name(relation, "relation"), top)
+        suspects = pd.DataFrame(json.loads(wait(task, progress, None, None)[1] or "[]"))
+        first = ["head", "relation", "tail", "score"]
+        return suspects.reindex(columns=first + [column for column in suspects if column not in first])
+
     def ask(self, queries: Iterable[Mapping[str, Any] | str], **wanted: object) -> list[dict[str, Any]]:
         """Answers the library's own queries with plain dicts, as a service may want them.
 
         >>> model.ask([{"tails": {"head": "Lyon", "relation": "city_in"}}], top=3)  # doctest: +SKIP
 
         A question that fails has its message under `"error"`. The keywords are `top`, `include_known`,
-        `exclude_known`, `candidates` and `reasons`.
+        `exclude_known`, `candidates`, `reasons` and `evidence`.
         """
         return list(json.loads(self._native.ask(to_json(list(queries)), to_json(wanted))))
 
@@ -309,7 +344,7 @@ class Model(Classes):
         return report([self], out)
 
     def __repr__(self) -> str:
-        name = self.settings["model"] if self._native.has_run() else "of word vectors"
+        name = self.settings["model"] if self._native.has_run() else WITHOUT_A_RUN[self.kind]
         return f"<plonge.Model {name}{'' if self.path is None else f' in {self.path}'}>"
 
     def _repr_html_(self) -> str | None:
@@ -319,7 +354,7 @@ class Model(Classes):
             return None
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[object, ...]]:
-        if self._native.has_run():
+        if self._native.has_run() or self.kind != "words":
             return _of_files, (self._native.files(),)
         return _of_vectors, _tables.vectors(self.vectors(), "the vectors")
 
@@ -328,6 +363,11 @@ class Model(Classes):
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self
+
+
+def _some_of(names: list[str]) -> str:
+    rest = f", and {len(names) - SHOWN_NAMES} more" if len(names) > SHOWN_NAMES else ""
+    return ", ".join(names[:SHOWN_NAMES]) + rest
 
 
 def _of_files(files: list[tuple[str, bytes]]) -> Model:

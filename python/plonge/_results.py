@@ -78,4 +78,4 @@ def frame(columns: dict[str, list[Any]], failures: list[Error], candidates: list
         f"questions that failed, and have a message in the column error: {len(failures)}; the first: {failures[0]}"
     )
     warnings.warn(message, UnknownNameWarning, stacklevel=3)
-    return answers.astype({flag: "boolean" for flag in ("known", "plausible") if flag in columns})
+    return answers.astype({flag: "boolean" for flag in ("known", "held_out", "plausible") if flag in columns})

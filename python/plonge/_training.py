@@ -116,7 +116,7 @@ def train(
         threads: CPU threads, which never change a result. By default there is one for each core.
         columns: The columns that hold the head, the relation and the tail, or the child and the parent. Each is a
             heading, or a number from 1.
-        target: In a database, the column to predict, as `"TABLE.COLUMN"`.
+        target: In a database, the column to predict, as `"TABLE.COLUMN"`. In a graph, the relation to predict.
         grow_from: A model or a run folder whose vectors to start from, matched by name. Give the old data with the new,
             since the new model has only the entities or nodes of `data`.
         freeze: Keeps those vectors as they are.

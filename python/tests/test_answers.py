@@ -12,7 +12,7 @@ from conftest import COUNTRIES, command
 
 def test_a_graph_finds_the_fact_that_it_was_not_told(graph: plonge.Model) -> None:
     answers = graph.predict(head="city0", relation="city_in", top=3, reasons=1)
-    assert list(answers.columns) == ["name", "score", "known", "probability", "reasons"]
+    assert list(answers.columns) == ["name", "score", "known", "probability", "held_out", "reasons"]
     assert (answers["name"][0], answers["known"][0]) == ("country0", False)
     graph.save("run")
     printed = command("predict", "run", "--head", "city0", "--relation", "city_in", "--top", 3)

@@ -137,7 +137,7 @@ def test_two_texts_are_aligned_as_their_files_are(sentences: list[str]) -> None:
 def test_every_model_trains_on_its_sample_and_has_neighbours(model: str) -> None:
     sample = next(line for line in plonge.init(model).splitlines() if line.startswith("path = ")).split('"')[1]
     keys = plonge.keys(model)
-    target = "books.publisher_id" if "data.target" in keys else None
+    target = "books.publisher_id" if sample == "sample:library" else None
     trained = plonge.train(model, sample, dim=8, epochs=1 if "training.epochs" in keys else None, target=target)
     names, matrix = trained.vectors()
     assert trained.metrics["model"] == model

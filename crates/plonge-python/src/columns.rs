@@ -1,6 +1,7 @@
 //! Replies as the columns of a DataFrame.
 
-use plonge::graph::Reason;
+use plonge::engine::answer::About;
+use plonge::graph::{Fact, Reason};
 use plonge::{Error, Query, Reply};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -29,6 +30,7 @@ fn headings(query: &Query) -> &'static [&'static str] {
         Query::Heads { .. } => &["relation", "tail"],
         Query::Relations { .. } => &["head", "tail"],
         Query::Judge { .. } => &["head", "relation", "tail"],
+        Query::Facts { .. } => &["relation"],
         Query::Ancestors { .. } => &["child"],
         Query::Descendants { .. } => &["parent"],
         Query::IsA { .. } => &["child", "parent"],
@@ -76,6 +78,23 @@ impl<'py> Columns<'py> {
         self.set_any("reasons", (!texts.is_empty()).then_some(texts))
     }
 
+    fn set_about(&mut self, about: &About) -> PyResult<()> {
+        self.set_any("label", about.label.as_ref())?;
+        self.set_any("type", about.type_name.as_ref())
+    }
+
+    fn set_fact(&mut self, fact: &Fact, score: f64) -> PyResult<()> {
+        self.set("head", &fact.head)?;
+        self.set("relation", &fact.relation)?;
+        self.set("tail", &fact.tail)?;
+        self.set("score", score)?;
+        self.set_any("head_label", fact.head_label.as_ref())?;
+        self.set_any("head_type", fact.head_type.as_ref())?;
+        self.set_any("relation_label", fact.relation_label.as_ref())?;
+        self.set_any("tail_label", fact.tail_label.as_ref())?;
+        self.set_any("tail_type", fact.tail_type.as_ref())
+    }
+
     pub fn end_row(&mut self) -> PyResult<()> {
         let question = std::mem::take(&mut self.question);
         question.iter().try_for_each(|(heading, value)| self.set(heading, value))?;
@@ -119,6 +138,8 @@ impl<'py> Columns<'py> {
                     self.set("score", answer.score)?;
                     self.set("known", answer.known)?;
                     self.set_any("probability", answer.probability)?;
+                    self.set("held_out", answer.held_out)?;
+                    self.set_about(&answer.about)?;
                     self.set_reasons(&answer.reasons)?;
                     self.end_row()?;
                 }
@@ -128,6 +149,7 @@ impl<'py> Columns<'py> {
                 for neighbour in neighbours {
                     self.set("name", &neighbour.name)?;
                     self.set("score", neighbour.score)?;
+                    self.set_about(&neighbour.about)?;
                     self.end_row()?;
                 }
             }
@@ -136,8 +158,18 @@ impl<'py> Columns<'py> {
                 self.set("known", verdict.known)?;
                 self.set_any("plausible", verdict.plausible)?;
                 self.set_any("probability", verdict.probability)?;
+                self.set("held_out", verdict.held_out)?;
                 self.set_reasons(&verdict.reasons)?;
                 self.end_row()?;
+            }
+            Reply::Facts(facts) => {
+                self.declare(&["head", "relation", "tail", "score"]);
+                for new in facts {
+                    self.set_fact(&new.fact, new.score)?;
+                    self.set("held_out", new.held_out)?;
+                    self.set_reasons(&new.reasons)?;
+                    self.end_row()?;
+                }
             }
             Reply::Link(link) => {
                 self.set("score", link.score)?;

@@ -44,14 +44,15 @@ impl Data {
         Self(Arc::new(|_| Ok(plonge::Data::AtPath)))
     }
 
-    /// `held_out` has any of `valid`, `test`, `valid_negatives` and `test_negatives`.
+    /// `others` has any of `valid`, `test`, `valid_negatives`, `test_negatives` and `nodes`.
     #[staticmethod]
-    fn of_graph(train: &Source, held_out: HashMap<String, PyRef<'_, Source>>) -> Self {
-        let part = |name: &str| held_out.get(name).map(|source| source.0.clone());
+    fn of_graph(train: &Source, others: HashMap<String, PyRef<'_, Source>>) -> Self {
+        let part = |name: &str| others.get(name).map(|source| source.0.clone());
         let graph = GraphSource::from(train.0.clone())
             .with_split(Split::Valid, part("valid"), part("valid_negatives"))
             .with_split(Split::Test, part("test"), part("test_negatives"));
-        Self(Arc::new(move |_| Ok(GraphBuilder::from(graph.clone()).into())))
+        let nodes = part("nodes");
+        Self(Arc::new(move |_| Ok(GraphBuilder::from(graph.clone()).with_nodes(nodes.clone()).into())))
     }
 
     #[staticmethod]

@@ -110,3 +110,11 @@ pub fn resume(job: &Job, path: PathBuf, device: Option<&str>, waits_for_epochs: 
         Ok((Some(Model::open(&path, DeviceChoice::Flex, None)?), None))
     }))
 }
+
+#[pyfunction]
+pub fn audit(model: Py<crate::model::Model>, relation: Option<String>, top: Option<usize>) -> Task {
+    Task::start(None, false, move |observer| {
+        let suspects = model.get().0.audit(relation.as_deref(), top.unwrap_or(usize::MAX), observer)?;
+        Ok((None, Some(json::text(&suspects))))
+    })
+}

@@ -37,6 +37,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(models, module)?)?;
     module.add_function(wrap_pyfunction!(job::resume, module)?)?;
+    module.add_function(wrap_pyfunction!(job::audit, module)?)?;
     module.add_function(wrap_pyfunction!(model::report, module)?)?;
     module.add_class::<data::Data>()?;
     module.add_class::<data::Language>()?;

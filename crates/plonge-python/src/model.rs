@@ -217,6 +217,13 @@ impl Model {
         self.ask_several(py, &queries, wanted, None)
     }
 
+    /// With the entities that are new.
+    fn with_facts(&self, py: Python<'_>, facts: &Source, reading: &str) -> Result<(Self, Vec<String>)> {
+        let reading = json::reading(reading)?;
+        let (model, placed) = pool::work(py, || self.0.with_facts(&facts.0, &reading))?;
+        Ok((Self(model), placed))
+    }
+
     fn write_filled(
         &self,
         py: Python<'_>,
