@@ -32,6 +32,13 @@ fn answers_have_the_labels_and_only_the_types_of_their_relation() {
     }
     assert_eq!(names(&folder.json("predict run --head d7 --tail g5 --include-known")), ["binds"]);
     assert!(items(&folder.json("predict run --head g5 --relation treats")).is_empty());
+    // Neither question of this fact is answered, so each ranks in the middle of all entities.
+    let [gene, _, disease] = clinic.train.iter().find(|fact| fact[1] == "causes").unwrap();
+    folder.write("wrong.tsv", format!("{gene}\tbinds\t{disease}\n"));
+    let ranked = folder.json("eval run --file wrong.tsv");
+    let entities = clinic.train.iter().chain(&clinic.valid).chain(&clinic.test).flat_map(|fact| [&fact[0], &fact[2]]);
+    let middle = (entities.collect::<BTreeSet<_>>().len() + 1) as f64 / 2.0;
+    assert_eq!(figure(&ranked, "test.with_evidence.mean_rank"), middle);
     let near = &folder.json("similar run 'gene, number 5' --top 1")[0];
     assert!(near["label"].is_string() && near["type"].is_string());
     assert!(folder.run("similar run g5").starts_with("name\tcosine\tlabel\ttype\n"));

@@ -97,12 +97,7 @@ impl Answerer<'_> {
 
     pub fn entities(&self, triples: &[Triple], side: Side, listing: Listing<'_>) -> Result<Vec<Vec<Answer>>> {
         let questions: Vec<Question> = triples.iter().map(|&triple| Question::of(triple, side)).collect();
-        let mut lists = self.respondent.hits(&questions, listing, self.wanted.include_known)?;
-        for (Scan { question, .. }, hits) in &mut lists {
-            if self.respondent.types.fit(question.directed.reversed(), question.anchor) == Fit::WrongType {
-                hits.clear();
-            }
-        }
+        let lists = self.respondent.hits(&questions, listing, self.wanted.include_known)?;
         let scored = |hits: &[Hit]| hits.iter().map(|hit| (hit.entity, hit.score)).collect();
         let reasons = self.reasons(lists.iter().map(|(scan, hits)| (scan, scored(hits))).collect())?;
         let gap = if side == Side::Tail { Gap::Tail } else { Gap::Head };

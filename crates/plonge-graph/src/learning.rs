@@ -25,8 +25,8 @@ use crate::evaluation::{Calibration, Evaluation, affordable};
 use crate::evidence::fitting::StandIn;
 use crate::evidence::{EvidenceSummary, ODDS, Odds, RULES, WEIGHERS};
 use crate::model::TripleModel;
-use crate::respondent::Respondent;
 use crate::run::{GraphRun, build};
+use crate::scan::Scanner;
 use crate::scoring::{Layout, Scorer};
 use crate::training::TripleTask;
 use crate::{defaults, describe, evidence, growth};
@@ -51,8 +51,8 @@ impl<M: TripleModel> GraphRun<M> {
     fn fit_odds(&self, trainer: Trainer<'_>) -> Result<(Odds, Option<EvidenceSummary>)> {
         let Config { evidence: options, grow, seed, .. } = &self.config;
         let model = if options.enabled { self.model_on_cpu() } else { &self.model };
-        let embedding = Box::new(Scorer::new(model, Layout::new(&self.graph, &self.config)));
-        let respondent = Respondent { embedding, types: self.types(), ..self.respondent(false) };
+        let scorer = Scorer::new(model, Layout::new(&self.graph, &self.config));
+        let scanner = Scanner::new(&scorer, self.index(), self.types(), self.entities());
         if options.enabled {
             trainer.observer.note("fitting the evidence");
         }
@@ -60,7 +60,7 @@ impl<M: TripleModel> GraphRun<M> {
             let stand_in = |graph: &Graph| self.stand_in(graph, STAND_IN_EPOCHS, aside);
             // Stand-ins would take longer than growing did.
             let stand_in = grow.from.is_none().then_some::<StandIn<'_>>(&stand_in);
-            Odds::fit(respondent.scanner(), &self.graph, options, stand_in, Seed(*seed).named("evidence"), aside)
+            Odds::fit(scanner, &self.graph, options, stand_in, Seed(*seed).named("evidence"), aside)
         })
     }
 }

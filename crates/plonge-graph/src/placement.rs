@@ -115,20 +115,28 @@ fn negatives(graph: &Graph, index: &Index, seed: Seed) -> (Vec<u32>, Vec<f32>) {
 }
 
 /// The tables of a model by name, on the host.
-struct Tables(Vec<(String, Host)>);
+struct Tables {
+    all: Vec<(String, Host)>,
+    /// The names of those that have a row for each entity.
+    of_entities: Vec<String>,
+}
 
 impl Tables {
-    fn of(model: &impl TripleModel) -> Self {
+    fn of<M: TripleModel>(model: &M, config: &Config<M::Options>) -> Self {
         let whole = |pieces: &[(String, _, burn::tensor::Tensor<2>)]| {
             let values =
                 Host::of(burn::tensor::Tensor::cat(pieces.iter().map(|(.., piece)| piece.clone()).collect(), 0));
             (pieces[0].0.clone(), values)
         };
-        Self(weights::list(model).chunk_by(|a, b| a.0 == b.0).map(whole).collect())
+        let of_entities = |(name, rows)| (rows == RowsOf::Entities).then_some(name);
+        Self {
+            all: weights::list(model).chunk_by(|a, b| a.0 == b.0).map(whole).collect(),
+            of_entities: growth::tables::<M>(config).into_iter().filter_map(of_entities).collect(),
+        }
     }
 
     fn get(&self, name: &str) -> &Host {
-        &self.0.iter().find(|(own, _)| own == name).expect("the models are of one type").1
+        &self.all.iter().find(|(own, _)| own == name).expect("the models are of one type").1
     }
 
     /// A model on the CPU with these tables, except that `entity_rows` makes those that have a row for each entity.
@@ -139,12 +147,10 @@ impl Tables {
         entity_rows: impl Fn(&str, &Host) -> Vec<f32>,
     ) -> M {
         let device = Compute::flex().device;
-        let tables = growth::tables::<M>(config);
         let blank = weights::start_layers(M::new(sizes, &config.options, &mut Init::blank(&device)), Seed(0), &device);
         weights::map(blank, |name, _, blank| {
             let own = self.get(&name);
-            let is_of_entities = tables.contains(&(name.clone(), RowsOf::Entities));
-            let values = if is_of_entities { entity_rows(&name, own) } else { own.to_vec() };
+            let values = if self.of_entities.contains(&name) { entity_rows(&name, own) } else { own.to_vec() };
             let values = matrix(values, blank.dims(), &device);
             if blank.dtype() == values.dtype() { values } else { values.cast(blank.dtype()) }
         })
@@ -170,9 +176,9 @@ impl<M: TripleModel> GraphRun<M> {
         let new = old..graph.summary.trained_entities as u32;
         facts.retain(|fact| fact.head.max(fact.tail) >= old);
 
-        let tables = Tables::of(self.model_on_cpu());
+        let tables = Tables::of(self.model_on_cpu(), &self.config);
         let starts = new.clone().map(|entity| peers(&index, entity, old)).collect::<Result<Vec<_>>>()?;
-        let placed = Tables::of(&self.place(&tables, starts, &facts, &index)?);
+        let placed = Tables::of(&self.place(&tables, starts, &facts, &index)?, &self.config);
         let sizes = Layout::new(&graph, &self.config).sizes(&self.config);
         let model = tables.model(sizes, &self.config, |name, own| {
             let (trained, neutral) = own.split_at(old as usize * own.width());
@@ -222,11 +228,10 @@ impl<M: TripleModel> GraphRun<M> {
             warmup: 0.0,
             ..config.training
         };
-        let tables = growth::tables::<M>(config).into_iter();
         let task = Placing {
             examples,
             new,
-            entity_tables: tables.filter_map(|(name, rows)| (rows == RowsOf::Entities).then_some(name)).collect(),
+            entity_tables: tables.of_entities.clone(),
             negatives,
             layout,
             sharpness: self.odds.as_ref().and_then(|odds| odds.sharpness).unwrap_or(1.0),

@@ -7,7 +7,7 @@ use crate::config::EvidenceOptions;
 use crate::evidence::Evidence;
 use crate::evidence::features::{Case, Examiner};
 use crate::index::{Index, Question};
-use crate::scan::{Listing, Scan, Scanner, Scored, Screen};
+use crate::scan::{Listing, Scan, Scanner, Scored};
 use crate::scoring::Embedding;
 use crate::types::Types;
 
@@ -35,12 +35,11 @@ pub(crate) struct Hit {
 
 impl Respondent<'_> {
     pub fn scanner(&self) -> Scanner<'_> {
-        let &Self { index, types, entities, sharpness, .. } = self;
-        let screen = match self.evidence {
-            Some(_) => Screen::of_types_and_kinds(types, sharpness),
-            None => Screen::of_types(types),
-        };
-        Scanner { embedding: &*self.embedding, index, types, screen, sharpness, entities }
+        let scanner = Scanner::new(&*self.embedding, self.index, self.types, self.entities);
+        match self.evidence {
+            Some(_) => scanner.by_kinds(self.sharpness),
+            None => Scanner { sharpness: self.sharpness, ..scanner },
+        }
     }
 
     pub fn examiner<'a>(&'a self, evidence: &'a Evidence) -> Examiner<'a> {
@@ -87,7 +86,7 @@ impl Respondent<'_> {
                     .then(b.score.total_cmp(&a.score))
                     .then(a.entity.cmp(&b.entity))
             });
-            hits.truncate(listing.top);
+            hits.truncate(if self.types.can_ask(scan.question) { listing.top } else { 0 });
         }
         Ok(lists)
     }

@@ -1,6 +1,6 @@
 //! A trained model together with its graph.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use plonge_data::graph::{Graph, HeldOut, Triple, read_labelled};
 use plonge_data::text::Source;
@@ -24,6 +24,8 @@ use crate::scoring::{Embedding, Layout, Scorer};
 use crate::training::TripleTask;
 use crate::types::Types;
 use crate::vocabulary;
+
+static NO_TYPES: LazyLock<Types> = LazyLock::new(Types::default);
 
 /// What to evaluate on besides a split.
 #[derive(Clone, Debug, Default)]
@@ -94,7 +96,12 @@ impl<M: TripleModel> GraphRun<M> {
         if self.compute.is_gpu() { self.on_cpu.get(|| weights::on_cpu(&self.model)) } else { &self.model }
     }
 
-    fn index(&self) -> &Index {
+    /// Those that training saw.
+    pub(crate) fn entities(&self) -> &[u32] {
+        self.lookups.entities.get(|| (0..self.graph.summary.trained_entities as u32).collect())
+    }
+
+    pub(crate) fn index(&self) -> &Index {
         self.lookups.index.get(|| Index::new(&self.graph))
     }
 
@@ -115,8 +122,8 @@ impl<M: TripleModel> GraphRun<M> {
             embedding: Box::new(Scorer::new(model, Layout::new(&self.graph, &self.config))),
             graph: &self.graph,
             index: self.index(),
-            types: if odds.is_some() { self.types() } else { Types::none() },
-            entities: self.lookups.entities.get(|| (0..self.graph.summary.trained_entities as u32).collect()),
+            types: if odds.is_some() { self.types() } else { &NO_TYPES },
+            entities: self.entities(),
             sharpness: odds.and_then(|odds| odds.sharpness).unwrap_or(1.0),
             evidence,
             options: &self.config.evidence,

@@ -41,10 +41,6 @@ impl<'a> Screen<'a> {
         Self { types, other_kind: 0.0 }
     }
 
-    pub fn of_types_and_kinds(types: &'a Types, sharpness: f64) -> Self {
-        Self { types, other_kind: (OTHER_KIND / sharpness) as f32 }
-    }
-
     /// A function that changes the scores of some candidates of `directed`.
     pub fn of(self, directed: Directed) -> impl Fn(&[u32], &mut [f32]) + use<'a> {
         let fits = self.types.fits(directed);
@@ -62,7 +58,6 @@ impl<'a> Screen<'a> {
 pub(crate) struct Scanner<'a> {
     pub embedding: &'a dyn Embedding,
     pub index: &'a Index,
-    pub types: &'a Types,
     pub screen: Screen<'a>,
     /// The probabilities of a question's answers are the softmax of their scores times this.
     pub sharpness: f64,
@@ -108,7 +103,17 @@ impl Scan {
     }
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    /// With a sharpness of 1, and screened by the types that the data gives.
+    pub fn new(embedding: &'a dyn Embedding, index: &'a Index, types: &'a Types, entities: &'a [u32]) -> Self {
+        Self { embedding, index, screen: Screen::of_types(types), sharpness: 1.0, entities }
+    }
+
+    /// As the evidence scans: an entity of another kind comes after all that fit.
+    pub fn by_kinds(self, sharpness: f64) -> Self {
+        Self { screen: Screen { other_kind: (OTHER_KIND / sharpness) as f32, ..self.screen }, sharpness, ..self }
+    }
+
     /// Calls `each` with the place of a question, some candidates and their screened scores, until all are scored.
     pub fn rows(
         &self,
@@ -196,7 +201,7 @@ impl Scanner<'_> {
     }
 
     pub fn fits(&self, question: Question, entity: u32) -> bool {
-        self.types.fit(question.directed, entity) == Fit::Fits
+        self.screen.types.fit(question.directed, entity) == Fit::Fits
     }
 }
 

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use plonge_data::graph::{Graph, Triple, iri};
 
-use crate::index::{Directed, Index};
+use crate::index::{Directed, Index, Question};
 use crate::model::Side;
 
 /// A kind counts once its entities have this many facts beyond their first, each of which could have left it.
@@ -40,6 +40,7 @@ impl Class {
     }
 }
 
+/// By default every entity fits everywhere.
 #[derive(Debug, Default)]
 pub(crate) struct Types {
     class_of: Vec<u32>,
@@ -50,13 +51,6 @@ pub(crate) struct Types {
 }
 
 impl Types {
-    /// Every entity fits everywhere.
-    pub fn none() -> &'static Self {
-        static NONE: Types =
-            Types { class_of: Vec::new(), classes: Vec::new(), ends: Vec::new(), has_loops: Vec::new() };
-        &NONE
-    }
-
     pub fn new(graph: &Graph, index: &Index) -> Self {
         // Entities of every kind have a type, so that end of a relation joins none.
         let typing = graph.summary.prefixes.find(&graph.relations, iri::TYPE);
@@ -91,6 +85,11 @@ impl Types {
     pub fn fit(&self, directed: Directed, entity: u32) -> Fit {
         let known = self.class_of.get(entity as usize).zip(self.ends.get(directed.0 as usize));
         known.map_or(Fit::Fits, |(&class, end)| self.classes[class as usize].fit(end))
+    }
+
+    /// False if the anchor is of a wrong type, so that the question has no answers.
+    pub fn can_ask(&self, question: Question) -> bool {
+        self.fit(question.directed.reversed(), question.anchor) != Fit::WrongType
     }
 
     /// That of the worse end. A loop in a relation that has none is like another kind.

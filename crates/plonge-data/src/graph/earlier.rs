@@ -31,9 +31,7 @@ impl Draft {
     /// Moves what the earlier run held out as `before` from `train` to `split`, so the two runs can be compared.
     pub fn hold_out_again(&self, earlier: &Graph, before: &HeldOut, train: &mut Facts, split: &mut Facts) {
         split.triples = self.renamed(earlier, &before.facts);
-        let targets = &self.summary.targets;
-        let is_target =
-            |relation| targets.is_empty() || targets.iter().any(|name| name == self.relations.name(relation));
+        let is_target = |relation| self.summary.is_target(self.relations.name(relation));
         split.triples.retain(|fact| train.triples.binary_search(fact).is_ok() && is_target(fact.relation));
         train.remove(&split.triples);
         let negatives = self.renamed(earlier, &before.negatives);

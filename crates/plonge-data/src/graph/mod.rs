@@ -95,6 +95,13 @@ pub struct Summary {
     pub suspected_header: Option<Vec<String>>,
 }
 
+impl Summary {
+    /// Whether `data.target` names this relation, or names none.
+    fn is_target(&self, relation: &str) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|target| target == relation)
+    }
+}
+
 impl Graph {
     pub fn facts(&self) -> impl Iterator<Item = &Triple> {
         self.train.iter().chain(&self.valid.facts).chain(&self.test.facts)
@@ -134,10 +141,8 @@ impl Graph {
         }
     }
 
-    /// Whether `data.target` names this relation, or names none.
     pub fn is_target(&self, relation: u32) -> bool {
-        let targets = &self.summary.targets;
-        targets.is_empty() || targets.iter().any(|target| target == self.relations.name(relation))
+        self.summary.is_target(self.relations.name(relation))
     }
 
     pub fn held_out_in(&self, triple: Triple) -> Option<Split> {

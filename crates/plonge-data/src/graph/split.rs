@@ -187,12 +187,13 @@ impl Draft {
             .zip(missing)
             .filter_map(|(split, missing)| missing.then_some(split))
             .collect();
-        let targets: Vec<u32> = self.summary.targets.iter().filter_map(|name| self.relations.id(name)).collect();
-        let is_target = |triple: &Triple| targets.is_empty() || targets.contains(&triple.relation);
+        let are_targets: Vec<bool> = self.relations.iter().map(|name| self.summary.is_target(name)).collect();
+        let is_target = |triple: &Triple| are_targets[triple.relation as usize];
         let may_go = |triple: &Triple| is_target(triple) && learnt.binary_search(triple).is_err();
         let available = train.triples.iter().filter(|triple| may_go(triple)).count();
         let share_of = |share: f64| (share * available as f64).round() as usize;
-        let usual = share_of(if targets.is_empty() { SPLIT_SHARE } else { TARGET_SPLIT_SHARE }).min(SPLIT_FACTS);
+        let usual =
+            share_of(if self.summary.targets.is_empty() { SPLIT_SHARE } else { TARGET_SPLIT_SHARE }).min(SPLIT_FACTS);
         let wanted = to_fill.len() * options.hold_out.map_or(usual, |share| share_of(share / 2.0));
         let mut drawn = self.draw(&train, may_go, wanted, seed);
         train.negatives.retain(is_target);

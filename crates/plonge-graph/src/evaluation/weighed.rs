@@ -36,6 +36,8 @@ enum Standing {
     Outside {
         passed_by: usize,
     },
+    /// The anchor is of a wrong type, so all entities tie.
+    Unanswered,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +73,11 @@ fn outcomes(respondent: &Respondent<'_>, evidence: &Evidence, questions: &Questi
         Asked::new(facts.iter().copied().enumerate().filter(is_weighed), &[*side]).in_blocks(|asked, groups| {
             let mut outcomes = Vec::new();
             for (case, group) in examiner.cases(asked, Listing::default())?.iter().zip(groups) {
+                if !respondent.types.can_ask(case.scan.question) {
+                    let unanswered = Outcome { standing: Standing::Unanswered, first: None };
+                    outcomes.extend(group.iter().map(|asking| (asking.place, unanswered)));
+                    continue;
+                }
                 let corrections = evidence.panel.corrections(&case.rows, case.scan.question.directed);
                 for &Asking { question, answer, place } in *group {
                     let fact = facts[place];
@@ -110,6 +117,7 @@ impl WithEvidence {
             Standing::Outside { passed_by } => {
                 passed_by as f64 + embedding_ranks.next().expect("each of these is ranked")
             }
+            Standing::Unanswered => (graph.entities.len() + 1) as f64 / 2.0,
         };
         let ranks: Vec<f64> = outcomes.iter().flatten().map(rank).collect();
         Ok(Self {

@@ -15,7 +15,7 @@ use super::lessons::Lessons;
 use super::rules::Rules;
 use crate::config::EvidenceOptions;
 use crate::index::Index;
-use crate::scan::{Scanner, Screen};
+use crate::scan::Scanner;
 use crate::scoring::Embedding;
 use crate::sharpness;
 use crate::types::Types;
@@ -63,17 +63,13 @@ impl Setting {
         let index = Index::new(&rest);
         let types = Types::new(&rest, &index);
         let rules = Rules::mine(&index, options, seed);
-        let setting = Self { embedding, index, types, rules, sharpness: 1.0, entities };
-        let scanner = Scanner { screen: Screen::of_types(&setting.types), ..setting.examiner(options).scanner };
-        let sharpness = sharpness::fit(&scanner, &facts)?.unwrap_or(1.0);
-        Ok((Self { sharpness, ..setting }, facts))
+        let sharpness = sharpness::fit(&Scanner::new(&*embedding, &index, &types, &entities), &facts)?.unwrap_or(1.0);
+        Ok((Self { embedding, index, types, rules, sharpness, entities }, facts))
     }
 
     pub fn examiner<'a>(&'a self, options: &'a EvidenceOptions) -> Examiner<'a> {
         let Self { embedding, index, types, rules, sharpness, entities } = self;
-        let screen = Screen::of_types_and_kinds(types, *sharpness);
-        let scanner = Scanner { embedding: &**embedding, index, types, screen, sharpness: *sharpness, entities };
-        Examiner { scanner, rules, options }
+        Examiner { scanner: Scanner::new(&**embedding, index, types, entities).by_kinds(*sharpness), rules, options }
     }
 }
 

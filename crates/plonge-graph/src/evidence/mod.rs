@@ -35,7 +35,7 @@ use rules::Rules;
 use serde::{Deserialize, Serialize};
 
 use crate::config::EvidenceOptions;
-use crate::scan::{Scanner, Screen};
+use crate::scan::Scanner;
 use crate::sharpness;
 
 /// The files of a run. Each run has the first, unless an earlier release wrote it.
@@ -93,9 +93,12 @@ impl Odds {
         let rules = Rules::mine(scanner.index, options, seed);
         let mut lessons = Lessons::default();
         if let Some(sharpness) = sharpness {
-            let scanner =
-                Scanner { screen: Screen::of_types_and_kinds(scanner.types, sharpness), sharpness, ..scanner };
-            lessons.add(&Examiner { scanner, rules: &rules, options }, &facts, true, aside)?;
+            lessons.add(
+                &Examiner { scanner: scanner.by_kinds(sharpness), rules: &rules, options },
+                &facts,
+                true,
+                aside,
+            )?;
         }
         let validation_facts = lessons.all.len() / 2;
         if let Some(stand_in) = stand_in {
