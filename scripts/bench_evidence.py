@@ -12,6 +12,17 @@ from bench import TRIPLE_MODELS, Bench, assigned, heading, peer, row
 Fact = tuple[str, ...]
 
 SEEDS = range(10)
+LARGE_SETS = [
+    "kg/fb15k-237",
+    "kg/wn18rr",
+    "kg/codex-s",
+    "kg/wn11",
+    "kg/hetionet-part/edges.sif.gz",
+    "rdf/aifb/aifb_stripped.nt.gz",
+    "rdf/mutag/mutag_stripped.nt.gz",
+    "rdf/dbpedia-ontology/ontology.ttl.gz",
+    "rdf/dbpedia-martel",
+]
 
 
 def read_facts(path: Path) -> list[Fact]:
@@ -47,7 +58,7 @@ def speed(bench: Bench) -> None:
 
 def large_sets(bench: Bench) -> None:
     heading("Data", "Model", "Test MRR", "With evidence", "Hits@10", "With evidence", "Calibration error", "Seconds")
-    for data in ("kg/fb15k-237", "kg/wn18rr", "kg/codex-s", "kg/wn11"):
+    for data in LARGE_SETS:
         for model in TRIPLE_MODELS:
             trained = bench.train_whole(model, bench.data / data)
             test = trained.output["test"]

@@ -20,6 +20,8 @@ fixture() (
 fixture graph "--model transh --data sample:world --dim 4 --epochs 3" \
     "predict run --head Lyon --relation city_in --top 3 --reasons 1" \
     "predict run --head Lyon --relation city_in --tail Peru" "similar run France --top 3"
+fixture evidence "--model complex --data sample:world --dim 8 --epochs 60" \
+    "predict run --head Lyon --relation city_in --top 3 --reasons 1" "predict run --relation borders --top 3"
 fixture walks "--model rdf2vec --data sample:world --dim 4 --epochs 2 --set walks.per_entity=10" "similar run France --top 3"
 fixture hierarchy "--model poincare --data sample:animals --dim 3 --epochs 20 --set data.hold_out=0.1" \
     "predict run --child beagle --top 3" "predict run --child owl --parent bird" "eval run"
