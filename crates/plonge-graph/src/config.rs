@@ -137,6 +137,9 @@ pub struct Sampling {
     /// Further negatives for each example, with the relation replaced. They join the others, unless
     /// `objective.relation_weight` gives them a softmax of their own.
     pub relation_negatives: usize,
+    /// The entity that an example asks about is one more of its negatives. Models tend to score it high, and a sample
+    /// seldom has it.
+    pub anchor_negative: bool,
     /// A negative has a type that its end of the relation has in training.
     pub typed: bool,
 }
@@ -236,7 +239,11 @@ impl<Options> Config<Options> {
                 "without an objective.regulariser",
             ),
             (sampling.strategy != Strategy::Shared, &["sampling.frequency_share"], "unless negatives are shared"),
-            (takes_all, &["sampling.frequency_share"], "where sampling.negatives is \"all\""),
+            (
+                takes_all,
+                &["sampling.frequency_share", "sampling.anchor_negative"],
+                "where sampling.negatives is \"all\"",
+            ),
             (
                 !self.evidence.enabled,
                 &["evidence.candidates", "evidence.path_length", "evidence.paths"],

@@ -154,7 +154,14 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
             dropout: 0.0,
             tolerance: 1e-5,
         },
-        sampling: Sampling { strategy, negatives, frequency_share: 0.5, relation_negatives, typed },
+        sampling: Sampling {
+            strategy,
+            negatives,
+            frequency_share: 0.5,
+            relation_negatives,
+            anchor_negative: false,
+            typed,
+        },
         training: Training {
             epochs,
             batch_size,

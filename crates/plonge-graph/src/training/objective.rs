@@ -33,12 +33,15 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
     };
     let mut scores = score(&model.entities(rows, tape), pairing);
     if let Some(fitting) = &group.fitting {
-        // A negative that does not count gets a score that costs nothing.
-        let free = if objective.loss == Loss::Squared { -objective.margin } else { -1e4 };
-        let fitting = matrix(fitting.clone(), scores.dims(), &scores.device()).cast(scores.dtype());
-        scores = scores * fitting.clone() + (fitting - 1.0) * -free;
+        scores = counting_only(scores, fitting, objective);
     }
     let mut negatives = vec![Negatives { scores, shared: columns.map(|columns| (columns, &group.answers[..])) }];
+    if let Some(are_wrong) = &group.wrong_anchors {
+        negatives.push(Negatives {
+            scores: counting_only(score(&anchors, Pairing::Own), are_wrong, objective),
+            shared: None,
+        });
+    }
     let wrong_relations = (!group.wrong_relations.is_empty()).then(|| score_wrong_relations(model, group, tape));
     let negative_relations = match (objective.relation_weight > 0.0, wrong_relations, M::RELATION_SCORES) {
         (true, Some(scores), _) => Some(reduce_rows(scores, Reduction::LogSumExp)),
@@ -79,6 +82,13 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
         }
     };
     Total::of(losses) + penalty * objective.regulariser_weight
+}
+
+/// Gives each negative that has a 0 in `counts` a score that costs nothing.
+fn counting_only(scores: Tensor<2>, counts: &[f32], objective: &Objective) -> Tensor<2> {
+    let free = if objective.loss == Loss::Squared { -objective.margin } else { -1e4 };
+    let counts = matrix(counts.to_vec(), scores.dims(), &scores.device()).cast(scores.dtype());
+    scores * counts.clone() + (counts - 1.0) * -free
 }
 
 fn score_wrong_relations<M: TripleModel>(model: &M, group: &Group<'_>, tape: &mut Tape) -> Tensor<2> {

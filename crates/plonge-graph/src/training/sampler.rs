@@ -50,6 +50,8 @@ pub(crate) struct Group<'a> {
     pub negatives: Candidates<'a>,
     /// With shared negatives that keep to types: for each example and negative, 1 if it counts and else 0.
     pub fitting: Option<Vec<f32>>,
+    /// Where anchors are negatives: for each example, 1 unless its anchor is a true answer, and else 0.
+    pub wrong_anchors: Option<Vec<f32>>,
     /// The same number of wrong relations for each example, or none.
     pub wrong_relations: Vec<u32>,
     /// The rows of all relations.
@@ -227,6 +229,11 @@ impl<'a> Sampler<'a> {
             }
             _ => None,
         };
+        let is_wrong_anchor = |&Example { fact, side, .. }: &Example| {
+            let anchor = side.anchor(fact);
+            f32::from(!self.graph.is_training_fact(side.triple(anchor, fact.relation, anchor)))
+        };
+        let adds_anchors = self.sampling.anchor_negative && !matches!(negatives, Candidates::All(_));
         let wrong_each = if layout.relations > 1 { self.sampling.relation_negatives } else { 0 };
         let wrong = |example: &Example| {
             layout.relation_row(other_than(example.fact.relation, layout.relations, random), example.side)
@@ -242,6 +249,7 @@ impl<'a> Sampler<'a> {
             weights: (!self.graph.weights.is_empty()).then(|| examples.iter().map(|example| example.weight).collect()),
             negatives,
             fitting,
+            wrong_anchors: adds_anchors.then(|| examples.iter().map(is_wrong_anchor).collect()),
             wrong_relations: examples
                 .iter()
                 .flat_map(|example| std::iter::repeat_n(example, wrong_each))

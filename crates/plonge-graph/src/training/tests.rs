@@ -105,6 +105,32 @@ fn many_sampled_negatives_give_the_full_softmax() {
 }
 
 #[test]
+fn the_anchor_is_a_negative_unless_it_is_a_true_answer() {
+    let mut case = Case::<DistMult>::new(&[
+        "training.batch_size=999",
+        "objective.regulariser=none",
+        "sampling.anchor_negative=true",
+    ]);
+    case.graph.train = [[0, 0], [0, 1], [2, 3]].map(|[head, tail]| Triple { head, relation: 0, tail }).into();
+    let model = case.model(DeviceChoice::Ndarray);
+    let plain = Plain::of(&model);
+    let task = case.task();
+    let batch = task.sampler.batches(0, 0).next().unwrap();
+    let mut total = 0.0;
+    for group in task.sampler.groups(&batch, Shard::WHOLE) {
+        let Candidates::Shared(columns) = group.negatives else { panic!("negatives are shared by default") };
+        for (&anchor, &answer) in group.anchors.iter().zip(&group.answers) {
+            let score = |entity| distmult(&plain, group.side.triple(anchor, 0, entity));
+            let drawn = columns.ids.iter().zip(columns.bias.as_deref().unwrap()).filter(|&(&id, _)| id != answer);
+            let of_drawn: f64 = drawn.map(|(&id, &bias)| (score(id) + f64::from(bias)).exp()).sum();
+            let of_anchor = if anchor == 0 { 0.0 } else { score(anchor).exp() };
+            total += (score(answer).exp() + of_drawn + of_anchor).ln() - score(answer);
+        }
+    }
+    assert_close(&[case.differentiate(&model, 0).0], &[total / 6.0], 1e-5, "loss");
+}
+
+#[test]
 fn shards_add_up_to_the_whole_batch_and_weights_scale_it() {
     let mut case = Case::<DistMult>::new(&["objective.regulariser=none"]);
     let model = case.model(DeviceChoice::Flex);
