@@ -6,10 +6,11 @@ use plonge_engine::{Result, rank};
 use serde::{Deserialize, Serialize};
 
 use crate::evaluation::Calibration;
+use crate::evidence::verdict::Hit;
 use crate::index::Question;
 use crate::model::Side;
 use crate::reasons::{self, LookAlikes, Reason};
-use crate::respondent::{Hit, Respondent};
+use crate::respondent::Respondent;
 use crate::scan::{Listing, Scan, Scored, log_sum_exp};
 use crate::types::Fit;
 use crate::vocabulary;

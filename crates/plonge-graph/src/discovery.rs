@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::answerer::Gap;
 use crate::asked::in_blocks;
+use crate::evidence::verdict::Hit;
 use crate::fact::Fact;
 use crate::index::{Directed, Question, spread};
 use crate::model::{Side, TripleModel};
 use crate::reasons::Reason;
-use crate::respondent::{Hit, Respondent};
+use crate::respondent::Respondent;
 use crate::run::GraphRun;
 use crate::scan::Listing;
 

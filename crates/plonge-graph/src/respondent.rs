@@ -6,6 +6,7 @@ use plonge_engine::Result;
 use crate::config::EvidenceOptions;
 use crate::evidence::Evidence;
 use crate::evidence::features::{Case, Examiner};
+use crate::evidence::verdict::{Hit, Verdict};
 use crate::index::{Index, Question};
 use crate::scan::{Listing, Scan, Scanner, Scored};
 use crate::scoring::Embedding;
@@ -23,14 +24,6 @@ pub(crate) struct Respondent<'a> {
     /// None if it has none, or if that is not wanted.
     pub evidence: Option<&'a Evidence>,
     pub options: &'a EvidenceOptions,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Hit {
-    pub entity: u32,
-    /// The embedding's own.
-    pub score: f64,
-    pub log_probability: f64,
 }
 
 impl Respondent<'_> {
@@ -57,10 +50,10 @@ impl Respondent<'_> {
             Some(evidence) => {
                 let weigh = |case: Case| {
                     let corrections = evidence.panel.corrections(&case.rows, case.scan.question.directed);
-                    let hits = weighed(&case, &evidence.panel.log_probabilities(&case, &corrections, None), listing);
+                    let hits = weighed(&case.scan, &evidence.panel.verdict(&case, &corrections, None), listing);
                     (case.scan, hits)
                 };
-                // Whatever of the best is not on the shortlist is among these, or is outranked by those that are.
+                // Whatever of the best is not ahead is among these, or is outranked by those that are.
                 self.examiner(evidence).cases(questions, listing)?.into_iter().map(weigh).collect()
             }
             None => {
@@ -96,18 +89,9 @@ fn hit(scan: &Scan, (entity, score): Scored) -> Hit {
     Hit { entity, score, log_probability: scan.log_probability(score) }
 }
 
-/// The shortlist, and after it the other listed entities, which share the probability of the last row.
-fn weighed(case: &Case, log_probabilities: &[f64], listing: Listing<'_>) -> Vec<Hit> {
-    let rest = case.shortlist.len();
-    let own = case.shortlist.iter().zip(log_probabilities);
-    let own = own.map(|(&(entity, score), &log_probability)| Hit { entity, score, log_probability });
-    let lowest = log_probabilities[..rest].iter().copied().fold(0.0, f64::min);
-    let last_leader = case.scan.leaders.last().map_or(0.0, |&(_, score)| case.scan.log_probability(score));
-    // No other entity scores above the last leader, so none passes the shortlist.
-    let shift = (log_probabilities[rest] - f64::from(case.bases[rest])).min(lowest - last_leader.min(0.0) - 1e-9);
-    let others = case.scan.listed.iter().filter(|&&(entity, _)| case.row_of(entity) == rest).map(|&scored| {
-        let hit = hit(&case.scan, scored);
-        Hit { log_probability: (hit.log_probability + shift).min(lowest - 1e-9), ..hit }
-    });
-    own.filter(|hit| listing.allows(hit.entity)).chain(others).collect()
+/// The candidates that are ahead, and after them the other listed entities.
+fn weighed(scan: &Scan, verdict: &Verdict, listing: Listing<'_>) -> Vec<Hit> {
+    let others = scan.listed.iter().filter(|&&(entity, _)| verdict.of(entity).is_none());
+    let ahead = verdict.ahead.iter().copied().filter(|hit| listing.allows(hit.entity));
+    ahead.chain(others.map(|&scored| verdict.behind(hit(scan, scored)))).collect()
 }

@@ -86,9 +86,9 @@ pub(crate) struct Scan {
     /// The same among those of the [`Listing`].
     pub listed: Vec<Scored>,
     pub known: Vec<Scored>,
-    sharpness: f64,
+    pub sharpness: f64,
     /// ln Σ e^(sharpness × score) over the answers that are no training facts.
-    mass: f64,
+    pub mass: f64,
 }
 
 impl Scan {

@@ -13,7 +13,7 @@ use super::links::{self, Part};
 use super::questions::Questions;
 use crate::asked::{Asked, Asking};
 use crate::evidence::Evidence;
-use crate::evidence::features::Case;
+use crate::evidence::verdict::Verdict;
 use crate::respondent::Respondent;
 use crate::scan::Listing;
 
@@ -29,10 +29,10 @@ pub struct WithEvidence {
 
 #[derive(Clone, Copy)]
 enum Standing {
-    Shortlisted {
+    Ahead {
         rank: f64,
     },
-    /// It has the embedding's rank, and this many of the shortlist have passed it.
+    /// It has the embedding's rank, and this many of those that are ahead have passed it.
     Outside {
         passed_by: usize,
     },
@@ -48,19 +48,19 @@ struct Outcome {
 }
 
 /// `score` is the embedding's for `answer`, and None if the answer does not compete with the shortlist.
-fn outcome(case: &Case, log_probabilities: &[f64], answer: u32, score: Option<f64>, true_answers: &[u32]) -> Outcome {
-    let weighed = || case.shortlist.iter().zip(log_probabilities);
-    let false_ones = || weighed().filter(|((entity, _), _)| true_answers.binary_search(entity).is_err());
-    let standing = match weighed().find(|((entity, _), _)| *entity == answer) {
-        Some((_, &own)) => {
-            Standing::Shortlisted { rank: rank::among(0.0, false_ones().map(|(_, other)| (other - own) as f32)) }
+fn outcome(verdict: &Verdict, answer: u32, score: Option<f64>, true_answers: &[u32]) -> Outcome {
+    let false_ones = || verdict.ahead.iter().filter(|hit| true_answers.binary_search(&hit.entity).is_err());
+    let standing = match verdict.of(answer) {
+        Some(own) => {
+            let leads = false_ones().map(|other| (other.log_probability - own.log_probability) as f32);
+            Standing::Ahead { rank: rank::among(0.0, leads) }
         }
         None => Standing::Outside {
-            passed_by: false_ones().filter(|((_, other), _)| score.is_some_and(|own| *other < own)).count(),
+            passed_by: false_ones().filter(|other| score.is_some_and(|own| other.score < own)).count(),
         },
     };
-    let first = weighed().max_by(|a, b| a.1.total_cmp(b.1));
-    Outcome { standing, first: first.map(|(&(entity, _), own)| (own.exp(), entity == answer)) }
+    let first = verdict.ahead.iter().max_by(|a, b| a.log_probability.total_cmp(&b.log_probability));
+    Outcome { standing, first: first.map(|hit| (hit.log_probability.exp(), hit.entity == answer)) }
 }
 
 fn outcomes(respondent: &Respondent<'_>, evidence: &Evidence, questions: &Questions) -> Result<Vec<Outcome>> {
@@ -82,11 +82,10 @@ fn outcomes(respondent: &Respondent<'_>, evidence: &Evidence, questions: &Questi
                 for &Asking { question, answer, place } in *group {
                     let fact = facts[place];
                     let fitted = (graph.held_out_in(fact) == Some(Split::Valid)).then_some(fact);
-                    let log_probabilities = evidence.panel.log_probabilities(case, &corrections, fitted);
+                    let verdict = evidence.panel.verdict(case, &corrections, fitted);
                     let competes = examiner.scanner.fits(question, answer) && !graph.is_training_fact(fact);
                     let score = competes.then_some(scores[place]);
-                    outcomes
-                        .push((place, outcome(case, &log_probabilities, answer, score, questions.true_answers(place))));
+                    outcomes.push((place, outcome(&verdict, answer, score, questions.true_answers(place))));
                 }
             }
             Ok(outcomes)
@@ -113,7 +112,7 @@ impl WithEvidence {
         let mut embedding_ranks =
             links::ranks(&*respondent.embedding, &outside, Some(respondent.scanner().screen))?.into_iter();
         let rank = |outcome: &Outcome| match outcome.standing {
-            Standing::Shortlisted { rank } => rank,
+            Standing::Ahead { rank } => rank,
             Standing::Outside { passed_by } => {
                 passed_by as f64 + embedding_ranks.next().expect("each of these is ranked")
             }

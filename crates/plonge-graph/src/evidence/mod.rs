@@ -2,7 +2,7 @@
 //!
 //! [`rules`] counts how often each pattern of path goes with each relation. [`clues`] finds the paths and the shared
 //! facts that speak for a candidate, [`features`] sums them up, and a [`panel`] of perceptrons corrects the
-//! embedding's log-probabilities by them.
+//! embedding's log-probabilities by them. The [`verdict`] has the order that follows.
 
 mod blend;
 pub(crate) mod clues;
@@ -15,6 +15,7 @@ pub(crate) mod paths;
 pub(crate) mod rules;
 #[cfg(test)]
 mod tests;
+pub(crate) mod verdict;
 pub(crate) mod weigher;
 
 use std::time::Instant;

@@ -13,6 +13,7 @@ use super::blend::{Blend, Trial};
 use super::course;
 use super::features::{Case, Row};
 use super::lessons::{Kept, Lesson, Lessons};
+use super::verdict::Verdict;
 use super::weigher::{Standard, Weigher};
 use crate::index::Directed;
 
@@ -117,16 +118,13 @@ impl Panel {
         Corrections(self.weighers.members.iter().map(|weigher| corrections(weigher, rows.clone(), directed)).collect())
     }
 
-    /// The log-probability of each row of `case`. For a fact that may have been `fitted`, only the weigher that never
-    /// saw it has a say.
-    pub fn log_probabilities(&self, case: &Case, corrections: &Corrections, fitted: Option<Triple>) -> Vec<f64> {
-        match fitted.map(fold_of) {
-            Some(fold) => self
-                .terms
-                .blend
-                .with_share(self.terms.shares[fold])
-                .log_probabilities(&case.bases, &corrections.0[fold]),
-            None => self.terms.blend.log_probabilities(&case.bases, &corrections.mean()),
-        }
+    /// For a fact that may have been `fitted`, only the weigher that never saw it has a say.
+    pub fn verdict(&self, case: &Case, corrections: &Corrections, fitted: Option<Triple>) -> Verdict {
+        let Terms { blend, shares, .. } = &self.terms;
+        let log_probabilities = match fitted.map(fold_of) {
+            Some(fold) => blend.with_share(shares[fold]).log_probabilities(&case.bases, &corrections.0[fold]),
+            None => blend.log_probabilities(&case.bases, &corrections.mean()),
+        };
+        Verdict::new(case, &log_probabilities)
     }
 }
