@@ -23,6 +23,10 @@ fn slice<'a>(text: &'a str, ends: &[usize], id: u32) -> &'a str {
 }
 
 impl Names {
+    pub fn with_capacity(names: usize) -> Self {
+        Self { index: HashTable::with_capacity(names), ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -113,7 +117,7 @@ impl<'de> serde::Deserialize<'de> for Names {
 impl<'a> FromIterator<&'a str> for Names {
     fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
         let names = names.into_iter();
-        let mut all = Self { index: HashTable::with_capacity(names.size_hint().0), ..Self::default() };
+        let mut all = Self::with_capacity(names.size_hint().0);
         for name in names {
             all.intern(name);
         }

@@ -16,6 +16,8 @@ use crate::{Error, Names, Result};
 
 /// The parser names a blank node that has no label by a random number of about 32 hexadecimal digits.
 const RANDOM_LABEL_DIGITS: usize = 24;
+/// A usual file brings a new name no more often than this.
+const BYTES_OF_A_NAME: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -121,7 +123,7 @@ impl Statements {
 
     /// Takes in the statements of a later block.
     fn append(&mut self, later: Self) {
-        let entities: Vec<u32> = later.entities.iter().map(|name| self.entities.intern(name)).collect();
+        let entities: Vec<u32> = self.entities.intern_each(&later.entities.iter().collect::<Vec<_>>());
         let relations: Vec<u32> = later.relations.iter().map(|name| self.relations.intern(name)).collect();
         self.triples.extend(later.triples.iter().map(|triple| triple.renumbered(&entities, &relations)));
         later.aside.iter().for_each(|names| self.aside.add(names));
@@ -154,7 +156,7 @@ impl Statements {
     }
 
     fn of_lines(text: &str, options: &RdfOptions<'_>) -> Result<Self, Problem> {
-        let mut block = Self::default();
+        let mut block = Self { entities: Names::with_capacity(text.len() / BYTES_OF_A_NAME), ..Self::default() };
         for quad in parser(RdfFormat::NQuads).for_slice(text) {
             let quad = quad.map_err(|error| located(&error).unwrap_or((0, error.to_string())))?;
             block.add(quad, options).map_err(|bad| {
