@@ -63,7 +63,10 @@ pub fn align(corpora: &[Corpus; 2], config: &Alignment) -> Result<Aligned> {
         lengths.extend(
             sentences.iter().take(LINES_AT_ONCE - lengths.len()).map(|[a, b]| (a.len() as f64, b.len() as f64)),
         );
-        sentences.iter().flat_map(word_pairs).for_each(|words| model.add(words));
+        let is_new = |words: &[u32; 2]| !model.cells.contains_key(words);
+        let new: Vec<[u32; 2]> =
+            sentences.par_iter().flat_map_iter(|sentence| word_pairs(sentence).filter(is_new)).collect();
+        new.into_iter().for_each(|words| model.add(words));
     })?;
     if lines >= FEWEST_JUDGED && spearman(&lengths).is_some_and(|rho| rho < LEAST_CORRELATION) {
         return Err(Error::usage(format!(
@@ -159,26 +162,35 @@ impl Model<'_> {
         beliefs
     }
 
-    fn each_sentence(&self, corpora: &[Corpus; 2], mut work: impl FnMut(&Sentence, Beliefs)) -> Result<()> {
+    /// For each cell, the sum of what `terms` gives it in all sentences. Each thread adds up its own cells, in the order
+    /// of the text.
+    fn sums(&self, corpora: &[Corpus; 2], terms: impl Fn(&Sentence) -> Vec<(u32, f32)> + Sync) -> Result<Vec<f64>> {
+        let mut sums = vec![0.0; self.words.len()];
+        let part = sums.len().div_ceil(rayon::current_num_threads()).max(1);
         each_batch(corpora, |sentences| {
-            let beliefs: Vec<Beliefs> = sentences.par_iter().map(|sentence| self.beliefs(sentence)).collect();
-            sentences.iter().zip(beliefs).for_each(|(sentence, beliefs)| work(sentence, beliefs));
-        })
+            let terms: Vec<_> = sentences.par_iter().map(&terms).collect();
+            sums.par_chunks_mut(part).enumerate().for_each(|(number, own)| {
+                for &(cell, term) in terms.iter().flatten() {
+                    if let Some(sum) = own.get_mut((cell as usize).wrapping_sub(number * part)) {
+                        *sum += f64::from(term);
+                    }
+                }
+            });
+        })?;
+        Ok(sums)
     }
 
     /// One round of expectation and maximisation. A link counts by the product of the two beliefs in it.
     fn improve(&mut self, corpora: &[Corpus; 2]) -> Result<()> {
-        let mut counts = vec![0.0; self.words.len()];
-        self.each_sentence(corpora, |_, beliefs| {
-            beliefs.into_iter().for_each(|(cell, [forth, back])| counts[cell as usize] += f64::from(forth * back));
-        })?;
+        let agreement = |(cell, [forth, back]): (u32, [f32; 2])| (cell, forth * back);
+        let counts = self.sums(corpora, |sentence| self.beliefs(sentence).into_iter().map(agreement).collect())?;
         let mut linked = corpora.each_ref().map(|corpus| vec![1e-9; corpus.words.len()]);
         for (words, count) in self.words.iter().zip(&counts) {
             (0..2).for_each(|side| linked[side][words[side] as usize] += count);
         }
-        for ((chances, words), count) in self.chances.iter_mut().zip(&self.words).zip(&counts) {
+        self.chances.par_iter_mut().zip(&self.words).zip(&counts).for_each(|((chances, words), count)| {
             *chances = [1, 0].map(|given| (count / linked[given][words[given] as usize]).max(1e-12) as f32);
-        }
+        });
         for ((alone, linked), corpus) in self.alone.iter_mut().zip(&linked).zip(corpora) {
             let left = || corpus.counts.iter().zip(linked).map(|(&count, linked)| (count as f64 - linked).max(1e-3));
             let total: f64 = left().sum();
@@ -189,16 +201,18 @@ impl Model<'_> {
 
     /// How often each cell's words are each other's likeliest counterpart.
     fn links(&self, corpora: &[Corpus; 2]) -> Result<Vec<u32>> {
-        let mut links = vec![0; self.words.len()];
-        self.each_sentence(corpora, |sentence, beliefs| {
+        let links = self.sums(corpora, |sentence| {
+            let beliefs = self.beliefs(sentence);
             let mut best = sentence.each_ref().map(|side| vec![0f32; side.len()]);
             for ((_, belief), at) in beliefs.iter().zip(places(sentence)) {
                 (0..2).for_each(|side| best[side][at[side]] = best[side][at[side]].max(belief[side]));
             }
-            for ((cell, belief), at) in beliefs.iter().zip(places(sentence)) {
-                links[*cell as usize] += u32::from((0..2).all(|side| belief[side] == best[side][at[side]]));
-            }
+            let mutual = beliefs
+                .into_iter()
+                .zip(places(sentence))
+                .filter(|((_, belief), at)| (0..2).all(|side| belief[side] == best[side][at[side]]));
+            mutual.map(|((cell, _), _)| (cell, 1.0)).collect()
         })?;
-        Ok(links)
+        Ok(links.into_iter().map(|count| count as u32).collect())
     }
 }
