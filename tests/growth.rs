@@ -117,7 +117,7 @@ fn words_grow_and_none_is_lost() {
 
 #[test]
 #[ignore = "needs the public data sets"]
-fn codex_grows_by_a_tenth_and_its_probabilities_hold() {
+fn long_codex_grows_by_a_tenth_and_its_probabilities_hold() {
     let folder = Folder::new();
     let data = public_path("kg/codex-s");
     let is_late = |name: &str| plonge::data::Seed(0).named(name).0.is_multiple_of(10);
