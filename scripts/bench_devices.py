@@ -37,19 +37,31 @@ class Job:
         return metrics["examples"] / len(epochs) / statistics.median(durations)
 
 
+FAMILIES = [
+    Job("complex", FB15K, "evidence.enabled=false"),
+    Job("rdf2vec", "rdf/mutag/mutag_stripped.nt.gz", ""),
+    Job("poincare", NOUNS, ""),
+    Job("skipgram", WIKIPEDIA, ""),
+    Job("relbert-a", "db/chinook/chinook.sqlite", f"data.target=Track.GenreId {SMALL_RELBERT} relbert.layers=2"),
+]
+"""Each with its defaults."""
+
+
+def speed_example(bench: Bench, part: str, job: Job, *flags: object) -> dict[str, float]:
+    command = [bench.binary.parent / "examples/speed", part, job.model, bench.data / job.data, *flags]
+    found: dict[str, float] = json.loads(subprocess.check_output([*map(str, command), *job.settings.split()]))
+    return found
+
+
 def threads(bench: Bench) -> None:
-    """Examples a second with each family's defaults, and with batches of 16 shards."""
+    """Examples a second in each family's first steps, the best of three tries that take turns."""
     counts = [count for count in (1, 2, 4, 8, 16, 32) if count <= len(os.sched_getaffinity(0))]
-    heading("Model", "Batch", *(f"{count} threads" for count in counts))
-    for job, wide in (
-        (Job("complex", FB15K, "training.epochs=2"), 4096),
-        (Job("skipgram", WIKIPEDIA, "training.epochs=2"), 32_768),
-        (Job("poincare", NOUNS, "training.epochs=4"), 2048),
-        (Job("relbert-a", "db/chinook", f"data.target=Track.GenreId training.epochs=3 {SMALL_RELBERT}"), 1024),
-    ):
-        for name, settings in (("default", []), (f"{wide:,}", [f"training.batch_size={wide}", "training.shards=16"])):
-            rates = (job.rate(bench, "cpu", "--threads", count, *assigned(settings)) for count in counts)
-            row(job.model, name, *(f"{rate:,.0f}" for rate in rates))
+    heading("Model", *(f"{count} threads" for count in counts), "Ratio of the last to one", "Longest chain")
+    for job in FAMILIES:
+        tries = [[speed_example(bench, "steps", job, count)["rate"] for count in counts] for _ in range(3)]
+        rates = [max(own) for own in zip(*tries, strict=True)]
+        chain = speed_example(bench, "steps", job, "trace")["chain"]
+        row(job.model, *(f"{rate:,.0f}" for rate in rates), f"{rates[-1] / rates[0]:.2f}", f"{chain:.1%}")
 
 
 def steps(bench: Bench) -> None:
@@ -69,7 +81,12 @@ def steps(bench: Bench) -> None:
             found = bench.library(model, f"sample:{sample}", *small, env=logging)
             counted.append((found["steps"], sum(line.startswith("| ") for line in log.open())))
         (few_steps, few), (more_steps, more) = counted
-        row(model, f"{(more - few) / (more_steps - few_steps):.0f}", found["uploads"], found["read_backs"])
+        row(
+            model,
+            f"{(more - few) / (more_steps - few_steps):.0f}",
+            f"{found['uploads']:.0f}",
+            f"{found['read_backs']:.0f}",
+        )
 
 
 def agreement(bench: Bench) -> None:

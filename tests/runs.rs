@@ -175,7 +175,9 @@ fn wgpu_without_an_adapter_is_a_clear_error() {
         .unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(
-        output.status.code() == Some(2) && stderr.contains("no usable adapter") && !stderr.contains("panicked"),
+        output.status.code() == Some(2)
+            && stderr.contains("no GPU has a Vulkan driver")
+            && !stderr.contains("panicked"),
         "{stderr}"
     );
 }

@@ -24,6 +24,7 @@ from plonge.errors import (
 )
 
 if TYPE_CHECKING:
+    from plonge._devices import bench, devices
     from plonge._model import Model, open, report
     from plonge._progress import Epoch
     from plonge._results import Page, Picture, Survey, Sweep, Taxonomy
@@ -48,7 +49,9 @@ __all__ = [
     "UnsupportedError",
     "UsageError",
     "WriteError",
+    "bench",
     "check",
+    "devices",
     "init",
     "keys",
     "models",
@@ -64,7 +67,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         """Imports pandas only once it is needed, so that the `plonge` command starts at once."""
         if name in __all__:
-            for module in ("_model", "_progress", "_results", "_training"):
+            for module in ("_devices", "_model", "_progress", "_results", "_training"):
                 found = vars(importlib.import_module(f"plonge.{module}"))
                 globals().update({own: found[own] for own in __all__ if own in found})
             return globals()[name]

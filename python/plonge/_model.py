@@ -23,7 +23,8 @@ from plonge._settings import Settings, StrPath, settings_json, to_json
 from plonge._tables import Name, Table
 from plonge.errors import RefusedError, UnsupportedError, UsageError
 
-Device: TypeAlias = Literal["auto", "cpu", "gpu", "flex", "ndarray", "wgpu"]
+Device: TypeAlias = Literal["auto", "cpu", "gpu", "flex", "ndarray", "wgpu"] | str
+"""Or one card of `devices()`, such as "wgpu:1"."""
 Language: TypeAlias = Literal["first", "second"]
 VectorSet: TypeAlias = Literal["entities", "relations", "second", "rows"]
 Names: TypeAlias = Name | Iterable[Name]
@@ -400,7 +401,7 @@ def open(path: StrPath, *, device: Device = "cpu", encoding: str | None = None) 
     """Opens a run folder, or a file of word vectors that any tool wrote.
 
     Args:
-        device: Where a model of triples evaluates and answers.
+        device: Where the model evaluates and answers. All but a model of triples use a GPU only for large batches.
         encoding: That of a file of vectors, if it is not UTF-8.
     """
     return Model(_native.Model.open(os.path.abspath(path), device, encoding))

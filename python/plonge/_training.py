@@ -112,7 +112,7 @@ def train(
         dim: The real numbers in each vector.
         epochs: Passes over the training data.
         seed: Decides the split, the start and every sample.
-        device: Where to train. By default a long job on a graph takes a GPU if there is one.
+        device: Where to train. By default a long job on a graph or a database takes a GPU if there is one.
         threads: CPU threads, which never change a result. By default there is one for each core.
         columns: The columns that hold the head, the relation and the tail, or the child and the parent. Each is a
             heading, or a number from 1.

@@ -1,9 +1,9 @@
-//! The sizes past which input is refused, and the memory that there is.
+//! The sizes past which input is refused, and the memory and the CPU that there are.
 
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 /// The most numbers in a vector.
 pub const MAX_DIM: usize = 65_536;
@@ -50,6 +50,13 @@ pub fn memory() -> u64 {
             .unwrap_or(u64::MAX)
     });
     *MEMORY
+}
+
+/// The name of this machine's CPU.
+pub fn processor() -> String {
+    let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing())).ok();
+    let brand = system.and_then(|system| Some(system.cpus().first()?.brand().trim().to_owned()));
+    brand.filter(|brand| !brand.is_empty()).unwrap_or_else(|| std::env::consts::ARCH.into())
 }
 
 pub fn bytes(count: u64) -> String {

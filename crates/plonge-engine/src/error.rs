@@ -32,6 +32,9 @@ pub enum Error {
     #[error("the model gave a score that is not finite; train again with a lower training.learning_rate")]
     NonFiniteScore,
 
+    #[error("a device gives other figures than the CPU; do not train on it, and report this table")]
+    Disagreement,
+
     /// The path is empty for a training in memory, which keeps nothing.
     #[error("interrupted{}", if run.as_os_str().is_empty() { String::new() } else { format!(" and saved; resume {}", run.display()) })]
     Interrupted { run: PathBuf },
@@ -73,7 +76,11 @@ impl Error {
         match self {
             Self::Data(error) => !matches!(error, plonge_data::Error::Write { .. }),
             Self::Setting { .. } | Self::Usage(_) | Self::Refused { .. } | Self::Unsupported(_) => true,
-            Self::Diverged { .. } | Self::NonFiniteScore | Self::Interrupted { .. } | Self::SweepInterrupted => false,
+            Self::Diverged { .. }
+            | Self::NonFiniteScore
+            | Self::Disagreement
+            | Self::Interrupted { .. }
+            | Self::SweepInterrupted => false,
         }
     }
 }

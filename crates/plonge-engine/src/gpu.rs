@@ -12,7 +12,7 @@ use burn_autodiff::grads::Gradients;
 use burn_autodiff::ops::{Backward, Ops, OpsKind};
 use plonge_kernels::CubeTensor;
 
-use crate::host::{count_upload, is_cpu};
+use crate::host::is_cpu;
 
 /// Whether the kernels can take this tensor.
 pub fn suits(tensor: &Tensor<2>) -> bool {
@@ -29,8 +29,8 @@ pub fn tensor(raw: CubeTensor) -> Tensor<2> {
 
 /// Lists of ids, or of the bits of f32 values, on the device of `like`.
 pub fn send<const N: usize>(like: &CubeTensor, lists: [&[u32]; N]) -> [CubeTensor; N] {
-    count_upload();
-    plonge_kernels::send(lists, like.dtype, &like.device)
+    let mut sent = plonge_kernels::send(&lists, like.dtype, &like.device).into_iter();
+    lists.map(|_| sent.next().expect("each list is sent"))
 }
 
 /// One node of Burn's autodiff graph. `forward` gives the result, and the function from its gradient to those of the inputs.

@@ -10,6 +10,8 @@ use burn_flex::FlexTensor;
 use burn_ndarray::{NdArrayTensor, SharedArray};
 use plonge_linear::Matrix;
 
+use crate::failure;
+
 /// `f32` or `f64`.
 pub trait Real:
     Element + plonge_data::export::Number + Add<Output = Self> + AddAssign + Sub<Output = Self> + Mul<Output = Self>
@@ -90,7 +92,10 @@ static UPLOADS: AtomicU64 = AtomicU64::new(0);
 static READ_BACKS: AtomicU64 = AtomicU64::new(0);
 
 pub fn traffic() -> Traffic {
-    Traffic { uploads: UPLOADS.load(Ordering::Relaxed), read_backs: READ_BACKS.load(Ordering::Relaxed) }
+    let uploads = UPLOADS.load(Ordering::Relaxed);
+    #[cfg(feature = "wgpu")]
+    let uploads = uploads + plonge_kernels::uploads();
+    Traffic { uploads, read_backs: READ_BACKS.load(Ordering::Relaxed) }
 }
 
 fn count(counter: &AtomicU64, device: &Device) {
@@ -99,27 +104,21 @@ fn count(counter: &AtomicU64, device: &Device) {
     }
 }
 
-#[cfg(feature = "wgpu")]
-pub(crate) fn count_upload() {
-    UPLOADS.fetch_add(1, Ordering::Relaxed);
-}
-
 /// None on a CPU, and for a list that is better given to Burn whole than copied.
 #[cfg(feature = "wgpu")]
 fn send_small(words: &[u32], dtype: burn::tensor::DType, device: &Device) -> Option<plonge_kernels::CubeTensor> {
     let DispatchDevice::Cube(device) = device.clone().inner().as_dispatch().clone() else { return None };
     let is_small = (1..plonge_kernels::LARGEST_IN_A_PAGE).contains(&(size_of_val(words) as u64));
-    let [sent] = is_small.then(|| plonge_kernels::send([words], dtype, &device))?;
-    Some(sent)
+    is_small.then(|| plonge_kernels::send(&[words], dtype, &device))?.pop()
 }
 
 /// Row numbers, for Burn's indexing operations.
 pub fn indices(ids: &[u32], device: &Device) -> Tensor<1, Int> {
-    count(&UPLOADS, device);
     #[cfg(feature = "wgpu")]
     if let Some(sent) = send_small(ids, burn::tensor::DType::I32, device) {
         return Tensor::from_primitive::<burn::backend::Wgpu>(sent);
     }
+    count(&UPLOADS, device);
     Tensor::from_data(TensorData::new(ids.to_vec(), [ids.len()]), device)
 }
 
@@ -199,7 +198,7 @@ fn host_of<T: Real>(tensor: Tensor<2>) -> Host<T> {
     let tensor = tensor.without_autodiff();
     if tensor.dtype() != T::dtype() || !is_cpu(&device) {
         count(&READ_BACKS, &device);
-        return Host::on_device(tensor.into_data().iter().collect(), dims, &device);
+        return Host::on_device(failure::read(tensor).iter().collect(), dims, &device);
     }
     let storage = match tensor.into_dispatch().kind {
         DispatchTensorKind::Flex(BackendTensor::Float(flex)) => {
@@ -225,13 +224,13 @@ fn tensor_of<T: Real>(host: Host<T>) -> Tensor<2> {
         Storage::Flex(tensor) => Tensor::from_primitive::<Flex>(tensor),
         Storage::NdArray(array) => Tensor::from_primitive::<NdArray>(T::into_ndarray(array)),
         Storage::Elsewhere(values, device) => {
-            count(&UPLOADS, &device);
             #[cfg(feature = "wgpu")]
             if T::dtype() == burn::tensor::DType::F32
                 && let Some(sent) = send_small(bytemuck::cast_slice(&values), T::dtype(), &device)
             {
                 return Tensor::<1>::from_primitive::<burn::backend::Wgpu>(sent).reshape(dims);
             }
+            count(&UPLOADS, &device);
             Tensor::from_data(TensorData::new(values, dims), (&device, T::dtype()))
         }
     }

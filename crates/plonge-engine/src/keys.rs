@@ -10,7 +10,7 @@ const COMMON: [(&str, &str); 9] = [
     ("model", "The model's name."),
     ("dim", "Real numbers in a vector."),
     ("seed", "Decides the split, the start and every sample."),
-    ("device", "Where to train."),
+    ("device", "Where to train: `auto`, `flex`, `ndarray`, `wgpu`, or one card as in `wgpu:1`."),
     ("data.path", "A file, a folder, or `sample:NAME`."),
     ("data.encoding", "That of the files, such as `windows-1252`. Unset, UTF-8 or what a byte order mark says."),
     ("data.delimiter", "What separates the fields. Unset, each file shows its own."),

@@ -9,6 +9,7 @@ mod block;
 pub mod common;
 pub mod device;
 mod error;
+pub mod failure;
 #[cfg(feature = "wgpu")]
 mod gpu;
 pub mod grow;
@@ -19,6 +20,7 @@ pub mod keys;
 mod lazy;
 pub mod learner;
 pub mod ops;
+pub mod parallel;
 pub mod pipeline;
 pub mod rank;
 pub mod run;
@@ -29,6 +31,7 @@ pub mod table;
 pub mod tape;
 pub mod train;
 pub mod update;
+pub mod upload;
 pub mod vectors;
 pub mod weights;
 

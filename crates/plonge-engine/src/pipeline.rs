@@ -5,7 +5,8 @@ use std::path::Path;
 use plonge_data::Store;
 use plonge_data::text::Source;
 
-use crate::device::{Compute, DeviceChoice};
+use crate::device::{Compute, DeviceChoice, Requirements};
+use crate::failure::guarded;
 use crate::guard::Protected;
 use crate::learner::{Learner, RunFiles};
 use crate::run::{Destination, Run, WEIGHTS};
@@ -108,7 +109,11 @@ pub trait Pipeline: Learner {
     fn open_on(run: &Run, device: DeviceChoice) -> Result<Self> {
         run.require_weights()?;
         let (data, config) = load::<Self>(run)?;
-        Self::restore(data, config, run, device)
+        // Some models turn to a GPU only for large batches, and one that is not there should not wait for those.
+        if device.is_gpu() {
+            Compute::open(device, &Requirements::default())?;
+        }
+        guarded(|| Self::restore(data, config, run, device))
     }
 
     /// Reads the data and says what was understood, without training.
@@ -282,7 +287,7 @@ impl<L: Learner> Start<L> {
         let Self { data, config, compute } = self;
         let files = L::files(&config);
         observer.note(&format!("training {} on {}", L::MODEL, compute.description));
-        let (model, metrics) = L::learn(data, config, Trainer { run, compute: &compute, observer })?;
+        let (model, metrics) = guarded(|| L::learn(data, config, Trainer { run, compute: &compute, observer }))?;
         run.finish(&metrics, &files.results, &files.spent)?;
         Ok((model, metrics))
     }

@@ -86,8 +86,9 @@ impl Gradients {
         ids
     }
 
-    /// Those rows in some order, and the whole gradient of each.
+    /// Those rows, and the whole gradient of each.
     pub fn summed(&self, table: &Table) -> Option<(Vec<u32>, Tensor<2>)> {
-        crate::update::sum_repeats(&self.blocks(table.id()))
+        let blocks = self.blocks(table.id());
+        (!blocks.is_empty()).then(|| crate::update::sum_repeats(&blocks))
     }
 }

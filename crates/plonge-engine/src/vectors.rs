@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::answer::{Neighbour, Vocabulary, Wanted};
+use crate::device::DeviceChoice;
 use crate::guard::Output;
 use crate::host::{Host, HostTensor, Real, matrix, with_real};
 use crate::{Error, Result, rank};
@@ -28,6 +29,8 @@ pub enum Numbers {
 pub struct Vectors<'a> {
     pub vocabulary: Vocabulary<'a>,
     pub values: Tensor<2>,
+    /// Where the neighbours of very many names are sought.
+    pub device: DeviceChoice,
 }
 
 impl<'a> std::ops::Deref for Vectors<'a> {
@@ -88,8 +91,8 @@ impl Export {
 }
 
 impl<'a> Vectors<'a> {
-    pub fn of_matrix(vocabulary: Vocabulary<'a>, values: &Matrix) -> Self {
-        Self { vocabulary, values: matrix(values.to_vec(), values.dims(), &Device::flex()) }
+    pub fn of_matrix(vocabulary: Vocabulary<'a>, values: &Matrix, device: DeviceChoice) -> Self {
+        Self { vocabulary, values: matrix(values.to_vec(), values.dims(), &Device::flex()), device }
     }
 
     pub fn get(&self, name: &str) -> Result<Vec<f64>> {
@@ -128,7 +131,8 @@ impl<'a> Vectors<'a> {
         let unit_rows = |ids: &[u32]| {
             Matrix::new(ids.iter().flat_map(|&id| values.row(id)).copied().collect(), values.width()).unit_rows()
         };
-        let hits = unit_rows(asked).nearest(&unit_rows(candidates), None, top.saturating_add(SPARE_HITS));
+        let hits =
+            rank::nearest(&unit_rows(asked), &unit_rows(candidates), None, top.saturating_add(SPARE_HITS), self.device);
         hits.into_iter().map(|hits| hits.into_iter().map(|hit| candidates[hit.id as usize]).collect()).collect()
     }
 

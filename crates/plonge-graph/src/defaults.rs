@@ -18,6 +18,12 @@ use crate::model::{Style, TripleModel};
 
 /// Small graphs get enough epochs for this many steps.
 const FEWEST_STEPS: usize = 1500;
+/// A batch above this is a large one, which many cores can share. It is taken where it leaves this many steps.
+const SMALL_BATCH: usize = 1024;
+const FEWEST_LARGE_STEPS: usize = 1200;
+/// The rows of this many examples fit a core's cache.
+const SHARD: usize = 256;
+const WHOLE_TENSOR_BATCH: usize = 1 << 15;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shape {
@@ -42,9 +48,19 @@ impl Shape {
         }
     }
 
-    /// A GPU has room for more, as long as an epoch keeps enough steps.
-    fn batch_size(self, on_gpu: bool) -> usize {
-        (self.facts / 160).next_power_of_two().clamp(128, if on_gpu { 16_384 } else { 1024 })
+    /// `epochs` is None for a recipe that is not tuned for large batches. A GPU's one shard has fewer negatives in all,
+    /// and so keeps more steps.
+    fn batch_size(self, style: Style, epochs: Option<usize>, on_gpu: bool) -> usize {
+        let usual = (self.facts / 160).next_power_of_two().max(128);
+        let large =
+            Training::large_batch((2 * self.facts).saturating_mul(epochs.unwrap_or(0)), FEWEST_LARGE_STEPS, SHARD);
+        // Where a graph is too small for more, a distance model loses a twentieth of its MRR to twice the batch.
+        let is_worth_it = large > if style == Style::Distance { 2 * SMALL_BATCH } else { SMALL_BATCH };
+        match on_gpu {
+            true => usual.min(16_384),
+            false if is_worth_it => large,
+            false => usual.min(SMALL_BATCH),
+        }
     }
 
     fn facts_per_entity(self) -> f64 {
@@ -52,10 +68,14 @@ impl Shape {
     }
 
     /// An entity with few facts needs more passes to settle.
+    fn epochs_to_settle(self, style: Style) -> usize {
+        (if style == Style::Diagonal { 50.0 } else { 30.0 } / self.facts_per_entity().cbrt()).ceil() as usize
+    }
+
     pub fn epochs(self, style: Style, batch_size: usize) -> usize {
-        let for_entities = if style == Style::Diagonal { 50.0 } else { 30.0 } / self.facts_per_entity().cbrt();
-        let for_steps = FEWEST_STEPS.div_ceil((2 * self.facts).div_ceil(batch_size.max(1))).min(200);
-        for_steps.max(for_entities.ceil() as usize)
+        let steps =
+            if (SMALL_BATCH + 1..WHOLE_TENSOR_BATCH).contains(&batch_size) { FEWEST_LARGE_STEPS } else { FEWEST_STEPS };
+        steps.div_ceil((2 * self.facts).div_ceil(batch_size.max(1))).min(200).max(self.epochs_to_settle(style))
     }
 
     /// In a sparse graph few paths are short, and in a dense one the long ones are too many to follow.
@@ -101,7 +121,7 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
         Loss::Squared if is_distance => 1.0,
         _ => 0.0,
     };
-    let on_gpu = settings.get("device")? == Some(DeviceChoice::Wgpu);
+    let on_gpu = settings.get("device")?.is_some_and(DeviceChoice::is_gpu);
     let negatives = match strategy {
         Strategy::Shared if shape.entities <= 512 => Negatives::All,
         Strategy::Shared if on_gpu => Negatives::Count(shape.entities.next_power_of_two().min(2048)),
@@ -112,8 +132,17 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
     let relation_negatives = if relation_weight > 0.0 && M::RELATION_SCORES.is_none() { 2 } else { 0 };
     let optimiser =
         settings.get("training.optimiser")?.unwrap_or(if whole_tensor { Method::Adam } else { Method::Adagrad });
-    let batch_size =
-        settings.get("training.batch_size")?.unwrap_or(if whole_tensor { 1 << 15 } else { shape.batch_size(on_gpu) });
+    let given_epochs = settings.get("training.epochs")?;
+    // More epochs than the graph needs make its batches no larger.
+    let planned_epochs =
+        Growth::epochs(settings, shape.epochs_to_settle(M::STYLE))?.min(given_epochs.unwrap_or(usize::MAX));
+    let may_be_large = (loss, strategy, optimiser) == (Loss::Softmax, Strategy::Shared, Method::Adagrad);
+    let batch_size = settings.get("training.batch_size")?.unwrap_or(if whole_tensor {
+        WHOLE_TENSOR_BATCH
+    } else {
+        shape.batch_size(M::STYLE, may_be_large.then_some(planned_epochs), on_gpu)
+    });
+    let is_large = may_be_large && batch_size > SMALL_BATCH;
     let learning_rate = match optimiser {
         // The loss is a mean, so a row's gradient shrinks as the batch grows.
         Method::Sgd => {
@@ -122,8 +151,11 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
         Method::Adagrad => match M::STYLE {
             Style::Matrix if shape.facts_per_entity() > 30.0 => 0.03,
             _ if loss == Loss::Squared => 0.1,
+            Style::Matrix if is_large => 0.16,
             Style::Matrix => 0.1,
+            Style::Diagonal if is_large => 0.3,
             Style::Diagonal => 0.2,
+            Style::Distance if is_large => 0.2,
             Style::Distance => 0.3,
         },
         Method::Adam => 0.01,
@@ -133,8 +165,7 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
         && settings.get::<f64>("training.learning_rate")?.is_none()
         && Growth::brings_state(settings, optimiser);
     let learning_rate = if is_held { 2.5 * learning_rate } else { learning_rate };
-    let epochs =
-        settings.get("training.epochs")?.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size))?);
+    let epochs = given_epochs.unwrap_or(Growth::epochs(settings, shape.epochs(M::STYLE, batch_size))?);
     let init_scale = if is_distance || whole_tensor || optimiser == Method::Sgd { 0.1 } else { 1e-3 };
     let typed = settings.get("sampling.typed")?.unwrap_or(false);
     Ok(Config {
@@ -165,8 +196,7 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
         training: Training {
             epochs,
             batch_size,
-            // The rows of 256 examples fit a core's cache.
-            shards: batch_size.div_ceil(256).clamp(2, 64),
+            shards: Training::shards_of(batch_size, SHARD),
             optimiser,
             learning_rate,
             max_step: None,
@@ -181,4 +211,24 @@ fn defaults<M: TripleModel>(settings: &Settings, shape: Shape) -> Result<Config<
         evaluation: EvaluationOptions { typed },
         grow: Growth::default(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::models::ComplEx;
+
+    #[test]
+    fn a_large_graph_has_work_for_many_cores_where_enough_steps_remain() {
+        let of = |facts: usize, assignment: &str| {
+            let settings = Settings::new("complex", "unused").with_assignment(assignment).unwrap();
+            let training = resolve::<ComplEx>(&settings, Shape { entities: facts / 20, facts }).unwrap().training;
+            [training.batch_size, training.shards]
+        };
+        assert_eq!(of(5000, "seed=1"), [128, 2]);
+        assert_eq!(of(300_000, "seed=1"), [8192, 32]);
+        assert_eq!(of(300_000, "training.epochs=2"), [1024, 4]);
+        assert_eq!(of(300_000, "training.optimiser=sgd"), [1024, 4]);
+        assert_eq!(of(30_000_000, "device=wgpu:1")[0], 16_384);
+    }
 }

@@ -173,7 +173,8 @@ impl<M: TripleModel> GraphRun<M> {
     }
 
     pub fn vectors(&self, set: VectorSet) -> Result<Vectors<'_>> {
-        Ok(Vectors { vocabulary: self.vocabulary(set)?, values: self.model.vectors()[vocabulary::place(set)?].all() })
+        let values = self.model.vectors()[vocabulary::place(set)?].all();
+        Ok(Vectors { vocabulary: self.vocabulary(set)?, values, device: self.compute.choice })
     }
 
     /// Link prediction on as many facts of `split` as can be ranked in a few seconds. None if it has none.

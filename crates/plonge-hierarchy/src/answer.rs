@@ -1,6 +1,7 @@
 //! Questions by name.
 
 use plonge_engine::answer::{Answer, Neighbour, Vocabulary, Wanted};
+use plonge_engine::device::DeviceChoice;
 use plonge_engine::vectors::Vectors;
 use plonge_engine::{Result, rank};
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,7 @@ impl<M: NodeModel> HierarchyRun<M> {
     }
 
     pub fn vectors(&self) -> Vectors<'_> {
-        Vectors { vocabulary: self.vocabulary(), values: self.space.model.points().all() }
+        Vectors { vocabulary: self.vocabulary(), values: self.space.model.points().all(), device: DeviceChoice::Flex }
     }
 
     pub(crate) fn id(&self, name: &str) -> Result<u32> {

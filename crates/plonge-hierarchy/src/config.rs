@@ -11,7 +11,7 @@ use plonge_engine::grow::Growth;
 use plonge_engine::idle::{self, Idle};
 use plonge_engine::settings::Settings;
 use plonge_engine::train::Training;
-use plonge_engine::update::Method;
+use plonge_engine::update::{self, Method};
 use plonge_engine::{Result, common};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,6 +89,16 @@ pub struct Ball {
     pub boundary: f64,
 }
 
+impl From<&Ball> for update::Ball {
+    fn from(ball: &Ball) -> Self {
+        Self {
+            follows_geodesic: ball.retraction == Retraction::Exponential,
+            longest: if ball.max_step > 0.0 { ball.max_step } else { f64::INFINITY },
+            radius: 1.0 - ball.boundary,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Retraction {
@@ -147,7 +157,7 @@ pub(crate) fn resolve(settings: &Settings, defaults: &Config) -> Result<Config> 
     let Config { device, embedding, ball, objective, sampling, burn_in, training, .. } = &config;
 
     settings.require("embedding.init_scale", embedding.init_scale > 0.0, "must be above 0")?;
-    let fits_device = embedding.precision == Precision::F32 || *device != DeviceChoice::Wgpu;
+    let fits_device = embedding.precision == Precision::F32 || !device.is_gpu();
     settings.require("embedding.precision", fits_device, "must be \"f32\" on wgpu")?;
     if let Some(ball) = ball {
         // Any nearer, and rounding could put a point on the sphere.

@@ -17,6 +17,11 @@ const FEWEST_STEPS: usize = 6000;
 /// Large data gets no more epochs than visit this many pairs, or else 30.
 const MOST_PAIRS: usize = 200_000_000;
 
+/// From here, an epoch has few steps, which many cores can share.
+const MANY_NODES: usize = 16_384;
+/// The nodes that share their negatives.
+const SHARD: usize = 128;
+
 fn rounded(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
 }
@@ -26,7 +31,7 @@ pub(crate) fn config<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>
     let (nodes, pairs) = data.map_or((2, 1), |data| (data.nodes.len(), data.train.items().len()));
     let undirected = data.is_some_and(|data| data.summary.undirected);
     let has_gaps = !undirected && data.is_some_and(|data| !data.test.items().is_empty());
-    let on_gpu = settings.get("device")? == Some(DeviceChoice::Wgpu);
+    let on_gpu = settings.get("device")?.is_some_and(DeviceChoice::is_gpu);
     let precision = settings.get("embedding.precision")?.unwrap_or(if M::HYPERBOLIC && !on_gpu {
         Precision::F64
     } else {
@@ -35,7 +40,8 @@ pub(crate) fn config<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>
     let start = settings.get("embedding.start")?.unwrap_or(if has_gaps { Start::Parent } else { Start::Structure });
     let loss = settings.get("objective.loss")?.unwrap_or(Loss::Softmax);
     let related_share = settings.get("sampling.related_share")?.unwrap_or(if M::HYPERBOLIC { 0.15 } else { 0.0 });
-    let batch_size: usize = settings.get("training.batch_size")?.unwrap_or((nodes / 8).clamp(16, 256));
+    let large_batch = if nodes >= MANY_NODES { Training::large_batch(nodes, 16, SHARD) } else { 0 };
+    let batch_size: usize = settings.get("training.batch_size")?.unwrap_or((nodes / 8).clamp(16, 256).max(large_batch));
     let for_steps = FEWEST_STEPS.div_ceil(nodes.div_ceil(batch_size.max(1))).clamp(300, 1000);
     let epochs = settings
         .get("training.epochs")?
@@ -78,7 +84,7 @@ pub(crate) fn config<M: NodeModel>(settings: &Settings, data: Option<&Hierarchy>
         training: Training {
             epochs,
             batch_size,
-            shards: 2,
+            shards: Training::shards_of(batch_size, SHARD),
             optimiser: if M::HYPERBOLIC { Method::Sgd } else { Method::Adagrad },
             learning_rate: if undirected && !M::HYPERBOLIC { 0.1 } else { 0.7 },
             max_step: None,

@@ -4,10 +4,7 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use plonge_engine::ops::Pairing;
 use plonge_engine::table::Table;
-use plonge_engine::tape::{Gradients, Tape};
-use plonge_engine::update::Optimiser;
-
-use crate::config::Config;
+use plonge_engine::tape::Tape;
 
 pub trait NodeModel: Module + Sync + 'static {
     /// The value of `model` in a config.
@@ -25,9 +22,5 @@ pub trait NodeModel: Module + Sync + 'static {
 
     fn distance(separation: Tensor<2>) -> Tensor<2> {
         separation
-    }
-
-    fn step(self, gradients: &Gradients, optimiser: &mut Optimiser, _config: &Config) -> Self {
-        optimiser.apply(self, gradients)
     }
 }

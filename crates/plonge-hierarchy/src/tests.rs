@@ -18,7 +18,6 @@ use crate::config::{Ball, Config, Retraction};
 use crate::disk::{geodesic_centre, recentre};
 use crate::learning::build;
 use crate::model::NodeModel;
-use crate::models::poincare::descend;
 use crate::models::{Euclidean, Poincare, Translational};
 use crate::run::HierarchyRun;
 use crate::training::{EdgeTask, start};
@@ -107,7 +106,9 @@ proptest! {
     fn a_step_follows_the_inverse_metric(x in point(), g in point()) {
         let step = |retraction, rate, max_step| {
             let ball = Ball { retraction, max_step, boundary: 0.0 };
-            Host::<f64>::of(descend(row::<f64>(&x, &Device::flex()), row::<f64>(&g, &Device::flex()), rate, &ball)).to_vec()
+            let mut moved = x.clone();
+            plonge_engine::update::Ball::from(&ball).step(&mut moved, &g, rate);
+            moved
         };
         let room = 1.0 - dot(&x, &x);
         let added: Vec<f64> = x.iter().zip(&g).map(|(x, g)| x - 0.01 * room * room / 4.0 * g).collect();
@@ -129,8 +130,8 @@ proptest! {
             &format!("seed={seed}"),
         ]);
         let below = data.train.reversed();
-let task = EdgeTask::<Poincare>::new(&data, &below, &config);
-let mut model = started::<Poincare>(&data, &config);
+        let task = EdgeTask::<Poincare>::new(&data, &below, &config);
+        let mut model = started::<Poincare>(&data, &config);
         let mut optimiser = Optimiser::new(Method::Sgd, &model);
         optimiser.prepare(10f64.powf(log_rate), 0);
         for batch in (0..2).flat_map(|epoch| task.batches(epoch, 0)) {

@@ -2,7 +2,7 @@
 
 use cubecl::prelude::*;
 
-use crate::function::{ln_1p, sigmoid};
+use crate::function::{sigmoid, softplus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Formula {
@@ -12,6 +12,8 @@ pub enum Formula {
     Softplus,
     Hinge,
     Squares,
+    /// Its elements add x², and the reduction takes √2 / (1 - Σ).
+    Conformal,
     Cubes,
     /// A row is real parts and then imaginary parts.
     ComplexCubes,
@@ -29,9 +31,10 @@ pub fn addend(x: f32, other: f32, #[comptime] formula: Formula) -> f32 {
     match formula {
         Formula::Sum => x,
         Formula::LogSumExp => x.exp(),
-        Formula::Softplus => select(x <= 0.0, 0.0f32, x) + ln_1p((-x.abs()).exp()),
+        Formula::Softplus => softplus(x),
         Formula::Hinge => select(x <= 0.0, 0.0f32, x),
         Formula::Squares => x * x,
+        Formula::Conformal => x * x,
         Formula::Cubes => x * x * x.abs(),
         Formula::ComplexCubes => x * x * (x * x + other * other).sqrt(),
     }
@@ -46,6 +49,7 @@ pub fn derivative(x: f32, other: f32, #[comptime] formula: Formula) -> f32 {
         Formula::Softplus => sigmoid(x),
         Formula::Hinge => f32::cast_from(x > 0.0),
         Formula::Squares => x * 2.0,
+        Formula::Conformal => x * 2.0,
         Formula::Cubes => x * x.abs() * 3.0,
         Formula::ComplexCubes => x * (x * x + other * other).sqrt() * 3.0,
     }

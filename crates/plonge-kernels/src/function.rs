@@ -41,9 +41,14 @@ impl Function {
 
 /// ln(1 + x). An adapter's logarithm is too coarse near 1, where the series takes over.
 #[cube]
-pub(crate) fn ln_1p(x: f32) -> f32 {
+fn ln_1p(x: f32) -> f32 {
     let series = x - x * x * 0.5 + x * x * x / 3.0 - x * x * x * x * 0.25;
     select(x < 0.03, series, (x + 1.0).ln())
+}
+
+#[cube]
+pub(crate) fn softplus(x: f32) -> f32 {
+    select(x <= 0.0, 0.0f32, x) + ln_1p((-x.abs()).exp())
 }
 
 #[cube]
@@ -84,31 +89,83 @@ fn mapped(
     }
 }
 
-/// Each of `x` times `kept`, or times zero where a hash of `key` and its place is below `bar`.
-pub fn dropout(x: &CubeTensor, key: u64, bar: u32, kept: f32) -> CubeTensor {
+/// |w| ln(1 + e^(-sign(w) x)) for each of `x` and its weight. Given the gradient of that, it is the gradient of `x`.
+pub fn logistic(x: &CubeTensor, weights: &CubeTensor, gradient: Option<&CubeTensor>) -> CubeTensor {
     let out = output(x, dims(x));
     let count = x.meta.num_elements();
-    dropped::launch(
+    judged::launch(
         &out.client,
         grid(count),
         cube(),
         by_row(x),
+        raw(weights),
+        optional(gradient, x),
         raw(&out),
         count,
-        key as u32,
-        (key >> 32) as u32,
-        bar,
-        kept,
+        gradient.is_some(),
     );
     out
 }
 
 #[cube(launch)]
-fn dropped(values: &[f32], out: &mut [f32], count: usize, low_key: u32, high_key: u32, bar: u32, kept: f32) {
+fn judged(
+    values: &[f32],
+    weights: &[f32],
+    gradient: &[f32],
+    out: &mut [f32],
+    count: usize,
+    #[comptime] is_backward: bool,
+) {
     if ABSOLUTE_POS < count {
-        let mut hash = ((ABSOLUTE_POS as u32 + low_key) * 0x9e37_79b1u32) ^ high_key;
+        let weight = weights[ABSOLUTE_POS];
+        let x = select(weight > 0.0, -values[ABSOLUTE_POS], values[ABSOLUTE_POS]);
+        out[ABSOLUTE_POS] =
+            if is_backward { -weight * sigmoid(x) * gradient[ABSOLUTE_POS] } else { weight.abs() * softplus(x) };
+    }
+}
+
+/// A number is multiplied by `kept`, or by zero where a hash of `key` and its place is below `bar`.
+#[derive(Clone, Copy, Debug)]
+pub struct Dropout {
+    pub key: u64,
+    pub bar: u32,
+    pub kept: f32,
+}
+
+impl Dropout {
+    pub fn of(self, x: &CubeTensor) -> CubeTensor {
+        let out = output(x, dims(x));
+        let count = x.meta.num_elements();
+        dropped::launch(&out.client, grid(count), cube(), by_row(x), raw(&out), count, self.argument());
+        out
+    }
+
+    pub(crate) fn argument(self) -> MaskLaunch {
+        MaskLaunch::new(self.key as u32, (self.key >> 32) as u32, self.bar, self.kept)
+    }
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Mask {
+    low_key: u32,
+    high_key: u32,
+    bar: u32,
+    kept: f32,
+}
+
+#[cube]
+impl Mask {
+    pub(crate) fn factor(&self, place: usize) -> f32 {
+        let mut hash = ((place as u32 + self.low_key) * 0x9e37_79b1u32) ^ self.high_key;
         hash = (hash ^ (hash >> 16)) * 0x7feb_352du32;
         hash = (hash ^ (hash >> 15)) * 0x846c_a68bu32;
-        out[ABSOLUTE_POS] = values[ABSOLUTE_POS] * select(hash < bar, 0.0f32, kept);
+        select(hash < self.bar, 0.0f32, self.kept)
+    }
+}
+
+#[cube(launch)]
+fn dropped(values: &[f32], out: &mut [f32], count: usize, mask: Mask) {
+    if ABSOLUTE_POS < count {
+        out[ABSOLUTE_POS] = values[ABSOLUTE_POS] * mask.factor(ABSOLUTE_POS);
     }
 }

@@ -17,6 +17,11 @@ pub struct Lists<'a> {
     pub weights: Option<&'a CubeTensor>,
 }
 
+/// How many blocks one sum can take on the device of `like`. An adapter may allow a kernel as few as eight buffers.
+pub fn most_blocks(like: &CubeTensor) -> usize {
+    (like.client.properties().hardware.max_bindings as usize).saturating_sub(5).clamp(3, 8)
+}
+
 /// A row for each list. The `blocks` count as one matrix.
 pub fn sum_lists(blocks: &[CubeTensor], Lists { starts, pairs, rows, weights }: Lists<'_>) -> CubeTensor {
     let count = starts.meta.num_elements() - 1;

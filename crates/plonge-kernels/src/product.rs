@@ -8,7 +8,7 @@ use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
 use crate::grouped::sum_parts;
-use crate::launch::{UNITS, cube, dims, grid, output, raw};
+use crate::launch::{UNITS, cube, dims, grid, optional, output, raw};
 use crate::term::{Term, add_term};
 
 type Quad = Vector<f32, Const<4>>;
@@ -20,6 +20,15 @@ const SHORT_ROWS: usize = 1024;
 
 /// `[m, n]` from `a` `[m, k]` and `b` `[n, k]`. Neither is copied if it is a transposed view.
 pub fn of_all_pairs(a: &CubeTensor, b: &CubeTensor, term: Term) -> CubeTensor {
+    launch(a, b, None, term)
+}
+
+/// The products of all pairs, with `bias` `[1, n]` added to each row.
+pub fn products_with_bias(a: &CubeTensor, b: &CubeTensor, bias: &CubeTensor) -> CubeTensor {
+    launch(a, b, Some(bias), Term::Product)
+}
+
+fn launch(a: &CubeTensor, b: &CubeTensor, bias: Option<&CubeTensor>, term: Term) -> CubeTensor {
     let [m, depth] = dims(a);
     let [n, _] = dims(b);
     let tiles = |quads: usize| m.div_ceil(64 * quads) * n.div_ceil(64 * quads);
@@ -35,6 +44,7 @@ pub fn of_all_pairs(a: &CubeTensor, b: &CubeTensor, term: Term) -> CubeTensor {
         cube(),
         raw(&a),
         raw(&b),
+        optional(bias, &b),
         raw(&out),
         m,
         n,
@@ -42,6 +52,7 @@ pub fn of_all_pairs(a: &CubeTensor, b: &CubeTensor, term: Term) -> CubeTensor {
         parts,
         a_by_row,
         b_by_row,
+        bias.is_some(),
         quads,
         term,
     );
@@ -80,6 +91,7 @@ fn fetch(
 fn tiled(
     a: &[f32],
     b: &[f32],
+    bias: &[f32],
     out: &mut [f32],
     m: usize,
     n: usize,
@@ -87,6 +99,7 @@ fn tiled(
     parts: usize,
     #[comptime] a_by_row: bool,
     #[comptime] b_by_row: bool,
+    #[comptime] has_bias: bool,
     #[comptime] quads: usize,
     #[comptime] term: Term,
 ) {
@@ -159,7 +172,11 @@ fn tiled(
         let i = top + 4 * high + comptime!(64 * (place / 16 / quads) + place % 16 / 4);
         let j = left + 4 * low + comptime!(64 * (place / 16 % quads) + place % 4);
         if i < m && j < n && part < parts {
-            out[(part * m + i) * n + j] = sums[place];
+            let mut sum = sums[place];
+            if has_bias {
+                sum += select(part == 0, bias[j], 0.0f32);
+            }
+            out[(part * m + i) * n + j] = sum;
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Rows reduced to one number each, with some of their columns left out.
 
+use std::f32::consts::SQRT_2;
+
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
@@ -121,7 +123,13 @@ fn reduced(elements: Elements, out: &mut [f32], rows: usize, #[comptime] lanes: 
     }
     let sum = combine(sum, lanes, false);
     if row < rows && lane == 0 {
-        out[row] = if comptime!(formula == Formula::LogSumExp) { largest + sum.ln() } else { sum };
+        out[row] = if comptime!(formula == Formula::LogSumExp) {
+            largest + sum.ln()
+        } else if comptime!(formula == Formula::Conformal) {
+            SQRT_2 / (1.0 - sum)
+        } else {
+            sum
+        };
     }
 }
 
@@ -142,6 +150,8 @@ fn derived(
         let other = elements.other(row, column);
         let slope = if comptime!(formula == Formula::LogSumExp) {
             select(x == elements.neutral, 0.0f32, derivative(x - result[row], other, formula))
+        } else if comptime!(formula == Formula::Conformal) {
+            derivative(x, other, formula) * result[row] * result[row] / SQRT_2
         } else {
             derivative(x, other, formula)
         };

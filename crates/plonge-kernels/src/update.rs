@@ -18,40 +18,100 @@ pub struct Rule {
     pub decays: [f32; 2],
 }
 
-/// Distinct rows, whose gradients each come in consecutive parts.
+/// The rows that have a gradient.
 #[derive(Clone, Copy, Debug)]
 pub struct Touched<'a> {
-    pub rows: &'a CubeTensor,
-    /// Where the parts of each row start, and where the last ones end.
-    pub starts: &'a CubeTensor,
+    /// Distinct. None for all rows in order.
+    pub rows: Option<&'a CubeTensor>,
+    /// Where the parts of each row's gradient start, and where the last ones end. None if each has one.
+    pub starts: Option<&'a CubeTensor>,
+    pub gradient: &'a CubeTensor,
 }
 
-/// `tables` are the weights and then their state. Without `touched`, the gradient has the shape of the weights.
-pub fn update(
-    tables: Vec<CubeTensor>,
-    gradient: &CubeTensor,
-    touched: Option<Touched<'_>>,
-    rule: Rule,
-) -> Vec<CubeTensor> {
-    let own = |table: CubeTensor| into_contiguous(if table.can_mut() { table } else { table.copy() });
-    let tables: Vec<CubeTensor> = tables.into_iter().map(own).collect();
-    let [height, width] = dims(&tables[0]);
-    let count = touched.map_or(height, |touched| touched.rows.meta.num_elements());
+impl Touched<'_> {
+    pub(crate) fn count(self) -> usize {
+        self.rows.map_or(dims(self.gradient)[0], |rows| rows.meta.num_elements())
+    }
+
+    pub(crate) fn argument(self) -> GradientsLaunch {
+        let Self { rows, starts, gradient } = self;
+        let width = dims(gradient)[1];
+        let [rows_or_filler, starts_or_filler] = [rows, starts].map(|list| optional(list, gradient));
+        GradientsLaunch::new(
+            by_row(gradient),
+            rows_or_filler,
+            starts_or_filler,
+            self.count(),
+            width,
+            rows.is_some(),
+            starts.is_some(),
+        )
+    }
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Gradients {
+    values: Box<[f32]>,
+    rows: Box<[u32]>,
+    starts: Box<[u32]>,
+    count: usize,
+    width: usize,
+    #[cube(comptime)]
+    has_rows: bool,
+    #[cube(comptime)]
+    has_parts: bool,
+}
+
+#[cube]
+impl Gradients {
+    /// The width, or 0 for a thread that is left over.
+    pub(crate) fn columns(&self, row: usize) -> usize {
+        select(row < self.count, self.width, 0usize)
+    }
+
+    /// In the table.
+    pub(crate) fn place(&self, row: usize, column: usize) -> usize {
+        let mut own = row;
+        if comptime!(self.has_rows) {
+            own = self.rows[row] as usize;
+        }
+        own * self.width + column
+    }
+
+    pub(crate) fn whole(&self, row: usize, column: usize) -> f32 {
+        let mut sum = 0.0f32;
+        if comptime!(self.has_parts) {
+            for part in self.starts[row] as usize..self.starts[row + 1] as usize {
+                sum += self.values[part * self.width + column];
+            }
+        } else {
+            sum = self.values[row * self.width + column];
+        }
+        sum
+    }
+}
+
+/// `table`, or a copy if anything else can read it.
+pub(crate) fn writable(table: CubeTensor) -> CubeTensor {
+    into_contiguous(if table.can_mut() { table } else { table.copy() })
+}
+
+/// `tables` are the weights and then their state.
+pub fn update(tables: Vec<CubeTensor>, touched: Touched<'_>, rule: Rule) -> Vec<CubeTensor> {
+    let tables: Vec<CubeTensor> = tables.into_iter().map(writable).collect();
+    let gradient = touched.gradient;
+    let width = dims(gradient)[1];
     // Only the length of a step needs a team. Otherwise each number has a thread.
     let team = rule.longest.filter(|_| tables.len() == 1).map(|_| lanes_for(width));
     let lanes = team.unwrap_or(width);
     updated::launch(
         &gradient.client,
-        grid(count * lanes),
+        grid(touched.count() * lanes),
         cube(),
         raw(&tables[0]),
         optional(tables.get(1), gradient),
         optional(tables.get(2), gradient),
-        by_row(gradient),
-        optional(touched.map(|touched| touched.rows), gradient),
-        optional(touched.map(|touched| touched.starts), gradient),
-        count,
-        width,
+        touched.argument(),
         lanes,
         rule.size,
         rule.longest.unwrap_or(0.0),
@@ -59,30 +119,9 @@ pub fn update(
         rule.decays[0],
         rule.decays[1],
         tables.len() - 1,
-        touched.is_some(),
         team,
     );
     tables
-}
-
-#[cube]
-fn whole(
-    gradient: &[f32],
-    starts: &[u32],
-    row: usize,
-    column: usize,
-    width: usize,
-    #[comptime] is_listed: bool,
-) -> f32 {
-    let mut sum = 0.0f32;
-    if is_listed {
-        for part in starts[row] as usize..starts[row + 1] as usize {
-            sum += gradient[part * width + column];
-        }
-    } else {
-        sum = gradient[row * width + column];
-    }
-    sum
 }
 
 #[cube(launch)]
@@ -90,11 +129,7 @@ fn updated(
     weights: &mut [f32],
     first_state: &mut [f32],
     second_state: &mut [f32],
-    gradient: &[f32],
-    rows: &[u32],
-    starts: &[u32],
-    count: usize,
-    width: usize,
+    gradients: Gradients,
     lanes: usize,
     size: f32,
     longest: f32,
@@ -102,25 +137,24 @@ fn updated(
     first_decay: f32,
     second_decay: f32,
     #[comptime] states: usize,
-    #[comptime] is_listed: bool,
     #[comptime] team: Option<usize>,
 ) {
     let row = ABSOLUTE_POS / lanes;
     let lane = ABSOLUTE_POS % lanes;
-    let end = select(row < count, width, 0usize);
+    let end = gradients.columns(row);
     let mut rate = size;
     if comptime!(team.is_some()) {
         let mut squares = 0.0f32;
         for column in range_stepped(lane, end, lanes) {
-            let g = whole(gradient, starts, row, column, width, is_listed);
+            let g = gradients.whole(row, column);
             squares += g * g;
         }
         let length = combine(squares, comptime!(team.unwrap()), false).sqrt();
         rate = select(size * length > longest, longest / length, size);
     }
     for column in range_stepped(lane, end, lanes) {
-        let place = if is_listed { rows[row] as usize } else { row } * width + column;
-        let g = whole(gradient, starts, row, column, width, is_listed);
+        let place = gradients.place(row, column);
+        let g = gradients.whole(row, column);
         if comptime!(states == 0) {
             weights[place] -= rate * g;
         } else if comptime!(states == 1) {

@@ -14,6 +14,13 @@ pub struct Hit {
     pub score: f32,
 }
 
+impl Hit {
+    /// The higher score comes first, and of equal scores the lower id.
+    pub fn order(&self, other: &Self) -> std::cmp::Ordering {
+        other.score.total_cmp(&self.score).then(self.id.cmp(&other.id))
+    }
+}
+
 impl Matrix {
     /// For each row, the `top` rows of `candidates` with the highest inner product less their
     /// `penalty`, best first. Of equal scores the lower id comes first.
@@ -74,17 +81,13 @@ impl Leaders {
         let hits = scores.iter().zip(first as u32..).map(|(&score, id)| Hit { id, score });
         self.hits.extend(hits.filter(|hit| hit.score > self.bar));
         if self.hits.len() >= 2 * self.top {
-            self.bar = self.hits.select_nth_unstable_by(self.top - 1, Self::order).1.score;
+            self.bar = self.hits.select_nth_unstable_by(self.top - 1, Hit::order).1.score;
             self.hits.truncate(self.top);
         }
     }
 
-    fn order(a: &Hit, b: &Hit) -> std::cmp::Ordering {
-        b.score.total_cmp(&a.score).then(a.id.cmp(&b.id))
-    }
-
     fn finish(mut self) -> Vec<Hit> {
-        self.hits.sort_unstable_by(Self::order);
+        self.hits.sort_unstable_by(Hit::order);
         self.hits[..self.top.min(self.hits.len())].to_vec()
     }
 }

@@ -118,3 +118,12 @@ pub fn audit(model: Py<crate::model::Model>, relation: Option<String>, top: Opti
         Ok((None, Some(json::text(&suspects))))
     })
 }
+
+/// Of `job`, only the threads count.
+#[pyfunction]
+pub fn bench(job: &Job, devices: Vec<String>, quick: bool) -> Result<Task> {
+    let devices = devices.iter().map(|device| json::choice("device", device)).collect::<plonge::Result<_>>()?;
+    Ok(Task::start(job.0.threads, false, move |observer| {
+        Ok((None, Some(json::text(&plonge::bench(&plonge::BenchOptions { devices, quick }, observer)?))))
+    }))
+}

@@ -31,11 +31,18 @@ fn models() -> Vec<&'static str> {
     plonge::families().map(plonge::Family::name).collect()
 }
 
+#[pyfunction]
+fn devices(py: Python<'_>) -> String {
+    json::text(&py.detach(plonge::devices))
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(models, module)?)?;
+    module.add_function(wrap_pyfunction!(devices, module)?)?;
+    module.add_function(wrap_pyfunction!(job::bench, module)?)?;
     module.add_function(wrap_pyfunction!(job::resume, module)?)?;
     module.add_function(wrap_pyfunction!(job::audit, module)?)?;
     module.add_function(wrap_pyfunction!(model::report, module)?)?;

@@ -11,7 +11,7 @@ use crate::failure::Result;
 /// Does `work` on threads that all models share, and lets other Python threads run meanwhile.
 pub fn work<T: Send>(py: Python<'_>, work: impl FnOnce() -> plonge::Result<T> + Send) -> Result<T> {
     let pool = pool()?;
-    Ok(py.detach(|| pool.install(work))?)
+    Ok(py.detach(|| pool.install(|| plonge::engine::failure::guarded(work)))?)
 }
 
 fn pool() -> plonge::Result<Arc<ThreadPool>> {

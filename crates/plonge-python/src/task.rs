@@ -100,7 +100,7 @@ impl Task {
     /// The steps taken and planned, the epoch and the planned epochs, and the examples in a second. None before the
     /// first step.
     fn progress(&self) -> Option<(usize, usize, usize, usize, f64)> {
-        let Progress { steps, total_steps, epoch, epochs, examples_per_second } = (*locked(&self.shared.progress))?;
+        let Progress { steps, total_steps, epoch, epochs, examples_per_second, .. } = (*locked(&self.shared.progress))?;
         Some((steps, total_steps, epoch, epochs, examples_per_second))
     }
 

@@ -1,6 +1,8 @@
 //! Default recipes. They follow from the model and the size of the database.
 
+use plonge_engine::Result;
 use plonge_engine::device::DeviceChoice;
+use plonge_engine::settings::Settings;
 use plonge_engine::train::{Schedule, Training};
 use plonge_engine::update::Method;
 use plonge_words::models::word2vec::{Architecture, Recipe};
@@ -8,11 +10,18 @@ use plonge_words::models::word2vec::{Architecture, Recipe};
 use crate::Problem;
 use crate::config::{Config, Context, Data, Kind, RelBert};
 
-pub(crate) fn config(model: Kind, problem: Option<&Problem>) -> Config {
+/// The rows that one thread encodes together.
+const SHARD: usize = 32;
+/// A batch grows beyond the usual one only where an epoch keeps this many steps.
+const FEWEST_LARGE_STEPS: usize = 400;
+
+pub(crate) fn config(model: Kind, settings: &Settings, problem: Option<&Problem>) -> Result<Config> {
     let examples = problem.map_or(1, |problem| problem.train.len());
     let cells =
         problem.map_or(1, |problem| problem.database.columns().map(|id| problem.database[id].cells.len()).sum());
-    let batch_size = (examples / 32).next_power_of_two().clamp(32, 256);
+    let usual_batch = (examples / 32).next_power_of_two().clamp(32, 256);
+    let large_batch = Training::large_batch(examples, FEWEST_LARGE_STEPS, SHARD);
+    let batch_size = settings.get("training.batch_size")?.unwrap_or(usual_batch.max(large_batch));
     let relbert = RelBert {
         layers: 2,
         heads: 4,
@@ -41,7 +50,7 @@ pub(crate) fn config(model: Kind, problem: Option<&Problem>) -> Config {
         training: Training {
             epochs: (100_000 / examples.max(1)).clamp(1, 20),
             batch_size,
-            shards: 2,
+            shards: Training::shards_of(batch_size, SHARD),
             optimiser: Method::Adam,
             learning_rate: 0.003,
             max_step: None,
@@ -53,10 +62,13 @@ pub(crate) fn config(model: Kind, problem: Option<&Problem>) -> Config {
         },
     };
     if matches!(model, Kind::RelBertA | Kind::RelBertJ) {
-        return config;
+        return Ok(config);
     }
     let tokens = cells as u64 * if model == Kind::EmbDi { 20 } else { 4 };
     let Recipe { sampling, training, .. } = Recipe::new(Architecture::Skipgram, cells / 4, tokens);
     let context = Context { window: if model == Kind::EmbDi { 5 } else { 15 }, ..config.context };
-    Config { dim: 100, relbert: None, sampling: Some(sampling), training, context, ..config }
+    let values =
+        problem.map_or(1, |problem| problem.database.columns().map(|id| problem.database[id].values.len()).sum());
+    let training = Recipe::suited(training, values, tokens, settings)?;
+    Ok(Config { dim: 100, relbert: None, sampling: Some(sampling), training, context, ..config })
 }

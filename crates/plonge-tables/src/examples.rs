@@ -29,7 +29,7 @@ fn world(model: Kind, target: &str, tables: DatabaseBuilder) -> (World, Config) 
         .with("data.hold_out", 0.0)
         .with("relbert.dropout", 0.0)
         .with("relbert.cell_dropout", 0.0);
-    let config = config::resolve(&settings, &defaults::config(model, None)).unwrap();
+    let config = config::resolve(&settings, &defaults::config(model, &settings, None).unwrap()).unwrap();
     (World::new(Problem::read(&config, Some(tables)).unwrap(), &config.context), config)
 }
 

@@ -1,6 +1,7 @@
 //! Any of the four models, once it is trained.
 
 use plonge_data::Names;
+use plonge_engine::device::DeviceChoice;
 use plonge_engine::run::Run;
 use plonge_engine::{Error, Result};
 use plonge_linear::Matrix;
@@ -18,11 +19,18 @@ pub(crate) enum Model {
 }
 
 impl Model {
-    pub fn open(world: &World, config: &Config, run: &Run) -> Result<Self> {
+    pub fn open(world: &World, config: &Config, run: &Run, device: DeviceChoice) -> Result<Self> {
         Ok(match config.relbert {
-            Some(_) => Self::RelBert(relbert::Fitted::open(world, config, run)?.into()),
+            Some(_) => Self::RelBert(relbert::Fitted::open(world, config, run, device)?.into()),
             None => Self::Baseline(Baseline::open(world, config.model, run)?),
         })
+    }
+
+    pub fn rows_at_once(&self) -> usize {
+        match self {
+            Self::RelBert(model) => model.rows_at_once(),
+            Self::Baseline(_) => 64,
+        }
     }
 
     pub fn signals(&self) -> Vec<(Signal, f32)> {
@@ -75,6 +83,7 @@ pub(crate) fn map_rows<T: Send>(
             .map(|(i, &row)| each(row, scores.iter().map(|scores| &scores[i * count..][..count]).collect()))
             .collect()
     };
-    let blocks: Vec<Vec<T>> = rows.par_chunks(((1 << 21) / count).clamp(1, 64)).map(of_block).collect::<Result<_>>()?;
+    let blocks: Vec<Vec<T>> =
+        rows.par_chunks(((1 << 21) / count).clamp(1, model.rows_at_once())).map(of_block).collect::<Result<_>>()?;
     Ok(blocks.into_iter().flatten().collect())
 }

@@ -8,7 +8,7 @@ use plonge_data::layout::CALIBRATION;
 use plonge_data::tables::DatabaseBuilder;
 use plonge_data::text::Source;
 use plonge_data::{Names, Split, Store, tables};
-use plonge_engine::device::{DeviceChoice, Requirements};
+use plonge_engine::device::{DeviceChoice, Requirements, Work};
 use plonge_engine::idle::Idle;
 use plonge_engine::learner::{Learner, RunFiles, SelectionMetric, files_at};
 use plonge_engine::run::Run;
@@ -51,6 +51,7 @@ pub struct TablesRun<M> {
     pub(crate) blend: Blend,
     /// The vectors of values and of rows, once they are asked for.
     pub(crate) vectors: [Lazy<(Names, Tensor<2>)>; 2],
+    pub(crate) device: DeviceChoice,
     kind: PhantomData<fn() -> M>,
 }
 
@@ -65,7 +66,7 @@ impl<M: TableModel> Learner for TablesRun<M> {
     type Metrics = Metrics;
 
     fn configure(settings: &Settings, problem: Option<&Problem>) -> Result<Config> {
-        config::resolve(settings, &defaults::config(M::KIND, problem))
+        config::resolve(settings, &defaults::config(M::KIND, settings, problem)?)
     }
 
     fn inputs(Config { data, .. }: &Config) -> Result<Vec<Source>> {
@@ -118,12 +119,16 @@ impl<M: TableModel> Learner for TablesRun<M> {
             columns().map(|column| column.values.len().min(column.cells.len() - column.values.len())).sum();
         let dim = config.dim as f64;
         let layers = config.relbert.as_ref().map_or(0, |relbert| relbert.layers) as f64;
+        let widening = config.relbert.as_ref().map_or(0, |relbert| relbert.widening) as f64;
         let table = 4.0 * dim * recurring as f64;
         let sequence = (config.training.batch_size * columns().count().min(config.context.columns)) as f64;
         Requirements {
             total_bytes: (5.0 * table + 80.0 * cells as f64 + layers * dim * (200.0 * dim + 100.0 * sequence)) as u64,
             largest_tensor_bytes: table.max(16.0 * dim * sequence) as u64,
-            work: None,
+            work: Some(Work {
+                operations_per_step: 6.0 * sequence * layers * (4.0 + 2.0 * widening) * dim * dim,
+                steps: (config.training.epochs * problem.train.len().div_ceil(config.training.batch_size)) as f64,
+            }),
             to_lower: Some("dim, training.batch_size or context.columns"),
         }
     }
@@ -137,7 +142,7 @@ impl<M: TableModel> Learner for TablesRun<M> {
         let (training, model) = match baselines::recipe(&config) {
             Some(recipe) => {
                 let training = baselines::train(&world, M::KIND, &recipe, &trainer.stage(&recipe.training, None))?;
-                (training, Model::open(&world, &config, trainer.run)?)
+                (training, Model::open(&world, &config, trainer.run, trainer.compute.choice)?)
             }
             None => relbert::train(&world, &config, trainer)
                 .map(|(training, model)| (training, Model::RelBert(model.into())))?,
@@ -158,16 +163,27 @@ impl<M: TableModel> Learner for TablesRun<M> {
             blend: blend.clone(),
             evidence,
         };
-        Ok((Self { config, world, model, blend, vectors: Default::default(), kind: PhantomData }, metrics))
+        Ok((
+            Self {
+                config,
+                world,
+                model,
+                blend,
+                vectors: Default::default(),
+                device: trainer.compute.choice,
+                kind: PhantomData,
+            },
+            metrics,
+        ))
     }
 
-    /// Always on the CPU.
-    fn restore(problem: Problem, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
+    fn restore(problem: Problem, config: Config, run: &Run, device: DeviceChoice) -> Result<Self> {
         run.require_finished()?;
         let world = World::new(problem, &config.context);
         let blend = run.store().read_json(CALIBRATION)?;
         Ok(Self {
-            model: Model::open(&world, &config, run)?,
+            model: Model::open(&world, &config, run, device)?,
+            device,
             config,
             world,
             blend,

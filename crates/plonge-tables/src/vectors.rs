@@ -25,7 +25,7 @@ impl<M> TablesRun<M> {
                 return Err(Error::Unsupported("a database has values and rows".into()));
             }
         };
-        Ok(Vectors { vocabulary: Vocabulary::new(kind, names), values: values.clone() })
+        Ok(Vectors { vocabulary: Vocabulary::new(kind, names), values: values.clone(), device: self.device })
     }
 
     /// Rows are named by their primary key, or where that names not all of them, by their number from 1.
@@ -38,7 +38,10 @@ impl<M> TablesRun<M> {
         let names = Some(named(&|row| world.key(row)))
             .filter(|names| names.len() == rows.len())
             .unwrap_or_else(|| named(&|row| (row + 1).to_string()));
-        let values = rows.par_chunks(256).flat_map_iter(|rows| model.row_vectors(world, rows).into_values()).collect();
+        let values = rows
+            .par_chunks(model.rows_at_once().max(256))
+            .flat_map_iter(|rows| model.row_vectors(world, rows).into_values())
+            .collect();
         (names, Matrix::new(values, self.config.dim))
     }
 }

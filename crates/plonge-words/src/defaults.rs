@@ -13,13 +13,14 @@ use crate::models::word2vec::{Architecture, Recipe};
 
 /// The config of `model`, checked. Without `corpus`, only the user's own settings mean anything.
 pub(crate) fn resolve(model: Kind, settings: &Settings, corpus: Option<&Corpus>) -> Result<Config> {
-    config::resolve(model, settings, &defaults(model, corpus))
+    config::resolve(model, settings, &defaults(model, settings, corpus)?)
 }
 
-fn defaults(model: Kind, corpus: Option<&Corpus>) -> Config {
+fn defaults(model: Kind, settings: &Settings, corpus: Option<&Corpus>) -> Result<Config> {
     let (words, tokens) = corpus.map_or((2, 2), |corpus| (corpus.words.len(), corpus.counts.iter().sum()));
     let architecture = if model == Kind::Cbow { Architecture::Cbow } else { Architecture::Skipgram };
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, words, tokens);
+    let training = Recipe::suited(training, words, tokens, settings)?;
     let min_count = corpus.map(|corpus| corpus.summary.min_count);
     let Tokeniser { split, lowercase } = Tokeniser::default();
     let config = Config {
@@ -36,7 +37,7 @@ fn defaults(model: Kind, corpus: Option<&Corpus>) -> Config {
         evaluation: Evaluation::default(),
         grow: (model != Kind::Lsa).then(Default::default),
     };
-    match model {
+    Ok(match model {
         Kind::Skipgram | Kind::Cbow => config,
         Kind::Rnn => Config {
             context: Context { window: 8 },
@@ -57,5 +58,5 @@ fn defaults(model: Kind, corpus: Option<&Corpus>) -> Config {
             }),
             ..config
         },
-    }
+    })
 }

@@ -233,8 +233,8 @@ impl<M: WordModel> Learner for WordRun<M> {
         Ok((trained, metrics))
     }
 
-    fn restore(corpus: Corpus, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
-        Ok(Self { space: WordSpace::of_run(corpus.words, run)?, config, model: PhantomData })
+    fn restore(corpus: Corpus, config: Config, run: &Run, device: DeviceChoice) -> Result<Self> {
+        Ok(Self { space: WordSpace::of_run(corpus.words, run)?.on(device), config, model: PhantomData })
     }
 
     fn selection_metric(metrics: &Metrics) -> Option<SelectionMetric> {

@@ -7,9 +7,10 @@ use plonge_data::text::Source;
 use plonge_data::words::VectorFile;
 use plonge_data::{Names, layout};
 use plonge_engine::answer::{Neighbour, Wanted};
+use plonge_engine::device::DeviceChoice;
 use plonge_engine::run::Run;
 use plonge_engine::vectors::Vectors;
-use plonge_engine::{Error, Lazy, Result};
+use plonge_engine::{Error, Lazy, Result, rank};
 use plonge_linear::{Hit, Matrix};
 
 use crate::lexicon::Lexicon;
@@ -24,6 +25,8 @@ pub struct WordSpace {
     pub values: Matrix,
     /// Rows of its file that repeated an earlier word.
     pub repeated: usize,
+    /// Where very many questions are answered.
+    pub device: DeviceChoice,
     /// None if `values` have length 1 themselves.
     unit: Option<Lazy<Matrix>>,
 }
@@ -31,7 +34,13 @@ pub struct WordSpace {
 impl WordSpace {
     /// Row `i` of `values` belongs to word `i`.
     pub fn new(words: Names, values: Matrix) -> Self {
-        Self { words: Arc::new(Lexicon::new(words)), values, repeated: 0, unit: Some(Lazy::default()) }
+        Self {
+            words: Arc::new(Lexicon::new(words)),
+            values,
+            repeated: 0,
+            device: DeviceChoice::Flex,
+            unit: Some(Lazy::default()),
+        }
     }
 
     /// Opens a file of vectors, or a run of one language.
@@ -57,6 +66,11 @@ impl WordSpace {
             Error::Data(error) => error.without_encoding_advice().into(),
             other => other,
         })
+    }
+
+    #[must_use]
+    pub fn on(self, device: DeviceChoice) -> Self {
+        Self { device, ..self }
     }
 
     /// Refuses what a program gave if a file could not hold it.
@@ -88,6 +102,7 @@ impl WordSpace {
             words: self.words.clone(),
             values: self.values.projected(centre, map),
             repeated: self.repeated,
+            device: self.device,
             unit: None,
         }
     }
@@ -98,7 +113,7 @@ impl WordSpace {
     }
 
     pub fn vectors(&self) -> Vectors<'_> {
-        Vectors::of_matrix(self.words.vocabulary(), &self.values)
+        Vectors::of_matrix(self.words.vocabulary(), &self.values, self.device)
     }
 
     /// The other words with the highest cosine.
@@ -147,11 +162,12 @@ impl WordSpace {
     ) -> Result<Vec<Vec<Hit>>> {
         let top = wanted.top.saturating_add(spare);
         if wanted.candidates.is_none() {
-            return Ok(queries.nearest(self.unit(), penalties, top));
+            return Ok(rank::nearest(queries, self.unit(), penalties, top, self.device));
         }
         let ids = wanted.candidate_ids(self.words.vocabulary())?;
         let penalties: Option<Vec<f32>> = penalties.map(|all| ids.iter().map(|&id| all[id as usize]).collect());
-        let mut hits = queries.nearest(&self.unit().select(ids.iter().copied()), penalties.as_deref(), top);
+        let mut hits =
+            rank::nearest(queries, &self.unit().select(ids.iter().copied()), penalties.as_deref(), top, self.device);
         hits.iter_mut().flatten().for_each(|hit| hit.id = ids[hit.id as usize]);
         Ok(hits)
     }

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use plonge::data::Seed;
 use plonge::data::graph::{GraphOptions, GraphSource};
 use plonge::engine::device::{Compute, Requirements};
 use plonge::engine::host::{Traffic, traffic};
-use plonge::engine::ops::{Attention, Dropout, Reduction, Total};
+use plonge::engine::ops::{Attention, Dropout, Reduction, Sequences, Total};
+use plonge::engine::parallel;
 use plonge::engine::table::{Init, Rows};
 use plonge::engine::tape::Tape;
 use plonge::engine::train::Progress;
@@ -48,7 +49,10 @@ fn encoder(device: &str) -> anyhow::Result<f64> {
     let shard = |index: usize| {
         let mut tape = Tape::recording();
         let dropout = Dropout { rate: 0.1, seed: Seed(1).at(index) };
-        let pass = Pass { attention: Attention { sequences, heads: 4, dropout }, read: None };
+        let pass = Pass {
+            attention: Attention { sequences: vec![Sequences { count: sequences, length: 12 }], heads: 4, dropout },
+            read: None,
+        };
         let loss =
             Total::reduced(encoder.of(tape.rows(&inputs, Rows::All), pass, &mut tape), Reduction::Squares).value();
         tape.backward(&loss)
@@ -74,14 +78,11 @@ fn library(model: &str, data: &str, assignments: &[String]) -> anyhow::Result<se
     let trained = plonge::open(folder.path(), DeviceChoice::Flex)?;
     let name = trained.vectors(VectorSet::Entities)?.names.name(0).to_owned();
     trained.similar(VectorSet::Entities, &name, 10)?;
-    let traffic = steps.0.into_inner()?;
     let median = |count: fn(&Traffic) -> u64| {
-        let mut in_steps: Vec<u64> = traffic.windows(2).map(|pair| count(&pair[1]) - count(&pair[0])).collect();
-        in_steps.sort_unstable();
-        in_steps.get(in_steps.len() / 2).copied()
+        steps.median(|[before, after]| (count(&after.traffic) - count(&before.traffic)) as f64)
     };
     Ok(serde_json::json!({
-        "train": train, "similar": clock.elapsed().as_secs_f64(), "name": name, "steps": traffic.len(),
+        "train": train, "similar": clock.elapsed().as_secs_f64(), "name": name, "steps": steps.count(),
         "uploads": median(|traffic| traffic.uploads), "read_backs": median(|traffic| traffic.read_backs),
     }))
 }
@@ -110,12 +111,66 @@ fn questions(run: &Path) -> anyhow::Result<f64> {
     })
 }
 
+/// Of a training's first steps on these many `threads`: the examples in a second. Without threads it traces them, for the
+/// share of their time that is in their longest chains.
+fn first_steps(
+    model: &str,
+    data: &str,
+    threads: Option<usize>,
+    assignments: &[String],
+) -> anyhow::Result<serde_json::Value> {
+    let settings = assignments.iter().try_fold(Settings::new(model, data), |all, one| all.with_assignment(one))?;
+    let steps = Steps { longest: Some(Duration::from_secs(3)), ..Steps::default() };
+    let outcome = plonge::on_threads(threads.or(Some(1)), || {
+        if threads.is_none() {
+            parallel::start_tracing();
+        }
+        plonge::fit(&settings, plonge::Data::AtPath, &steps).map(drop)
+    });
+    anyhow::ensure!(matches!(outcome, Ok(()) | Err(plonge::Error::Interrupted { .. })), "{outcome:?}");
+    let seconds = |[before, after]: &[Mark; 2]| (after.time - before.time).as_secs_f64();
+    let rate = |pair @ [before, after]: &[Mark; 2]| (after.examples - before.examples) as f64 / seconds(pair);
+    let chain = |pair @ [before, after]: &[Mark; 2]| 1.0 - (after.spared - before.spared).as_secs_f64() / seconds(pair);
+    Ok(
+        serde_json::json!({ "rate": steps.median(rate), "chain": steps.median(chain), "seconds": steps.median(seconds) }),
+    )
+}
+
+/// The end of a step.
+struct Mark {
+    traffic: Traffic,
+    examples: u64,
+    time: Instant,
+    spared: Duration,
+}
+
 #[derive(Default)]
-struct Steps(Mutex<Vec<Traffic>>);
+struct Steps {
+    marks: Mutex<Vec<Mark>>,
+    longest: Option<Duration>,
+}
+
+impl Steps {
+    fn count(&self) -> usize {
+        self.marks.lock().expect("no step panics").len()
+    }
+
+    fn median(&self, of_step: impl Fn(&[Mark; 2]) -> f64) -> Option<f64> {
+        let mut all: Vec<f64> = self.marks.lock().expect("no step panics").array_windows().map(of_step).collect();
+        all.sort_by(f64::total_cmp);
+        all.get(all.len() / 2).copied()
+    }
+}
 
 impl Observer for Steps {
-    fn step(&self, _: Progress) {
-        self.0.lock().expect("no step panics").push(traffic());
+    fn step(&self, Progress { examples, .. }: Progress) {
+        let mark = Mark { traffic: traffic(), examples, time: Instant::now(), spared: parallel::spared() };
+        self.marks.lock().expect("no step panics").push(mark);
+    }
+
+    fn should_stop(&self) -> bool {
+        let marks = self.marks.lock().expect("no step panics");
+        self.longest.zip(marks.first()).is_some_and(|(longest, first)| first.time.elapsed() > longest)
     }
 }
 
@@ -125,8 +180,11 @@ fn main() -> anyhow::Result<()> {
         [job, run] if job == "questions" => println!("{}", questions(run.as_ref())?),
         [job, device] if job == "encoder" => println!("{}", encoder(device)?),
         [job, model, data, assignments @ ..] if job == "library" => println!("{}", library(model, data, assignments)?),
+        [job, model, data, threads, assignments @ ..] if job == "steps" => {
+            println!("{}", first_steps(model, data, threads.parse().ok(), assignments)?)
+        }
         _ => anyhow::bail!(
-            "usage: speed rdf FILE.nt, speed encoder DEVICE, speed questions RUN, or speed library MODEL DATA [KEY=VALUE]..."
+            "usage: speed rdf FILE.nt, speed encoder DEVICE, speed questions RUN, speed library MODEL DATA [KEY=VALUE]..., or speed steps MODEL DATA THREADS|trace [KEY=VALUE]..."
         ),
     }
     Ok(())

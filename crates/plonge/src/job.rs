@@ -56,7 +56,7 @@ pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result
     let pool = thread_pool(threads).spawn_handler(spawn).build();
     let pool = pool.map_err(|cause| Error::usage(format!("cannot start the threads: {cause}; lower --threads")))?;
     // Inside the pool, the calling thread takes shards itself and does not sleep between steps.
-    let outcome = pool.install(work);
+    let outcome = pool.install(|| plonge_engine::failure::guarded(work));
     drop(pool);
     for handle in handles {
         handle.join().ok();

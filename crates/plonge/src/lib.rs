@@ -19,6 +19,7 @@
 //! The library prints nothing; an [`Observer`] hears of progress. Work runs on the current rayon
 //! pool. A step allocates many large buffers, so use a fast allocator, as the binary does with mimalloc.
 
+mod bench;
 pub mod cli;
 mod family;
 mod figures;
@@ -36,6 +37,7 @@ mod scaffold;
 pub mod sweep;
 mod trained;
 
+pub use bench::{Bench, BenchOptions, BenchRow, bench};
 pub use burn;
 pub use family::{Family, Fitted};
 pub use figures::{Description, Evaluation, Metrics};
@@ -47,7 +49,7 @@ pub use plonge_data as data;
 pub use plonge_data::{Split, VectorSet};
 pub use plonge_engine as engine;
 pub use plonge_engine::answer::{Neighbour, Wanted};
-pub use plonge_engine::device::DeviceChoice;
+pub use plonge_engine::device::{DeviceChoice, Devices, devices};
 pub use plonge_engine::guard::{Output, Protected};
 pub use plonge_engine::pipeline::Pipeline;
 pub use plonge_engine::run::{Destination, Run};

@@ -61,7 +61,7 @@ impl Model {
         let path = path.as_ref();
         if path.is_file() {
             let protected = Protected::default().with_files([path]);
-            return Ok(Self { protected, ..WordSpace::open(path, encoding)?.into() });
+            return Ok(Self { protected, ..WordSpace::open(path, encoding)?.on(device).into() });
         }
         Self::of_run(Run::open(path)?, device)
     }

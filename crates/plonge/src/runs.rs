@@ -36,7 +36,7 @@ pub fn resume(path: impl AsRef<Path>, observer: &dyn Observer) -> Result<Metrics
 /// Opens a run of any model, or a file of word vectors.
 pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trained>> {
     if path.as_ref().is_file() {
-        return Ok(Box::new(WordSpace::open_utf8(path)?));
+        return Ok(Box::new(WordSpace::open_utf8(path)?.on(device)));
     }
     let run = Run::open(path.as_ref())?;
     family_of(&run)?.open(&run, device)
@@ -44,7 +44,7 @@ pub fn open(path: impl AsRef<Path>, device: DeviceChoice) -> Result<Box<dyn Trai
 
 /// Like [`open`], where a file of word vectors is in this `encoding`.
 pub fn open_encoded(path: impl AsRef<Path>, device: DeviceChoice, encoding: Option<&str>) -> Result<Box<dyn Trained>> {
-    if path.as_ref().is_file() { Ok(Box::new(WordSpace::open(path, encoding)?)) } else { open(path, device) }
+    if path.as_ref().is_file() { Ok(Box::new(WordSpace::open(path, encoding)?.on(device))) } else { open(path, device) }
 }
 
 /// `path` as the destination of something that is made from `sources`, which are runs and files. It is refused if

@@ -1,12 +1,15 @@
 //! Choosing where tensors live, and checking beforehand that a job fits there.
 
+mod choice;
+#[cfg_attr(not(feature = "wgpu"), path = "no_gpu.rs")]
 mod gpu;
+mod listing;
 
 use burn::tensor::Device;
-use gpu::{Adapter, adapter, has_discrete_adapter};
+pub use choice::DeviceChoice;
+use gpu::Adapter;
+pub use listing::{Devices, Hardware, Listed};
 use plonge_data::limits::{bytes, memory};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use crate::host::is_cpu;
 use crate::{Advice, Error, Result};
@@ -15,27 +18,22 @@ use crate::{Advice, Error, Result};
 const LONG_JOB: f64 = 2e12;
 /// and for this many as it takes to launch the kernels of a step.
 const LARGE_STEP: f64 = 5e8;
+/// A GPU that is started already gains on a batch of questions of this many.
+const BULK: f64 = 1e10;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum DeviceChoice {
-    /// A discrete GPU if the job is large enough to gain from it, else flex
-    #[default]
-    Auto,
-    /// The faster CPU backend
-    #[serde(alias = "cpu")]
-    Flex,
-    /// The reference CPU backend
-    Ndarray,
-    /// The best graphics adapter, a software one included
-    #[serde(alias = "gpu")]
-    Wgpu,
-}
-
-impl From<DeviceChoice> for toml::Value {
-    fn from(choice: DeviceChoice) -> Self {
-        format!("{choice:?}").to_lowercase().into()
-    }
+/// The two CPU backends, and then the graphics adapters, best first. It starts none of them.
+pub fn devices() -> Devices {
+    let cpu = |device, driver: &str| Listed {
+        device,
+        name: plonge_data::limits::processor(),
+        kind: Hardware::Cpu,
+        driver: driver.into(),
+        auto: device == DeviceChoice::Flex,
+    };
+    let mut devices = vec![cpu(DeviceChoice::Flex, "burn-flex"), cpu(DeviceChoice::Ndarray, "burn-ndarray")];
+    devices.extend(gpu::adapters());
+    let has_gpu = devices.iter().any(|listed| ![Hardware::Cpu, Hardware::Software].contains(&listed.kind));
+    Devices { devices, reason: (!has_gpu).then(|| gpu::NO_GPU.into()) }
 }
 
 /// What a job asks of a device.
@@ -106,13 +104,13 @@ impl Compute {
                 #[allow(deprecated, reason = "ndarray is the reference backend")]
                 Ok(Self { device: Device::ndarray(), choice, description: "ndarray (CPU)".into() })
             }
-            DeviceChoice::Wgpu => {
-                let gpu = adapter()?;
+            DeviceChoice::Wgpu | DeviceChoice::Adapter(_) => {
+                let gpu = gpu::adapter(choice.adapter().unwrap_or_default())?;
+                let name = &gpu.listed.name;
                 if requirements.largest_tensor_bytes > gpu.buffer_limit {
                     return Err(Error::usage(format!(
-                        "a batch of {} is too large for {}, whose buffers hold {}; lower dim or training.batch_size, or set device=cpu",
+                        "a batch of {} is too large for {name}, whose buffers hold {}; lower dim or training.batch_size, or set device=cpu",
                         bytes(requirements.largest_tensor_bytes),
-                        gpu.name,
                         bytes(gpu.buffer_limit)
                     )));
                 }
@@ -121,20 +119,34 @@ impl Compute {
                 // The card's memory comes in pages as large as the largest tensor, and a step fills one only in part.
                 let needed = requirements.total_bytes + requirements.total_bytes.min(gpu.piece_bytes());
                 if !gpu.has_room_for(needed) {
-                    let problem = format!("this needs about {} on {}, and less is free", bytes(needed), gpu.name);
+                    let problem = format!("this needs about {} on {name}, and less is free", bytes(needed));
                     return Err(Error::refused(problem, Advice::Cpu));
                 }
-                let software = if gpu.is_software { ", a software adapter" } else { "" };
-                Ok(Self { device: gpu.device.clone(), choice, description: format!("wgpu ({}{software})", gpu.name) })
+                let software = if gpu.listed.kind == Hardware::Software { ", a software adapter" } else { "" };
+                Ok(Self { device: gpu.device.clone(), choice, description: format!("{choice} ({name}{software})") })
             }
         }
     }
 
-    /// A discrete GPU, if the job gains from one and fits there.
+    /// The first fast GPU that has room for the job, if that gains from one.
     pub(crate) fn gainful_gpu(requirements: &Requirements) -> Option<Self> {
-        let gains =
-            requirements.gains_from_a_gpu() && has_discrete_adapter() && adapter().is_ok_and(|gpu| gpu.is_discrete);
-        gains.then(|| Self::open(DeviceChoice::Wgpu, requirements).ok())?
+        let adapters = if requirements.gains_from_a_gpu() { gpu::adapters() } else { Vec::new() };
+        adapters.into_iter().filter(|listed| listed.auto).find_map(|listed| {
+            let choice = if listed.device.adapter() == Some(0) { DeviceChoice::Wgpu } else { listed.device };
+            Self::open(choice, requirements).ok()
+        })
+    }
+
+    /// The GPU that `choice` allows, if a batch of questions gains from it. They take these many `operations`.
+    pub fn gpu_for_bulk(choice: DeviceChoice, operations: f64, total_bytes: u64) -> Option<Device> {
+        let work = Some(Work { operations_per_step: operations, steps: 1.0 });
+        let requirements = Requirements { total_bytes, work, ..Requirements::default() };
+        let compute = match choice {
+            DeviceChoice::Auto => Self::gainful_gpu(&requirements),
+            _ if choice.is_gpu() && operations >= BULK => Self::open(choice, &requirements).ok(),
+            _ => None,
+        };
+        compute.map(|compute| compute.device)
     }
 
     /// This device if it is a CPU, for work that is too small for a GPU.
@@ -144,18 +156,18 @@ impl Compute {
     }
 
     pub fn is_gpu(&self) -> bool {
-        self.choice == DeviceChoice::Wgpu
+        self.choice.is_gpu()
     }
 }
 
 /// The most bytes in one piece of a table.
 pub(crate) fn piece_bytes(device: &Device) -> u64 {
-    if is_cpu(device) { u64::MAX } else { adapter().map_or(u64::MAX, Adapter::piece_bytes) }
+    if is_cpu(device) { u64::MAX } else { gpu::adapter_of(device).map_or(u64::MAX, Adapter::piece_bytes) }
 }
 
 #[cfg(test)]
 pub(crate) fn test_adapter() -> Device {
-    adapter().unwrap().device.clone()
+    gpu::adapter(0).unwrap().device.clone()
 }
 
 /// [`Requirements::check_memory`], for work that no setting makes smaller.

@@ -1,5 +1,6 @@
 //! Multi-head attention within many short sequences.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
@@ -11,13 +12,43 @@ use super::{Dropout, Pattern, simd};
 use crate::host::{Host, HostTensor};
 use crate::vectorised;
 
-/// Queries, keys and values hold one sequence after another, and a row holds its heads side by side.
+/// Sequences of one length.
 #[derive(Clone, Copy, Debug)]
+pub struct Sequences {
+    pub count: usize,
+    pub length: usize,
+}
+
+/// Keys and values hold one sequence after another, and a row holds its heads side by side. The queries are as many
+/// as the keys, or one for each sequence.
+#[derive(Clone, Debug)]
 pub struct Attention {
-    pub sequences: usize,
+    pub sequences: Vec<Sequences>,
     pub heads: usize,
     /// Of the weights.
     pub dropout: Dropout,
+}
+
+/// The rows of some [`Sequences`].
+struct Run {
+    count: usize,
+    queries: Range<usize>,
+    keys: Range<usize>,
+}
+
+impl Run {
+    /// `[sequences × heads, length, width]`, from the rows `own` of `all`.
+    fn by_head(&self, all: &Tensor<2>, own: &Range<usize>, heads: usize) -> Tensor<3> {
+        let length = own.len() / self.count;
+        let width = all.dims()[1] / heads;
+        let rows = all.clone().narrow(0, own.start, own.len());
+        rows.reshape([self.count, length, heads, width]).swap_dims(1, 2).reshape([self.count * heads, length, width])
+    }
+
+    /// Of each sequence, the queries and the keys.
+    fn lengths(&self) -> [usize; 2] {
+        [self.queries.len(), self.keys.len()].map(|rows| rows / self.count)
+    }
 }
 
 impl Attention {
@@ -26,36 +57,40 @@ impl Attention {
         self.apply([queries, keys, values])
     }
 
-    /// A row for each sequence, head and query, in that order, and a column for each key.
-    pub fn weights(self, queries: Tensor<2>, keys: Tensor<2>) -> Tensor<2> {
+    /// One row, by sequence, head, query and key.
+    pub fn weights(&self, queries: &Tensor<2>, keys: &Tensor<2>) -> Tensor<2> {
         let scale = ((queries.dims()[1] / self.heads) as f32).sqrt();
-        let length = keys.dims()[0] / self.sequences;
-        let scores = self.by_head(queries).matmul(self.by_head(keys).swap_dims(1, 2)) / scale;
-        softmax(scores.reshape([-1, length as i32]), 1)
+        let of_run = |run: Run| {
+            let keys = run.by_head(keys, &run.keys, self.heads).swap_dims(1, 2);
+            softmax(run.by_head(queries, &run.queries, self.heads).matmul(keys) / scale, 2).reshape([1, -1])
+        };
+        Tensor::cat(self.runs(queries.dims()[0]).map(of_run).collect(), 1)
     }
 
-    fn by_head(self, rows: Tensor<2>) -> Tensor<3> {
-        let length = rows.dims()[0] / self.sequences;
-        let width = rows.dims()[1] / self.heads;
-        rows.reshape([self.sequences, length, self.heads, width]).swap_dims(1, 2).reshape([
-            self.sequences * self.heads,
-            length,
-            width,
-        ])
+    fn runs(&self, queries: usize) -> impl Iterator<Item = Run> {
+        let is_one_each = queries == self.sequences.iter().map(|sequences| sequences.count).sum::<usize>();
+        self.sequences.iter().scan([0, 0], move |[query, key], &Sequences { count, length }| {
+            let queries = *query..*query + if is_one_each { count } else { count * length };
+            let keys = *key..*key + count * length;
+            [*query, *key] = [queries.end, keys.end];
+            Some(Run { count, queries, keys })
+        })
     }
 
     /// Each head of a row is a row of its own, which meets that head of each key of its sequence.
-    fn pattern(self, queries: usize, keys: usize) -> Pattern {
-        let [queries, keys, heads] =
-            [queries / self.sequences, keys / self.sequences, self.heads].map(|count| count as u32);
-        let lists = self.sequences * (heads * queries) as usize;
-        let mut pattern = Pattern::with_capacity(lists, lists * keys as usize);
-        for (sequence, head) in
-            (0..self.sequences as u32).flat_map(|sequence| (0..heads).map(move |head| (sequence, head)))
-        {
-            for query in 0..queries {
-                pattern.extend((0..keys).map(|key| (sequence * keys + key) * heads + head));
-                pattern.close((sequence * queries + query) * heads + head);
+    fn pattern(&self, queries: usize) -> Pattern {
+        let pairs = self.runs(queries).map(|run| self.heads * run.queries.len() * run.lengths()[1]).sum();
+        let mut pattern = Pattern::with_capacity(self.heads * queries, pairs);
+        for run in self.runs(queries) {
+            let [queries, keys] = run.lengths();
+            for (sequence, head) in
+                (0..run.count).flat_map(|sequence| (0..self.heads).map(move |head| (sequence, head)))
+            {
+                let row = |first: usize, place: usize| ((first + place) * self.heads + head) as u32;
+                for query in 0..queries {
+                    pattern.extend((0..keys).map(|key| row(run.keys.start + sequence * keys, key)));
+                    pattern.close(row(run.queries.start + sequence * queries, query));
+                }
             }
         }
         pattern
@@ -75,40 +110,45 @@ impl Primitive<3> for Attention {
 
     fn composed(&self, [queries, keys, values]: [Tensor<2>; 3]) -> Tensor<2> {
         let [rows, width] = queries.dims();
-        let Self { sequences, heads, dropout } = *self;
-        let weights = dropout.of(self.weights(queries, keys)).reshape([
-            (sequences * heads) as i32,
-            (rows / sequences) as i32,
-            -1,
-        ]);
-        let mixed = weights.matmul(self.by_head(values)).reshape([sequences, heads, rows / sequences, width / heads]);
-        mixed.swap_dims(1, 2).reshape([rows, width])
+        let weights = self.dropout.of(self.weights(&queries, &keys));
+        let mut first = 0;
+        let of_run = |run: Run| {
+            let [queries, keys] = run.lengths();
+            let pairs = run.count * self.heads * queries * keys;
+            let own = weights.clone().narrow(1, first, pairs).reshape([run.count * self.heads, queries, keys]);
+            first += pairs;
+            let mixed = own.matmul(run.by_head(&values, &run.keys, self.heads));
+            mixed
+                .reshape([run.count, self.heads, queries, width / self.heads])
+                .swap_dims(1, 2)
+                .reshape([run.queries.len(), width])
+        };
+        Tensor::cat(self.runs(rows).map(of_run).collect(), 0)
     }
 
     #[cfg(feature = "wgpu")]
-    fn on_gpu(&self, [queries, keys, values]: [Tensor<2>; 3]) -> Tensor<2> {
-        use super::on_gpu::{broadcast, group_sums, within_groups};
-        let [rows, width] = queries.dims();
-        let Self { sequences, heads, dropout } = *self;
-        let groups = plonge_kernels::Groups { owners: rows / sequences, items: keys.dims()[0] / sequences };
-        let [queries, keys, values] = [queries, keys, values].map(|rows| self.by_head(rows).flatten::<2>(0, 1));
-        let scores =
-            within_groups([queries, keys], groups, plonge_kernels::Term::Product) / ((width / heads) as f32).sqrt();
-        let totals = broadcast(super::reduce_rows(scores.clone(), super::Reduction::LogSumExp), scores.dims());
-        let mixed = group_sums(dropout.of((scores - totals).exp()), values, groups);
-        mixed.reshape([sequences, heads, groups.owners, width / heads]).swap_dims(1, 2).reshape([rows, width])
+    fn on_gpu(&self, inputs: [Tensor<2>; 3]) -> Tensor<2> {
+        let for_kernel = |run: Run| {
+            let [queries, keys] = run.lengths();
+            plonge_kernels::Run { sequences: run.count, queries, keys }
+        };
+        let runs = self.runs(inputs[0].dims()[0]).map(for_kernel).collect();
+        super::on_gpu::attention(
+            inputs,
+            plonge_kernels::Attention { runs, heads: self.heads, dropout: self.dropout.for_kernel() },
+        )
     }
 
     fn forward(&self, inputs: [Host; 3]) -> (Host, Self::Saved) {
         let [queries, keys, values] = &inputs;
-        let pattern = self.pattern(queries.dims()[0], keys.dims()[0]);
+        let pattern = self.pattern(queries.height());
         let width = queries.width() / self.heads;
         let mut weights = vec![0.0; pattern.len()];
-        let length = keys.dims()[0] / self.sequences;
         let scale = (width as f32).sqrt().recip();
         Job::Dots { owners: queries, items: keys, dots: &mut weights }.run(&pattern, width);
         vectorised!({
-            for row in weights.chunks_exact_mut(length) {
+            for (_, pairs) in pattern.lists() {
+                let row = &mut weights[pairs];
                 let max = simd::max(row);
                 row.iter_mut().for_each(|x| *x -= max);
             }
@@ -116,7 +156,8 @@ impl Primitive<3> for Attention {
             for x in &mut weights {
                 *x = simd::exp_of_negative(*x * scale);
             }
-            for row in weights.chunks_exact_mut(length) {
+            for (_, pairs) in pattern.lists() {
+                let row = &mut weights[pairs];
                 let factor = simd::sum(row).recip();
                 row.iter_mut().for_each(|x| *x *= factor);
             }
@@ -133,13 +174,14 @@ impl Primitive<3> for Attention {
         let [mut of_queries, mut of_keys, mut of_values] =
             inputs.each_ref().map(|input| input.sibling_of_zeros(input.dims()));
         let width = queries.width() / self.heads;
-        let length = keys.dims()[0] / self.sequences;
         let mut of_scores = vec![0.0; weights.len()];
         Job::Spread { owners: &gradient, items: &mut of_values, weights: dropped }.run(pattern, width);
         Job::Dots { owners: &gradient, items: values, dots: &mut of_scores }.run(pattern, width);
         self.dropout.multiply(&mut of_scores);
         let scale = (width as f32).sqrt().recip();
-        vectorised!(for (row, weights) in of_scores.chunks_exact_mut(length).zip(weights.chunks_exact(length)) {
+        vectorised!(for (_, pairs) in pattern.lists() {
+            let row = &mut of_scores[pairs.clone()];
+            let weights = &weights[pairs];
             let mean = simd::dot(row, weights);
             row.iter_mut().zip(weights).for_each(|(x, weight)| *x = scale * weight * (*x - mean));
         });

@@ -31,10 +31,8 @@ impl Primitive<3> for Linear {
     }
 
     #[cfg(feature = "wgpu")]
-    fn on_gpu(&self, [x, weights, bias]: [Tensor<2>; 3]) -> Tensor<2> {
-        let products = super::dots(x, weights, super::Pairing::Shared);
-        let bias = super::on_gpu::broadcast(bias, products.dims());
-        products + bias
+    fn on_gpu(&self, inputs: [Tensor<2>; 3]) -> Tensor<2> {
+        super::on_gpu::linear(inputs)
     }
 
     fn forward(&self, [x, weights, bias]: [Host; 3]) -> (Host, Self::Saved) {
@@ -72,11 +70,7 @@ impl Primitive<1> for Normalise {
 
     #[cfg(feature = "wgpu")]
     fn on_gpu(&self, [x]: [Tensor<2>; 1]) -> Tensor<2> {
-        use super::on_gpu::{broadcast, row_sums};
-        let dims = x.dims();
-        let centred = x.clone() - broadcast(row_sums(x) / dims[1] as f32, dims);
-        let variances = super::reduce_rows(centred.clone(), super::Reduction::Squares) / dims[1] as f32;
-        centred / broadcast((variances + EPSILON).sqrt(), dims)
+        super::on_gpu::normalise(x, EPSILON)
     }
 
     fn forward(&self, [mut x]: [Host; 1]) -> (Host, Self::Saved) {
@@ -128,11 +122,16 @@ impl Dropout {
         }
         #[cfg(feature = "wgpu")]
         if crate::gpu::suits(&x) {
-            return super::on_gpu::dropout(x, self.seed.0, self.bar(), self.kept());
+            return super::on_gpu::dropout(x, self.for_kernel());
         }
         let mut factors = vec![1.0; x.shape().num_elements()];
         self.multiply(&mut factors);
         x.clone() * matrix(factors, x.dims(), &x.device()).cast(x.dtype())
+    }
+
+    #[cfg(feature = "wgpu")]
+    pub(super) fn for_kernel(self) -> plonge_kernels::Dropout {
+        plonge_kernels::Dropout { key: self.seed.0, bar: self.bar(), kept: self.kept() }
     }
 
     /// A number whose hash is below this is dropped.

@@ -27,11 +27,7 @@ impl Primitive<1> for Logistic {
 
     #[cfg(feature = "wgpu")]
     fn on_gpu(&self, [scores]: [Tensor<2>; 1]) -> Tensor<2> {
-        let count = self.0.len();
-        let weights = matrix(self.0.clone(), [count, 1], &scores.device());
-        let losses =
-            super::reduce_rows(scores.reshape([count, 1]) * -weights.clone().sign(), super::Reduction::Softplus);
-        super::Total::of(losses * weights.abs()).value().unsqueeze()
+        super::Total::of(super::on_gpu::logistic(scores, &self.0)).value().unsqueeze()
     }
 
     fn forward(&self, [mut scores]: [Host; 1]) -> (Host, Host) {

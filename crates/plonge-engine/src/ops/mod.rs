@@ -9,6 +9,7 @@ mod acosh;
 mod activation;
 mod attention;
 mod complex;
+mod conformal;
 mod differences;
 mod distance;
 mod dots;
@@ -27,8 +28,9 @@ mod total;
 
 pub use acosh::acosh_1p;
 pub use activation::{gelu, tanh};
-pub use attention::Attention;
+pub use attention::{Attention, Sequences};
 pub use complex::complex_product;
+pub use conformal::conformal_factors;
 pub use differences::squared_distances;
 pub use distance::{euclidean_closeness, manhattan_closeness};
 pub use dots::{dots, row_dots, squared_norms};

@@ -2,8 +2,9 @@
 
 use burn::tensor::Tensor;
 use plonge_kernels::{
-    Addends, CubeTensor, Formula, Function, Groups, Pairs, Plan, Reduction, SentPlan, Side, Term, column_sums,
-    complex_gradients, of_all_pairs, of_pairs, row_pair_gradients, total_gradients,
+    Addends, Attention, CubeTensor, Dropout, Formula, Function, Groups, Pairs, Plan, Reduction, SentPlan, Side, Term,
+    column_sums, complex_gradients, normalise_gradient, of_all_pairs, of_pairs, products_with_bias, row_pair_gradients,
+    total_gradients,
 };
 
 use super::pattern::{Pairing, Pattern};
@@ -30,15 +31,19 @@ pub fn pair_terms(inputs: [Tensor<2>; 2], pairing: Pairing, term: Term) -> Tenso
     }
     differentiable(inputs, |[a, b]| {
         (of_all_pairs(&a, &b, term), move |gradient: CubeTensor| match term {
-            Term::Product => [(&gradient, &b), (&transposed(&gradient), &a)]
-                .map(|(weights, others)| of_all_pairs(weights, &transposed(others), term)),
+            Term::Product => product_gradients([&a, &b], &gradient),
             _ => pair_gradients(Groups { owners: queries, items: candidates }, [&a, &b], &gradient, term),
         })
     })
 }
 
+fn product_gradients([a, b]: [&CubeTensor; 2], gradient: &CubeTensor) -> [CubeTensor; 2] {
+    [(gradient, b), (&transposed(gradient), a)]
+        .map(|(weights, others)| of_all_pairs(weights, &transposed(others), Term::Product))
+}
+
 /// Like [`pair_terms`], with a row for each owner and a column for each item of its group.
-pub fn within_groups(inputs: [Tensor<2>; 2], groups: Groups, term: Term) -> Tensor<2> {
+fn within_groups(inputs: [Tensor<2>; 2], groups: Groups, term: Term) -> Tensor<2> {
     differentiable(inputs, |[a, b]| {
         (of_pairs(&a, &b, Pairs::Grouped(groups), term), move |gradient| {
             pair_gradients(groups, [&a, &b], &gradient, term)
@@ -53,13 +58,27 @@ fn pair_gradients(groups: Groups, [a, b]: [&CubeTensor; 2], gradient: &CubeTenso
     [groups.sum(Side::Owners, Some((a, term)), b, gradient), groups.sum(Side::Items, Some((b, term)), a, gradient)]
 }
 
-/// For each owner, the sum of the items of its group, each times the weight of their pair.
-pub fn group_sums(weights: Tensor<2>, items: Tensor<2>, groups: Groups) -> Tensor<2> {
-    differentiable([weights, items], |[weights, items]| {
-        (groups.sum(Side::Owners, None, &items, &weights), move |gradient| {
-            let of_weights = of_pairs(&gradient, &items, Pairs::Grouped(groups), Term::Product);
-            [of_weights, groups.sum(Side::Items, None, &gradient, &weights)]
+/// `x` times the transpose of the weights, plus the bias.
+pub fn linear(inputs: [Tensor<2>; 3]) -> Tensor<2> {
+    differentiable(inputs, |[x, weights, bias]| {
+        (products_with_bias(&x, &weights, &bias), move |gradient: CubeTensor| {
+            let [of_x, of_weights] = product_gradients([&x, &weights], &gradient);
+            [of_x, of_weights, column_sums(&gradient)]
         })
+    })
+}
+
+pub fn normalise(x: Tensor<2>, epsilon: f32) -> Tensor<2> {
+    differentiable([x], |[x]| {
+        let normal = plonge_kernels::normalise(&x, epsilon);
+        (normal[0].clone(), move |gradient| [normalise_gradient(&normal, &gradient)])
+    })
+}
+
+pub fn attention(inputs: [Tensor<2>; 3], attention: Attention) -> Tensor<2> {
+    differentiable(inputs, |inputs| {
+        let [mixed, weights] = attention.forward(&inputs);
+        (mixed, move |gradient| attention.backward(&inputs, &weights, &gradient))
     })
 }
 
@@ -113,11 +132,11 @@ pub fn listed_sums(items: Tensor<2>, owners: usize, pattern: &Pattern, weights: 
 /// Burn's own gradient of this gives each column one thread that walks all the ids.
 pub fn select_rows(x: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     let plan = Plan::new(ids, x.dims()[0]);
-    let ids = indices(ids, &x.device().inner());
+    let device = x.device().inner();
     differentiable([x], |[x]| {
-        let [pairs, parts, rows] = send(&x, [&plan.pairs, &plan.parts, &plan.rows]);
+        let [_, pairs, parts, rows] = send(&x, [ids, &plan.pairs, &plan.parts, &plan.rows]);
         let sent = SentPlan { pairs, parts, rows };
-        (raw(tensor(x).select(0, ids)), move |gradient| [sent.sum(&[gradient], None, None)])
+        (raw(tensor(x).select(0, indices(ids, &device))), move |gradient| [sent.sum(&[gradient], None, None)])
     })
 }
 
@@ -139,12 +158,6 @@ pub fn reduce(
         let result = reduction.forward(&x);
         (result.clone(), move |gradient| [reduction.backward(&x, &result, &gradient)])
     })
-}
-
-/// `[b, n]` to `[b, 1]`. Burn gives each row only one thread.
-pub fn row_sums(x: Tensor<2>) -> Tensor<2> {
-    let dims = x.dims();
-    differentiable([x], |[x]| (plain(Formula::Sum).forward(&x), move |gradient| [raw(tensor(gradient).expand(dims))]))
 }
 
 /// `[1, 1]`, from matrices with their formulas and weights.
@@ -175,9 +188,17 @@ pub fn function(x: Tensor<2>, function: Function, constants: [f32; 2]) -> Tensor
     })
 }
 
-pub fn dropout(x: Tensor<2>, key: u64, bar: u32, kept: f32) -> Tensor<2> {
-    let multiply = move |x: CubeTensor| plonge_kernels::dropout(&x, key, bar, kept);
-    differentiable([x], |[x]| (multiply(x), move |gradient| [multiply(gradient)]))
+pub fn logistic(x: Tensor<2>, weights: &[f32]) -> Tensor<2> {
+    differentiable([x], |[x]| {
+        let [weights] = send(&x, [bytemuck::cast_slice(weights)]);
+        (plonge_kernels::logistic(&x, &weights, None), move |gradient| {
+            [plonge_kernels::logistic(&x, &weights, Some(&gradient))]
+        })
+    })
+}
+
+pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {
+    differentiable([x], |[x]| (dropout.of(&x), move |gradient| [dropout.of(&gradient)]))
 }
 
 /// `sign` multiplies the imaginary parts of the second input.

@@ -180,6 +180,12 @@ fn products_and_distances_match_their_definitions(on: &Checker) {
             definition,
         );
     }
+    on.check_against(
+        "conformal factors",
+        [[7, 10]],
+        |[x]| conformal_factors(x / 5.0),
+        |[x]| Primitive::<1>::composed(&conformal::Conformal, [x / 5.0]),
+    );
     on.check_against("acosh", [[9, 30]], |[x]| acosh_1p((x * 9.0).exp()), |[x]| ((x * 9.0).exp() + 1.0).acosh());
     for conjugate in [false, true] {
         on.check("complex", [[4, 38], [4, 38]], |[a, b]| complex_product(a, b, conjugate));
@@ -220,6 +226,7 @@ fn large_sums_match_their_definitions(on: &Checker) {
     }
     on.check("own dots", [[2, 300], [400, 300]], |[q, c]| dots(q, c, Pairing::Own));
     on.check("manhattan", [[150, 9], [200, 9]], |[q, c]| manhattan_closeness(q, c, Pairing::Shared));
+    on.check("linear", [[3, 1300], [5, 1300], [1, 5]], |[x, weights, bias]| linear(x, weights, bias));
     on.check("linear", [[900, 5], [3, 5], [1, 3]], |[x, weights, bias]| linear(x, weights, bias));
     for width in [300, 5000] {
         on.check("softmax", [[3, width]], |[x]| reduce_rows(x, Reduction::LogSumExp));
@@ -237,9 +244,10 @@ fn the_parts_of_a_transformer_match_their_definitions(on: &Checker) {
     on.check("gelu", [[3, 21]], |[x]| gelu(x * 3.0));
     on.check("normalise", [[3, 21]], |[x]| normalise(x));
     on.check("linear", [[5, 19], [7, 19], [1, 7]], |[x, weights, bias]| linear(x, weights, bias));
-    for (queries, dropout) in [(3, Dropout::OFF), (15, dropout)] {
-        on.check("attention", [[queries, 40], [15, 40], [15, 40]], |[q, k, v]| {
-            Attention { sequences: 3, heads: 2, dropout }.of(q, k, v)
+    for (queries, dropout) in [(5, Dropout::OFF), (5, dropout), (23, dropout)] {
+        on.check("attention", [[queries, 40], [23, 40], [23, 40]], |[q, k, v]| {
+            let sequences = vec![Sequences { count: 3, length: 5 }, Sequences { count: 2, length: 4 }];
+            Attention { sequences, heads: 2, dropout }.of(q, k, v)
         });
     }
     on.check("dropout", [[30, 21]], |[x]| dropout.of(x));

@@ -4,12 +4,14 @@
 //! score the same, so a constant model is at chance. The query's other true answers are left out.
 //! Scores are counted a block at a time, so memory does not grow with the number of candidates.
 
+mod nearest;
 mod on_device;
 mod sets;
 mod task;
 
 use std::ops::Range;
 
+pub use nearest::nearest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub use sets::{SetFigures, nearest_ranks};

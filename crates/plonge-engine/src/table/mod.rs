@@ -84,8 +84,12 @@ impl Table {
         })
     }
 
+    pub fn device(&self) -> Device {
+        self.weight.val().device().inner()
+    }
+
     pub fn is_on_cpu(&self) -> bool {
-        is_cpu(&self.weight.val().device())
+        is_cpu(&self.device())
     }
 
     pub fn height(&self) -> usize {
@@ -131,7 +135,7 @@ impl Table {
     }
 
     /// Overwrites the rows `ids`, which must be distinct.
-    pub(crate) fn set_rows(&mut self, ids: &[u32], changed: Tensor<2>) {
+    fn set_rows(&mut self, ids: &[u32], changed: Tensor<2>) {
         let ranges = self.pieces().map(|(rows, _)| rows).collect::<Vec<_>>();
         for (piece, rows) in [&mut self.weight].into_iter().chain(&mut self.further_pieces).zip(&ranges) {
             *piece =

@@ -14,8 +14,8 @@ pub struct Training {
     pub epochs: usize,
     /// Examples in a step, at most. An epoch is cut into equal batches.
     pub batch_size: usize,
-    /// The pieces that a step is cut into on a CPU, and so the most threads that training uses. Raise it on a machine
-    /// with many cores. It changes the result: the order of sums, and any negatives that a shard draws.
+    /// The pieces that a step is cut into on a CPU, and so the most threads that training uses. It follows
+    /// the batch size, and never the machine. It changes the result: the order of sums, and any negatives that a shard draws.
     pub shards: usize,
     /// Adam is the lazy kind: a row's moments decay only in the steps that use the row.
     pub optimiser: Method,
@@ -65,7 +65,20 @@ impl Negatives {
     }
 }
 
+/// The most threads that a default step has work for.
+const MOST_SHARDS: usize = 32;
+
 impl Training {
+    /// For shards of at most `each` examples.
+    pub fn shards_of(batch_size: usize, each: usize) -> usize {
+        batch_size.div_ceil(each).clamp(2, MOST_SHARDS)
+    }
+
+    /// The largest power of two that leaves `examples` at least these many `steps`, as far as threads gain from it.
+    pub fn large_batch(examples: usize, steps: usize, each: usize) -> usize {
+        (1 << (examples / steps).max(1).ilog2()).min(MOST_SHARDS * each)
+    }
+
     pub fn check(&self, settings: &Settings) -> Result<()> {
         settings.within("training.epochs", self.epochs, 1..=100_000_000)?;
         settings.within("training.batch_size", self.batch_size, 1..=100_000_000)?;

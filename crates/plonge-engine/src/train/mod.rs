@@ -19,7 +19,6 @@ use burn::tensor::Tensor;
 use checkpoint::{Checkpoint, Position};
 pub use config::{Negatives, Schedule, Training};
 pub use progress::{EpochReport, Observer, Outcome, Progress, TrainingSummary};
-use rayon::prelude::*;
 
 use crate::device::Compute;
 use crate::grow::{Frozen, Inheritance};
@@ -28,7 +27,7 @@ use crate::run::{Run, WEIGHTS};
 use crate::tape::{Gradients, Tape};
 use crate::update::Optimiser;
 use crate::weights::{self, Piece, Snapshot};
-use crate::{Error, Result};
+use crate::{Error, Result, parallel};
 
 /// Reading the loss makes a GPU wait, so it is read this many steps at a time.
 const GPU_STEPS_BETWEEN_READS: usize = 64;
@@ -196,7 +195,7 @@ impl Stage<'_> {
             untrained.retain(|piece| gradients.blocks(piece.table).is_empty());
             state.pending.extend(losses);
             // Beside the shards, making the next batch would hold one of them up. The update has idle threads.
-            (state, next) = rayon::join(|| self.update(task, state, gradients, total_steps), || batches.next());
+            (state, next) = parallel::join(|| self.update(task, state, gradients, total_steps), || batches.next());
             if !self.compute.is_gpu() || state.pending.len() >= GPU_STEPS_BETWEEN_READS {
                 self.read_losses(&mut state)?;
             }
@@ -213,6 +212,7 @@ impl Stage<'_> {
                 total_steps,
                 epoch: at.epoch + 1,
                 epochs: self.training.epochs,
+                examples: at.outcome.examples,
                 examples_per_second,
             });
             let stop = self.observer.should_stop();
@@ -266,7 +266,7 @@ impl Stage<'_> {
         let count = if self.compute.is_gpu() { 1 } else { self.training.shards.min(task.examples(batch)) };
         let shards: Vec<_> = match count {
             0 | 1 => vec![of_shard(Shard::WHOLE)],
-            _ => (0..count).into_par_iter().with_max_len(1).map(|index| of_shard(Shard { index, count })).collect(),
+            _ => parallel::map((0..count).collect(), |index| of_shard(Shard { index, count })),
         };
         let mut losses = Vec::new();
         let mut all = Gradients::default();

@@ -48,6 +48,8 @@ pub struct Progress {
     pub total_steps: usize,
     pub epoch: usize,
     pub epochs: usize,
+    /// So far, over all stages.
+    pub examples: u64,
     pub examples_per_second: f64,
 }
 

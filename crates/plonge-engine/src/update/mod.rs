@@ -3,6 +3,7 @@
 //! For SGD and Adagrad this equals a step on the whole table. Adam is the lazy kind: the moments of
 //! a row decay only in the steps that use it.
 
+mod ball;
 #[cfg(feature = "wgpu")]
 mod on_gpu;
 mod repeats;
@@ -10,25 +11,27 @@ mod rule;
 
 use std::ops::Range;
 
+pub use ball::Ball;
 use burn::module::{Module, ParamId};
 use burn::tensor::{DType, Tensor};
 use rayon::prelude::*;
 pub(crate) use repeats::sum_repeats;
-use repeats::{ALL_ROWS, Occurrence, Repeats, even_ranges, sum_within};
+use repeats::{Occurrence, Repeats, even_ranges};
 pub use rule::Method;
 use rule::Step;
 
 use crate::block::{Block, occurrences};
 use crate::host::{Host, HostTensor, Real, is_cpu, matrix, with_real};
 use crate::ops::simd;
-use crate::table::{PREFETCH_ROWS, Table, gather, put};
+use crate::table::{PREFETCH_ROWS, gather, put};
 use crate::tape::Gradients;
-use crate::vectorised;
 use crate::weights::{self, Piece};
+use crate::{parallel, vectorised};
 
 /// A smaller update is not worth waking another thread.
 const NUMBERS_PER_THREAD: usize = 1 << 14;
-const OCCURRENCES_PER_SHARD: usize = 400;
+/// Finding and fetching a row costs as much as updating this many numbers.
+const COST_OF_A_ROW: usize = 32;
 
 pub struct Optimiser {
     step: Step,
@@ -69,14 +72,35 @@ impl Optimiser {
         self.step.rate
     }
 
+    /// Makes the coming step one of Riemannian SGD.
+    pub fn keep_in(&mut self, ball: Ball) {
+        self.step.ball = Some(ball);
+    }
+
     pub fn apply<M: Module>(&mut self, model: M, gradients: &Gradients) -> M {
+        let Self { step, states } = self;
+        let parts: Vec<Option<Vec<Block>>> = states.iter().map(|state| state.part_of(gradients)).collect();
+        let blocks: Vec<Vec<&Block>> = (states.iter().zip(&parts))
+            .map(|(state, part)| {
+                part.as_ref().map_or_else(|| gradients.blocks(state.piece.table), |part| part.iter().collect())
+            })
+            .collect();
         weights::map_all(model, |tables| {
-            let update = |(state, table): (&mut State, _)| state.update(&self.step, table, gradients);
-            if tables.iter().all(|table| is_cpu(&table.device())) {
-                self.states.par_iter_mut().zip(tables).map(update).collect()
-            } else {
-                self.states.iter_mut().zip(tables).map(update).collect()
+            #[cfg(feature = "wgpu")]
+            if tables.iter().any(crate::gpu::suits) {
+                let plan = |(blocks, table): (&Vec<&Block>, &Tensor<2>)| {
+                    (!blocks.is_empty()).then(|| on_gpu::Planned::new(blocks, table.dims()[0]))
+                };
+                let planned: Vec<_> = blocks.iter().zip(&tables).map(plan).collect();
+                let sent = on_gpu::Planned::send(&planned);
+                let update = |(number, table): (usize, Tensor<2>)| match &planned[number] {
+                    Some(planned) => planned.update(&sent[number], step, table, &mut states[number].slots),
+                    None => table,
+                };
+                return tables.into_iter().enumerate().map(update).collect();
             }
+            let jobs = states.iter_mut().zip(tables).zip(&blocks).collect();
+            parallel::map(jobs, |((state, table), blocks)| update_on_cpu(step, table, &mut state.slots, blocks))
         })
     }
 
@@ -90,43 +114,30 @@ impl Optimiser {
 }
 
 impl State {
-    fn update(&mut self, step: &Step, table: Tensor<2>, gradients: &Gradients) -> Tensor<2> {
-        let Piece { rows, height, .. } = &self.piece;
-        let mut blocks = gradients.blocks(self.piece.table);
-        let parts: Vec<Block>;
-        if rows.len() < *height {
-            let own = |block: &&Block| block.part(|row| rows.contains(&row).then(|| row - rows.start));
-            parts = blocks.iter().filter_map(own).collect();
-            blocks = parts.iter().collect();
-        }
-        match table.dtype() {
-            _ if blocks.is_empty() => table,
-            #[cfg(feature = "wgpu")]
-            _ if crate::gpu::suits(&table) => on_gpu::update(step, table, &mut self.slots, &blocks),
-            DType::F32 => update_slices(step, table, &mut self.slots, &blocks),
-            _ => update_tensors(step, table, &mut self.slots, &blocks),
-        }
+    /// The gradients of this piece in its own row numbers, or None if it is the whole table.
+    fn part_of(&self, gradients: &Gradients) -> Option<Vec<Block>> {
+        let Piece { table, rows, height, .. } = &self.piece;
+        let own = |block: &Block| block.part(|row| rows.contains(&row).then(|| row - rows.start));
+        (rows.len() < *height).then(|| gradients.blocks(*table).into_iter().filter_map(own).collect())
     }
 }
 
-/// Replaces the rows that have a gradient with `step` of them and their gradients. It must treat each row alone, since
-/// a CPU takes it in up to `shards` parts.
-pub fn step_rows(
-    table: &mut Table,
-    gradients: &Gradients,
-    shards: usize,
-    step: impl Fn(Tensor<2>, Tensor<2>) -> Tensor<2> + Sync,
-) {
-    let blocks = gradients.blocks(table.id());
-    let parts = shards.min(occurrences(&blocks) / OCCURRENCES_PER_SHARD);
-    let stepped = |(ids, gradient): (Vec<u32>, _)| (!ids.is_empty()).then(|| (step(table.rows(&ids), gradient), ids));
-    let changes: Vec<_> = if parts > 1 && table.is_on_cpu() {
-        even_ranges(&blocks, parts).par_iter().filter_map(|rows| stepped(sum_within(&blocks, rows))).collect()
-    } else {
-        sum_repeats(&blocks).and_then(stepped).into_iter().collect()
-    };
-    for (rows, ids) in changes {
-        table.set_rows(&ids, rows);
+fn update_on_cpu(step: &Step, table: Tensor<2>, slots: &mut Vec<Tensor<2>>, blocks: &[&Block]) -> Tensor<2> {
+    match (step.ball, table.dtype()) {
+        _ if blocks.is_empty() => table,
+        (Some(ball), _) => with_real!(table, T => {
+            update_slices::<T>(table, slots, blocks, #[inline(always)] |gradient, tables, row| {
+                ball.step(&mut tables[0][row], gradient, step.rate);
+            })
+        }),
+        (None, DType::F32) => update_slices(
+            table,
+            slots,
+            blocks,
+            #[inline(always)]
+            |gradient, tables, row| step.on_slices(gradient, tables, row),
+        ),
+        (None, _) => update_tensors(step, table, slots, blocks),
     }
 }
 
@@ -140,7 +151,7 @@ fn zeros<T: Real>(like: &Tensor<2>) -> Tensor<2> {
 }
 
 fn update_tensors(step: &Step, table: Tensor<2>, slots: &mut [Tensor<2>], blocks: &[&Block]) -> Tensor<2> {
-    let (ids, gradient) = sum_within(blocks, &ALL_ROWS);
+    let (ids, gradient) = sum_repeats(blocks);
     let mut state: Vec<_> = slots.iter().map(|slot| gather(slot.clone(), &ids)).collect();
     let rows = gather(table.clone(), &ids) - step.on_tensors(gradient, &mut state);
     for (slot, rows) in slots.iter_mut().zip(state) {
@@ -149,23 +160,33 @@ fn update_tensors(step: &Step, table: Tensor<2>, slots: &mut [Tensor<2>], blocks
     put(table, &ids, rows)
 }
 
-/// Threads take disjoint ranges of rows, so their number cannot change a sum.
-fn update_slices(step: &Step, table: Tensor<2>, slots: &mut Vec<Tensor<2>>, blocks: &[&Block]) -> Tensor<2> {
-    let mut tables: Vec<Host> = std::iter::once(table).chain(slots.drain(..)).map(Host::of).collect();
-    let width = tables[0].width();
-    let gradients: Vec<Host> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
+/// Given the whole gradient of a row, the weights and then the slots, and the row's place in those, it changes the row.
+trait RowRule<T>: Fn(&[T], &mut [&mut [T]], Range<usize>) + Sync {}
 
-    let parts = (occurrences(blocks) * width / NUMBERS_PER_THREAD).clamp(1, 2 * rayon::current_num_threads());
-    let mut rests: Vec<&mut [f32]> = tables.iter_mut().map(|table| &mut **table).collect();
+impl<T, F: Fn(&[T], &mut [&mut [T]], Range<usize>) + Sync> RowRule<T> for F {}
+
+/// Threads take disjoint ranges of rows, so their number cannot change a sum.
+fn update_slices<T: Real>(
+    table: Tensor<2>,
+    slots: &mut Vec<Tensor<2>>,
+    blocks: &[&Block],
+    rule: impl RowRule<T>,
+) -> Tensor<2> {
+    let mut tables: Vec<Host<T>> = std::iter::once(table).chain(slots.drain(..)).map(Host::of).collect();
+    let width = tables[0].width();
+    let gradients: Vec<Host<T>> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
+
+    let parts = (occurrences(blocks) * (width + COST_OF_A_ROW) / NUMBERS_PER_THREAD).clamp(1, 2 * parallel::threads());
+    let mut rests: Vec<&mut [T]> = tables.iter_mut().map(|table| &mut **table).collect();
     let mut jobs = Vec::with_capacity(parts);
     for rows in even_ranges(blocks, parts).into_iter().rev() {
         let start = rows.start as usize * width;
         let own = rests.iter_mut().map(|rest| rest.split_off_mut(start..).expect("the row is in the table")).collect();
         jobs.push((rows, own));
     }
-    jobs.into_par_iter()
-        .with_max_len(1)
-        .for_each(|(rows, tables)| update_part(step, &Repeats::new(blocks, &gradients, &rows), rows, tables, width));
+    parallel::map(jobs, |(rows, tables)| {
+        update_part(&rule, &Repeats::new(blocks, &gradients, &rows), rows, tables, width)
+    });
 
     let mut tables = tables.into_iter().map(Host::into_tensor);
     let table = tables.next().expect("the table comes first");
@@ -173,14 +194,20 @@ fn update_slices(step: &Step, table: Tensor<2>, slots: &mut Vec<Tensor<2>>, bloc
     table
 }
 
-/// `tables` are the weights and then the slots, each starting at the first of `rows`.
-fn update_part(step: &Step, repeats: &Repeats<'_, f32>, rows: Range<u32>, mut tables: Vec<&mut [f32]>, width: usize) {
+/// `tables` each start at the first of `rows`.
+fn update_part<T: Real>(
+    rule: &impl RowRule<T>,
+    repeats: &Repeats<'_, T>,
+    rows: Range<u32>,
+    mut tables: Vec<&mut [T]>,
+    width: usize,
+) {
     let place = |occurrence: Occurrence| {
         let start = (occurrence.row() - rows.start as usize) * width;
         start..start + width
     };
     let runs: Vec<&[Occurrence]> = repeats.runs().collect();
-    let mut sum = vec![0.0; width];
+    let mut sum = vec![T::ZERO; width];
     vectorised!(for (i, run) in runs.iter().enumerate() {
         if let Some(ahead) = runs.get(i + PREFETCH_ROWS) {
             for table in &tables {
@@ -188,7 +215,7 @@ fn update_part(step: &Step, repeats: &Repeats<'_, f32>, rows: Range<u32>, mut ta
             }
             simd::prefetch(repeats.gradient(ahead[0]));
         }
-        step.on_slices(repeats.sum(run, &mut sum), &mut tables, place(run[0]));
+        rule(repeats.sum(run, &mut sum), &mut tables, place(run[0]));
     });
 }
 

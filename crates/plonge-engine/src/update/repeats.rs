@@ -7,7 +7,7 @@ use burn::tensor::Tensor;
 use crate::block::{Block, occurrences};
 use crate::host::{Host, HostTensor, Real, with_real};
 
-pub(super) const ALL_ROWS: Range<u32> = 0..u32::MAX;
+const ALL_ROWS: Range<u32> = 0..u32::MAX;
 
 /// The ids that [`even_ranges`] looks at for each range.
 const SAMPLES_PER_RANGE: usize = 24;
@@ -84,23 +84,14 @@ pub(super) fn even_ranges(blocks: &[&Block], count: usize) -> Vec<Range<u32>> {
     cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-/// The distinct rows of `blocks`, and the sum of each one's values.
-pub(crate) fn sum_repeats(blocks: &[&Block]) -> Option<(Vec<u32>, Tensor<2>)> {
-    match blocks.first()? {
-        #[cfg(feature = "wgpu")]
-        first if crate::gpu::suits(&first.values) => Some(super::on_gpu::sum_repeats(blocks)),
-        _ => Some(sum_within(blocks, &ALL_ROWS)),
-    }
+/// The distinct rows of some `blocks`, ascending, and the sum of each one's values.
+pub(crate) fn sum_repeats(blocks: &[&Block]) -> (Vec<u32>, Tensor<2>) {
+    with_real!(blocks[0].values, T => sum_as::<T>(blocks))
 }
 
-/// The distinct ones of `rows` that the `blocks` have, ascending, and the sum of each one's values.
-pub(super) fn sum_within(blocks: &[&Block], rows: &Range<u32>) -> (Vec<u32>, Tensor<2>) {
-    with_real!(blocks[0].values, T => sum_as::<T>(blocks, rows))
-}
-
-fn sum_as<T: Real>(blocks: &[&Block], rows: &Range<u32>) -> (Vec<u32>, Tensor<2>) {
+fn sum_as<T: Real>(blocks: &[&Block]) -> (Vec<u32>, Tensor<2>) {
     let values: Vec<Host<T>> = blocks.iter().map(|block| Host::of(block.values.clone())).collect();
-    let repeats = Repeats::new(blocks, &values, rows);
+    let repeats = Repeats::new(blocks, &values, &ALL_ROWS);
     let width = values[0].width();
     let mut ids = Vec::new();
     let mut sums = Vec::with_capacity(repeats.sorted.len() * width);

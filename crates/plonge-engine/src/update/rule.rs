@@ -6,6 +6,7 @@ use burn::tensor::Tensor;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ball::Ball;
 use crate::ops::{simd, squared_norms};
 
 const ADAGRAD_EPSILON: f32 = 1e-10;
@@ -40,13 +41,15 @@ pub(super) struct Step {
     size: f32,
     /// The furthest that SGD moves a row.
     pub longest: Option<f32>,
+    /// Takes the place of the method.
+    pub ball: Option<Ball>,
 }
 
 impl Step {
     pub fn new(method: Method, rate: f64, steps_taken: usize) -> Self {
         let unbiased = |beta: f32| 1.0 - f64::from(beta).powf(steps_taken as f64 + 1.0);
         let correction = if method == Method::Adam { unbiased(BETA_2).sqrt() / unbiased(BETA_1) } else { 1.0 };
-        Self { method, rate, size: (rate * correction) as f32, longest: None }
+        Self { method, rate, size: (rate * correction) as f32, longest: None, ball: None }
     }
 
     #[cfg(feature = "wgpu")]

@@ -33,7 +33,7 @@ fn table<T: Real>(device: &Device) -> Table {
 fn trained<T: Real>(method: Method, device: &Device) -> Vec<f64> {
     let mut table = table::<T>(device);
     let mut optimiser = Optimiser::new(method, &table);
-    for (step, blocks) in [1, 2, 5].into_iter().enumerate() {
+    for (step, blocks) in [1, 2, 10].into_iter().enumerate() {
         optimiser.prepare(1e-3, step);
         let gradients = gradients(&table, &ids(step), blocks);
         table = optimiser.apply(table, &gradients);
@@ -93,22 +93,36 @@ fn a_bounded_step_moves_no_row_further<T: Real>(device: &Device) {
     assert_close(&Host::<f64>::of(optimiser.apply(table, &gradients).all()), &[5.4, 7.2, 0.3, 0.4], 1e-6, "bounded");
 }
 
-fn each_row_is_stepped_with_its_whole_gradient<T: Real>(device: &Device) {
+/// The gradient of a row is the row times its uses, so it moves towards the centre, where distances are 2 atanh |x|.
+fn a_step_in_the_ball_has_its_hyperbolic_length<T: Real>(device: &Device) {
     let ids = ids(0);
-    let uses = |row: usize| ids.iter().filter(|&&id| id as usize == row).count() as f64;
-    let expected: Vec<f64> = start().iter().enumerate().map(|(i, x)| x * (1.0 + uses(i / WIDTH))).collect();
-    for shards in [1, 3] {
-        let mut table = table::<T>(device);
-        let gradients = gradients(&table, &ids, 2);
-        step_rows(&mut table, &gradients, shards, |rows, gradient| rows + gradient);
-        assert_close(&Host::<f64>::of(table.all()), &expected, 3e-5, shards);
+    let points: Vec<f64> = start().iter().map(|x| x / 20.0).collect();
+    let rate = 0.05;
+    for (follows_geodesic, radius) in [(true, 0.99), (false, 0.99), (true, 0.5)] {
+        let expected = points.chunks(WIDTH).zip(0..).flat_map(|(point, row)| {
+            let uses = ids.iter().filter(|&&id| id == row).count() as f64;
+            let norm = point.iter().map(|x| x * x).sum::<f64>().sqrt();
+            let room = 1.0 - norm * norm;
+            let length = (rate * uses * norm * room / 2.0).min(0.3);
+            let moved =
+                if follows_geodesic { (norm.atanh() - length / 2.0).tanh() } else { norm - length * room / 2.0 };
+            let factor = if uses > 0.0 { moved.min(radius) / norm } else { 1.0 };
+            point.iter().map(move |x| x * factor)
+        });
+        let table = Table::new(matrix(points.iter().copied().map(T::from_f64).collect(), [ROWS, WIDTH], device));
+        let mut optimiser = Optimiser::new(Method::Sgd, &table);
+        optimiser.prepare(rate, 0);
+        optimiser.keep_in(Ball { follows_geodesic, longest: 0.3, radius });
+        let gradients = gradients(&table, &ids, 4);
+        let found = Host::<f64>::of(optimiser.apply(table, &gradients).all());
+        assert_close(&found, &expected.collect::<Vec<_>>(), 3e-6, (follows_geodesic, radius));
     }
 }
 
 fn check<T: Real>(device: &Device) {
     follows_the_textbook::<T>(device);
     a_bounded_step_moves_no_row_further::<T>(device);
-    each_row_is_stepped_with_its_whole_gradient::<T>(device);
+    a_step_in_the_ball_has_its_hyperbolic_length::<T>(device);
 }
 
 #[test]

@@ -63,6 +63,7 @@ pub(super) fn resolve(settings: &Settings, graph: Option<&Graph>) -> Result<Conf
     let Recipe { dim, context, sampling, training, .. } = Recipe::new(architecture, entities, tokens as u64);
     // Each epoch has walks of its own, so a few epochs go a long way.
     let training = Training { epochs: Growth::epochs(settings, (10_000_000 / tokens).clamp(3, 30))?, ..training };
+    let training = Recipe::suited(training, entities, tokens as u64, settings)?;
     let data = Data { hold_out: Some(0.0), ..Data::default() };
     let defaults = Config {
         model: NAME.into(),

@@ -45,6 +45,7 @@ pub struct Rdf2VecRun {
     pub config: Config,
     /// Entities, and relations.
     reached: [Reached; 2],
+    device: DeviceChoice,
 }
 
 /// Names, of which those that a walk reached come first and have a vector.
@@ -167,7 +168,7 @@ impl Learner for Rdf2VecRun {
         Ok((trained, metrics))
     }
 
-    fn restore(graph: Graph, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
+    fn restore(graph: Graph, config: Config, run: &Run, device: DeviceChoice) -> Result<Self> {
         let entities = graph.summary.trained_entities;
         let relations = graph.summary.trained_relations;
         let (tokens, mut values, dim) = trained_rows(&run.open_weights()?, entities + relations)?;
@@ -179,7 +180,12 @@ impl Learner for Rdf2VecRun {
         };
         let relations =
             reached("relation", &graph.relations, of_relations, entities, values.split_off(of_entities.len() * dim));
-        Ok(Self { reached: [reached("entity", &graph.entities, of_entities, 0, values), relations], graph, config })
+        Ok(Self {
+            reached: [reached("entity", &graph.entities, of_entities, 0, values), relations],
+            graph,
+            config,
+            device,
+        })
     }
 
     fn selection_metric(_: &Metrics) -> Option<SelectionMetric> {
@@ -197,6 +203,6 @@ impl Rdf2VecRun {
             absence: "has no vector, because no walk reached it",
             ..Vocabulary::new(kind, names)
         };
-        Ok(Vectors { vocabulary, values: values.clone() })
+        Ok(Vectors { vocabulary, values: values.clone(), device: self.device })
     }
 }

@@ -5,6 +5,7 @@ use plonge_engine::host::matrix;
 use plonge_engine::ops::{Columns, Dropout, Pairing, Reduction, Total, reduce_columns, reduce_rows};
 use plonge_engine::table::Rows;
 use plonge_engine::tape::Tape;
+use plonge_engine::upload::Upload;
 
 use super::sampler::{Candidates, Group};
 use crate::config::{Loss, Objective, Regulariser};
@@ -18,6 +19,7 @@ struct Negatives<'a> {
 
 /// The loss and the penalty, summed over the group's examples.
 pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Group<'_>, tape: &mut Tape) -> Total {
+    upload(model, group);
     let anchors = model.entities((&group.anchors).into(), tape);
     let relations = model.relations(&group.relations, tape);
     let answers = model.entities((&group.answers).into(), tape);
@@ -28,7 +30,7 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
 
     let (rows, pairing, columns) = match &group.negatives {
         Candidates::All(columns) => (Rows::All, Pairing::Shared, Some(*columns)),
-        Candidates::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(*columns)),
+        Candidates::Shared(columns) => (Rows::Listed(&columns.ids), Pairing::Shared, Some(columns)),
         Candidates::Own(ids) => (Rows::Listed(ids), Pairing::Own, None),
     };
     let mut scores = score(&model.entities(rows, tape), pairing);
@@ -82,6 +84,19 @@ pub(super) fn loss<M: TripleModel>(model: &M, objective: &Objective, group: &Gro
         }
     };
     Total::of(losses) + penalty * objective.regulariser_weight
+}
+
+fn upload(model: &impl TripleModel, group: &Group<'_>) {
+    let (negatives, bias) = match &group.negatives {
+        Candidates::All(columns) => (&columns.ids[..], None),
+        Candidates::Shared(columns) => (&columns.ids[..], columns.bias.as_deref()),
+        Candidates::Own(ids) => (&ids[..], None),
+    };
+    let values = [bias, group.weights.as_deref(), group.wrong_anchors.as_deref()];
+    Upload::beside(model.vectors()[0])
+        .ids([&group.anchors, &group.relations, &group.answers, negatives])
+        .values(values.into_iter().flatten())
+        .send();
 }
 
 /// Gives each negative that has a 0 in `counts` a score that costs nothing.

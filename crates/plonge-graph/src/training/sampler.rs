@@ -18,12 +18,14 @@ use crate::model::Side;
 use crate::scoring::Layout;
 use crate::types::{Fit, Types};
 
+/// In a larger batch each shard draws negatives of its own. The same for all would push a few entities hard and the
+/// others too seldom.
+const MOST_SHARING: usize = 1024;
 /// Draws for a negative of a fitting type, after which any will do.
 const TYPED_DRAWS: usize = 200;
 
 pub(crate) struct Batch {
     examples: Vec<Example>,
-    shared: Option<Columns>,
     seed: Seed,
 }
 
@@ -61,7 +63,7 @@ pub(crate) struct Group<'a> {
 
 pub(crate) enum Candidates<'a> {
     All(&'a Columns),
-    Shared(&'a Columns),
+    Shared(Columns),
     /// The same number for each example.
     Own(Vec<u32>),
 }
@@ -185,36 +187,39 @@ impl<'a> Sampler<'a> {
                 self.layout.relation_row(example.fact.relation, example.side).wrapping_mul(0x9e37_79b9)
             });
         }
-        let shared = match &self.pool {
-            Pool::Shared { count, bias } => {
-                let mut draw = || match random.random_bool(self.sampling.frequency_share) {
-                    true => Side::BOTH[random.random_range(0..2)].answer(facts[random.random_range(0..facts.len())]),
-                    false => random.random_range(0..self.layout.entity_rows()),
-                };
-                let ids: Arc<[u32]> = (0..*count).map(|_| draw()).collect();
-                let bias = bias.as_ref().map(|bias| ids.iter().map(|&id| bias[id as usize]).collect());
-                Some(Columns { ids, bias })
-            }
-            _ => None,
-        };
-        Batch { examples, shared, seed }
+        Batch { examples, seed }
     }
 
-    pub fn groups<'b>(&'b self, batch: &'b Batch, shard: Shard) -> Vec<Group<'b>> {
+    fn shared_negatives(&self, batch: &Batch, shard: Shard) -> Option<Columns> {
+        let Pool::Shared { count, bias } = &self.pool else { return None };
+        let facts = &self.graph.train;
+        let is_own = batch.len() > MOST_SHARING;
+        let mut random = if is_own { batch.seed.named("negatives").at(shard.index) } else { batch.seed }.random();
+        let mut draw = || match random.random_bool(self.sampling.frequency_share) {
+            true => Side::BOTH[random.random_range(0..2)].answer(facts[random.random_range(0..facts.len())]),
+            false => random.random_range(0..self.layout.entity_rows()),
+        };
+        let ids: Arc<[u32]> = (0..*count).map(|_| draw()).collect();
+        let bias = bias.as_ref().map(|bias| ids.iter().map(|&id| bias[id as usize]).collect());
+        Some(Columns { ids, bias })
+    }
+
+    pub fn groups(&self, batch: &Batch, shard: Shard) -> Vec<Group<'_>> {
         let mut random = batch.seed.at(shard.index).random();
+        let shared = self.shared_negatives(batch, shard);
         let group = |side: Side| {
             let examples = &batch.examples[shard.range(batch.len())];
             let examples: Vec<Example> =
                 examples.iter().copied().filter(|example| self.layout.model_side(example.side) == side).collect();
-            (!examples.is_empty()).then(|| self.group(side, &examples, batch, &mut random))
+            (!examples.is_empty()).then(|| self.group(side, &examples, shared.clone(), &mut random))
         };
         Side::BOTH.into_iter().filter_map(group).collect()
     }
 
-    fn group<'b>(&'b self, side: Side, examples: &[Example], batch: &'b Batch, random: &mut Random) -> Group<'b> {
+    fn group(&self, side: Side, examples: &[Example], shared: Option<Columns>, random: &mut Random) -> Group<'_> {
         let layout = self.layout;
         let answers: Vec<u32> = examples.iter().map(|example| example.side.answer(example.fact)).collect();
-        let negatives = match (&self.pool, &batch.shared) {
+        let negatives = match (&self.pool, shared) {
             (_, Some(columns)) => Candidates::Shared(columns),
             (Pool::All(columns), _) => Candidates::All(columns),
             (Pool::Own { count, .. }, _) => Candidates::Own(
@@ -223,7 +228,7 @@ impl<'a> Sampler<'a> {
             _ => Candidates::Own(Vec::new()),
         };
         let fitting = match (&self.types, &negatives) {
-            (Some(_), Candidates::All(columns) | Candidates::Shared(columns)) => {
+            (Some(_), &Candidates::All(columns) | Candidates::Shared(columns)) => {
                 let row = |example| columns.ids.iter().map(move |&entity| f32::from(self.fits(example, entity)));
                 Some(examples.iter().flat_map(row).collect())
             }

@@ -118,7 +118,7 @@ fn the_anchor_is_a_negative_unless_it_is_a_true_answer() {
     let batch = task.sampler.batches(0, 0).next().unwrap();
     let mut total = 0.0;
     for group in task.sampler.groups(&batch, Shard::WHOLE) {
-        let Candidates::Shared(columns) = group.negatives else { panic!("negatives are shared by default") };
+        let Candidates::Shared(columns) = &group.negatives else { panic!("negatives are shared by default") };
         for (&anchor, &answer) in group.anchors.iter().zip(&group.answers) {
             let score = |entity| distmult(&plain, group.side.triple(anchor, 0, entity));
             let drawn = columns.ids.iter().zip(columns.bias.as_deref().unwrap()).filter(|&(&id, _)| id != answer);
@@ -141,6 +141,21 @@ fn shards_add_up_to_the_whole_batch_and_weights_scale_it() {
     let parts =
         (0..4).map(|index| task.loss(&model, &batch, Shard { index, count: 4 }, &mut Tape::off()).into_scalar::<f64>());
     assert_close(&[parts.sum()], &[3.0 * whole], 1e-5, "loss");
+}
+
+#[test]
+fn only_in_a_large_batch_do_shards_draw_negatives_of_their_own() {
+    for (examples, are_equal) in [(1024, true), (1026, false)] {
+        let mut case = Case::<DistMult>::new(&["training.batch_size=2000"]);
+        case.graph.train = case.graph.train.iter().copied().cycle().take(examples / 2).collect();
+        let task = case.task();
+        let batch = task.batches(0, 0).next().unwrap().unwrap();
+        let negatives = |index| match &task.sampler.groups(&batch, Shard { index, count: 2 })[0].negatives {
+            Candidates::Shared(columns) => columns.ids.clone(),
+            _ => panic!("negatives are shared by default"),
+        };
+        assert_eq!(negatives(0) == negatives(1), are_equal);
+    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ use plonge_engine::ops::{Pairing, Reduction, Total, reduce_rows, select_rows};
 use plonge_engine::tape::{Gradients, Tape};
 use plonge_engine::train::{Shard, Task};
 use plonge_engine::update::Optimiser;
+use plonge_engine::upload::Upload;
 use sampler::{Batch, Sampler};
 
 use crate::config::{Config, Loss, Objective};
@@ -61,38 +62,38 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
 
     fn loss(&self, model: &M, batch: &Batch, shard: Shard, tape: &mut Tape) -> Tensor<1> {
         let group = self.sampler.group(batch, shard);
+        let Objective { loss, negative_weight, focus, radius, temperature } = self.config.objective;
+        let weight = negative_weight / group.negatives.len() as f64;
+        let offset = |log_weight: &f64| if loss == Loss::Softmax { log_weight + weight.ln() } else { radius } as f32;
+        let mut offsets = group.log_weights.iter().map(offset).collect::<Vec<f32>>().repeat(group.nodes.len());
+        group.excluded.iter().for_each(|&place| offsets[place] = EXCLUDED);
+        let children: Vec<u32> = group.pair_rows.iter().map(|&row| group.nodes[row as usize]).collect();
+        Upload::beside(model.points())
+            .ids([&children, &group.ancestors, group.nodes, &group.negatives])
+            .values([&offsets[..]])
+            .selection(&group.pair_rows, group.nodes.len())
+            .send();
+
         // Once the subtractions are done, f32 has digits to spare, and far faster logarithms.
         let mut distances = |children: &[u32], parents: &[u32], pairing| {
             let children = tape.rows(model.points(), children);
             let parents = tape.rows(model.points(), parents);
             M::distance(model.separation(children, parents, pairing, tape).cast(DType::F32))
         };
-        let children: Vec<u32> = group.pair_rows.iter().map(|&row| group.nodes[row as usize]).collect();
         let linked = distances(&children, &group.ancestors, Pairing::Own);
         let unlinked = distances(group.nodes, &group.negatives, Pairing::Shared);
-
-        let device = linked.device().inner();
-        let [rows, columns] = unlinked.dims();
-        let Objective { loss, negative_weight, focus, radius, temperature } = self.config.objective;
-        let weight = negative_weight / columns as f64;
-        let offsets = |of_columns: Vec<f32>| {
-            let mut offsets = of_columns.repeat(rows);
-            group.excluded.iter().for_each(|&place| offsets[place] = EXCLUDED);
-            matrix(offsets, [rows, columns], &device)
-        };
+        let of_negatives = matrix(offsets, unlinked.dims(), &model.points().device()) - unlinked;
         let for_each_pair = |of_nodes: Tensor<2>| select_rows(of_nodes, &group.pair_rows);
         match loss {
             // -ln(e^-d / (e^-d + weight Σ e^-d'))
             Loss::Softmax => {
-                let log_weights = offsets(group.log_weights.iter().map(|own| (own + weight.ln()) as f32).collect());
-                let of_negatives = for_each_pair(reduce_rows(log_weights - unlinked, Reduction::LogSumExp));
+                let of_negatives = for_each_pair(reduce_rows(of_negatives, Reduction::LogSumExp));
                 let losses = reduce_rows(of_negatives + linked, Reduction::Softplus);
-                Total::of(losses.clone() * (losses * focus + 1.0)).value()
+                (Total::of(losses.clone()) + Total::reduced(losses, Reduction::Squares) * focus).value()
             }
             // The cross-entropy of 1 / (1 + e^((d - r)/t)).
             Loss::FermiDirac => {
-                let of_unlinked =
-                    reduce_rows((offsets(vec![radius as f32; columns]) - unlinked) / temperature, Reduction::Softplus);
+                let of_unlinked = reduce_rows(of_negatives / temperature, Reduction::Softplus);
                 Total::of(
                     reduce_rows((linked - radius) / temperature, Reduction::Softplus)
                         + for_each_pair(of_unlinked) * weight,
@@ -107,7 +108,10 @@ impl<M: NodeModel> Task for EdgeTask<'_, M> {
     }
 
     fn update(&self, model: M, gradients: &Gradients, optimiser: &mut Optimiser) -> M {
-        model.step(gradients, optimiser, self.config)
+        if let Some(ball) = &self.config.ball {
+            optimiser.keep_in(ball.into());
+        }
+        optimiser.apply(model, gradients)
     }
 
     fn validate(&self, model: &M) -> Result<Option<f64>> {

@@ -5,7 +5,7 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use plonge_engine::ops::{Attention, Dropout, gelu, linear, normalise, select_rows};
+use plonge_engine::ops::{Attention, Dropout, Sequences, gelu, linear, normalise, select_rows};
 use plonge_engine::table::{Init, Rows, Table};
 use plonge_engine::tape::Tape;
 
@@ -45,22 +45,20 @@ pub struct Encoder {
 }
 
 /// How a batch goes through the encoder.
-#[derive(Clone, Copy, Debug)]
-pub struct Pass {
+#[derive(Clone, Debug)]
+pub struct Pass<'a> {
     pub attention: Attention,
-    /// The one place of each sequence whose output is wanted, which is then all that the last layer computes.
-    pub read: Option<usize>,
+    /// The one row of each sequence whose output is wanted, which is then all that the last layer computes.
+    pub read: Option<&'a [u32]>,
 }
 
 impl Layer {
-    fn of(&self, mut x: Tensor<2>, Pass { attention, read }: Pass, tape: &mut Tape) -> Tensor<2> {
+    fn of(&self, mut x: Tensor<2>, Pass { attention, read }: Pass<'_>, tape: &mut Tape) -> Tensor<2> {
         let normal = normalise(x.clone());
         let dropout = attention.dropout;
         let mut asking = normal.clone();
-        if let Some(place) = read {
-            let length = x.dims()[0] / attention.sequences;
-            let rows: Vec<u32> = (0..attention.sequences).map(|sequence| (sequence * length + place) as u32).collect();
-            x = select_rows(x, &rows);
+        if let Some(rows) = read {
+            x = select_rows(x, rows);
             asking = normalise(x.clone());
         }
         let mixed =
@@ -88,21 +86,22 @@ impl Encoder {
     }
 
     /// `x` holds one sequence after another, a cell in each row.
-    pub fn of(&self, x: Tensor<2>, pass: Pass, tape: &mut Tape) -> Tensor<2> {
+    pub fn of(&self, x: Tensor<2>, pass: Pass<'_>, tape: &mut Tape) -> Tensor<2> {
         normalise(self.layers.iter().enumerate().fold(x, |x, (i, layer)| {
-            let attention = Attention { dropout: pass.attention.dropout.at(i), ..pass.attention };
+            let attention = Attention { dropout: pass.attention.dropout.at(i), ..pass.attention.clone() };
             layer.of(x, Pass { attention, read: pass.read.filter(|_| i + 1 == self.layers.len()) }, tape)
         }))
     }
 
     /// Each layer's [`Attention::weights`].
     pub fn attention(&self, mut x: Tensor<2>, sequences: usize, heads: usize) -> Vec<Tensor<2>> {
+        let sequences = vec![Sequences { count: sequences, length: x.dims()[0] / sequences }];
         let attention = Attention { sequences, heads, dropout: Dropout::OFF };
         let tape = &mut Tape::off();
         let weights = |layer: &Layer| {
             let normal = normalise(x.clone());
-            x = layer.of(x.clone(), Pass { attention, read: None }, tape);
-            attention.weights(layer.query.of(normal.clone(), tape), layer.key.of(normal, tape))
+            x = layer.of(x.clone(), Pass { attention: attention.clone(), read: None }, tape);
+            attention.weights(&layer.query.of(normal.clone(), tape), &layer.key.of(normal, tape))
         };
         self.layers.iter().map(weights).collect()
     }

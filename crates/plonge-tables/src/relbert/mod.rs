@@ -9,13 +9,14 @@ mod vocabulary;
 
 use burn::tensor::{Device, Tensor};
 use matches::Index;
-use model::{Layout, RelBert, SCALE, Scorer};
+use model::{Layout, Place, RelBert, SCALE, Scorer};
 use plonge_data::tables::ColumnId;
 use plonge_data::{Names, Random, Seed};
-use plonge_engine::device::check_memory;
+use plonge_engine::device::{Compute, DeviceChoice, Requirements, check_memory};
 use plonge_engine::host::{Host, HostTensor, matrix};
 use plonge_engine::ops::Dropout;
 use plonge_engine::run::Run;
+use plonge_engine::settings::Settings;
 use plonge_engine::table::{Init, Rows, Table, unit_length};
 use plonge_engine::tape::Tape;
 use plonge_engine::train::{Outcome, Stage, Trainer, Training};
@@ -33,6 +34,8 @@ use crate::world::World;
 /// The features of matches are made about this many at a time.
 const FEATURES_AT_ONCE: usize = 1 << 22;
 const SEQUENCES_AT_ONCE: usize = 256;
+/// The encoder goes to a GPU for a quarter as many sequences.
+const SEQUENCES_ON_A_GPU: usize = 2048;
 
 /// The vectors that word2vec gives the cells of each row, at the scale of a random start.
 fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stage: &Stage<'_>) -> Result<Table> {
@@ -51,6 +54,7 @@ fn started(random: &Table, world: &World, layout: &Layout, config: &Config, stag
         ..Recipe::new(Architecture::Skipgram, layout.vocabulary.len, tokens)
     };
     recipe.training.epochs = layout.config.word2vec_epochs;
+    recipe.training = Recipe::suited(recipe.training, layout.vocabulary.len, tokens, &Settings::default())?;
     recipe.training.checkpoint_seconds = config.training.checkpoint_seconds;
     recipe.context.window = config.context.window;
     let learned = recipe.train(&sentences, &Stage { training: &recipe.training, ..*stage })?.0.input.rows(Rows::All);
@@ -106,7 +110,7 @@ pub(crate) fn train(world: &World, config: &Config, trainer: Trainer<'_>) -> Res
     drop(model);
     Ok((
         Outcome { epochs: training.epochs, best_epoch: training.epochs, ..outcome },
-        Fitted::load(layout, world, config, trainer.run)?,
+        Fitted::load(layout, world, config, trainer.run, trainer.compute.choice)?,
     ))
 }
 
@@ -116,7 +120,11 @@ pub(crate) struct Fitted {
     is_join: bool,
     /// None without matches.
     index: Option<Vec<Index>>,
-    candidate_vectors: Lazy<Tensor<2>>,
+    /// Where very many rows are encoded.
+    device: DeviceChoice,
+    on_gpu: Lazy<Option<RelBert>>,
+    /// On the CPU, and on the GPU.
+    candidate_vectors: [Lazy<Tensor<2>>; 2],
 }
 
 fn values(tensor: Tensor<2>) -> Vec<f32> {
@@ -124,17 +132,47 @@ fn values(tensor: Tensor<2>) -> Vec<f32> {
 }
 
 impl Fitted {
-    /// On the CPU.
-    pub fn open(world: &World, config: &Config, run: &Run) -> Result<Self> {
-        Self::load(Layout::new(world, config), world, config, run)
+    pub fn open(world: &World, config: &Config, run: &Run, device: DeviceChoice) -> Result<Self> {
+        Self::load(Layout::new(world, config), world, config, run, device)
     }
 
-    fn load(layout: Layout, world: &World, config: &Config, run: &Run) -> Result<Self> {
+    fn load(layout: Layout, world: &World, config: &Config, run: &Run, device: DeviceChoice) -> Result<Self> {
         let blank = |init: &mut Init| RelBert::new(&layout, config.dim, init);
         check_memory(Init::measure(0, blank).total_bytes)?;
         let model = weights::load(blank(&mut Init::blank(&Device::flex())), &run.open_weights()?)?;
         let index = (layout.config.matching_steps > 0).then(|| layout.matches.index(world, &world.problem.train));
-        Ok(Self { model, layout, is_join: config.model == Kind::RelBertJ, index, candidate_vectors: Lazy::default() })
+        let is_join = config.model == Kind::RelBertJ;
+        Ok(Self {
+            model,
+            layout,
+            is_join,
+            index,
+            device,
+            on_gpu: Lazy::default(),
+            candidate_vectors: Default::default(),
+        })
+    }
+
+    /// How many rows are best scored together.
+    pub fn rows_at_once(&self) -> usize {
+        if self.device.is_gpu() && !self.is_join { SEQUENCES_ON_A_GPU } else { 64 }
+    }
+
+    /// The scorer for these many `sequences`, which is on the GPU if they gain from that.
+    fn encoder<'a>(&'a self, world: &'a World, sequences: usize) -> Scorer<'a> {
+        let copy = || {
+            let table_bytes = size_of::<f32>() * self.model.values.all().shape().num_elements();
+            let needs = Requirements {
+                total_bytes: table_bytes as u64,
+                largest_tensor_bytes: table_bytes as u64,
+                ..Requirements::default()
+            };
+            let gpu = Compute::open(self.device, &needs).ok()?.device;
+            Some(weights::map(self.model.clone(), |_, _, own| matrix(values(own.clone()), own.dims(), &gpu)))
+        };
+        let gains = self.device.is_gpu() && 4 * sequences >= SEQUENCES_ON_A_GPU;
+        let on_gpu = if gains { self.on_gpu.get(copy).as_ref() } else { None };
+        Scorer { model: on_gpu.unwrap_or(&self.model), ..self.scorer(world) }
     }
 
     fn scorer<'a>(&'a self, world: &'a World) -> Scorer<'a> {
@@ -160,53 +198,48 @@ impl Fitted {
             blocks.flat_map(|rows| values(scorer.matches(index, rows, &all, tape))).collect()
         });
         let encoder = match world.problem.link.filter(|_| self.is_join) {
-            Some(link) => {
-                let of_row = |(i, &row): (usize, &u32)| {
-                    self.next_rows(
-                        scorer,
-                        link,
-                        row,
-                        matches.as_ref().map(|scores| &scores[i * all.len()..][..all.len()]),
-                    )
-                };
-                rows.iter().enumerate().map(of_row).collect::<Result<Vec<_>>>()?.concat()
-            }
+            Some(link) => self.next_rows(world, link, rows, matches.as_deref())?,
             None => {
-                let candidates = self.candidate_vectors.get(|| scorer.candidate_vectors(&all, tape));
-                values(scorer.masked_target(scorer.sums(), rows, candidates.clone(), tape))
+                let encoder = self.encoder(world, rows.len());
+                let kept = &self.candidate_vectors[usize::from(!encoder.model.values.is_on_cpu())];
+                let candidates = kept.get(|| encoder.candidate_vectors(&all, tape));
+                values(encoder.masked_target(rows, candidates.clone(), tape))
             }
         };
         Ok([encoder].into_iter().chain(matches).collect())
     }
 
-    /// A candidate that is not among the best by `matches` gets the lowest score of those that are.
-    fn next_rows(&self, scorer: Scorer<'_>, link: usize, row: u32, matches: Option<&[f32]>) -> Result<Vec<f32>> {
-        let parents = &scorer.world.candidate_rows;
-        let listed: Vec<u32> = match matches {
-            Some(scores) => {
-                rank::best((0..).zip(scores.iter().map(|&score| score.into())).collect(), self.layout.config.shortlist)?
-                    .into_iter()
-                    .map(|(id, _)| id)
-                    .collect()
-            }
-            None => (0..parents.len() as u32).collect(),
+    /// A candidate that is not among a row's best by `matches` gets the lowest score of those that are.
+    fn next_rows(&self, world: &World, link: usize, rows: &[u32], matches: Option<&[f32]>) -> Result<Vec<f32>> {
+        let parents = &world.candidate_rows;
+        let shortlist = |place: usize| -> Result<Vec<u32>> {
+            let Some(matches) = matches else { return Ok((0..parents.len() as u32).collect()) };
+            let scored = (0..).zip(matches[place * parents.len()..][..parents.len()].iter().map(|&score| score.into()));
+            Ok(rank::best(scored.collect(), self.layout.config.shortlist)?.into_iter().map(|(id, _)| id).collect())
         };
-        let pairs: Vec<[u32; 2]> = listed.iter().map(|&candidate| [row, parents[candidate as usize]]).collect();
-        let read: Vec<f32> = pairs
-            .chunks(SEQUENCES_AT_ONCE)
-            .flat_map(|pairs| values(scorer.next_row(link, pairs, &mut Tape::off())))
+        let lists = (0..rows.len()).map(shortlist).collect::<Result<Vec<_>>>()?;
+        let pairs: Vec<[u32; 2]> = (rows.iter().zip(&lists))
+            .flat_map(|(&row, listed)| listed.iter().map(move |&candidate| [row, parents[candidate as usize]]))
             .collect();
-        let mut scores = vec![read.iter().copied().fold(f32::MAX, f32::min); parents.len()];
-        listed.into_iter().zip(read).for_each(|(candidate, score)| scores[candidate as usize] = score);
-        Ok(scores)
+        let encoder = self.encoder(world, pairs.len());
+        let at_once =
+            if encoder.model.values.is_on_cpu() { lists[0].len().min(SEQUENCES_AT_ONCE) } else { SEQUENCES_ON_A_GPU };
+        let mut read = pairs.chunks(at_once).flat_map(|pairs| values(encoder.next_row(link, pairs, &mut Tape::off())));
+        let of_row = |listed: &Vec<u32>| {
+            let own: Vec<f32> = read.by_ref().take(listed.len()).collect();
+            let mut scores = vec![own.iter().copied().fold(f32::MAX, f32::min); parents.len()];
+            listed.iter().zip(own).for_each(|(&candidate, score)| scores[candidate as usize] = score);
+            scores
+        };
+        Ok(lists.iter().flat_map(of_row).collect())
     }
 
     /// The output at `[CLS]`.
     pub fn row_vectors(&self, world: &World, rows: &[u32]) -> Matrix {
-        let scorer = self.scorer(world);
-        let mut sums = self.scorer(world).sums();
-        scorer.add_questions(&mut sums, rows);
-        let encoded = scorer.encode(sums, rows.len(), 0, &mut Tape::off());
+        let encoder = self.encoder(world, rows.len());
+        let mut sums = encoder.sums();
+        encoder.add_questions(&mut sums, rows, Place::Class);
+        let encoded = encoder.encode(sums, &mut Tape::off());
         Matrix::new(values(encoded.clone()), encoded.dims()[1])
     }
 
@@ -241,7 +274,7 @@ impl Fitted {
                     .collect()
             }
             None => {
-                scorer.add_questions(&mut sums, &rows);
+                scorer.add_questions(&mut sums, &rows, Place::Target);
                 let context = world.scope.encoded.iter().map(|&slot| world.scope.name(database, slot));
                 [format!("[MASK] {}", database.name(world.problem.target()))].into_iter().chain(context).collect()
             }

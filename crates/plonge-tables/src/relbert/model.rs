@@ -58,6 +58,13 @@ impl RelBert {
     }
 }
 
+/// The first places of a sequence.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Class,
+    Target,
+}
+
 /// A model at work on a world.
 #[derive(Clone, Copy)]
 pub(super) struct Scorer<'a> {
@@ -76,19 +83,22 @@ impl<'a> Scorer<'a> {
         sums.of(&self.model.values, tape) * (0.5 / SCALE)
     }
 
-    /// The output at the place `read` of each sequence.
-    pub fn encode(self, sums: Sums<'_>, sequences: usize, read: usize, tape: &mut Tape) -> Tensor<2> {
-        let attention = Attention { sequences, heads: self.layout.config.heads, dropout: self.dropout };
-        self.model.encoder.of(self.inputs(sums, tape), Pass { attention, read: Some(read) }, tape)
+    /// The output of each sequence that has been ended.
+    pub fn encode(self, sums: Sums<'_>, tape: &mut Tape) -> Tensor<2> {
+        let attention =
+            Attention { sequences: sums.sequences.clone(), heads: self.layout.config.heads, dropout: self.dropout };
+        let read = sums.read.clone();
+        self.model.encoder.of(self.inputs(sums, tape), Pass { attention, read: Some(&read) }, tape)
     }
 
     /// For each row: `[CLS]`, its masked target, and its context.
-    pub fn add_questions(self, sums: &mut Sums<'_>, rows: &[u32]) {
+    pub fn add_questions(self, sums: &mut Sums<'_>, rows: &[u32], read: Place) {
         for &row in rows {
             sums.special(Special::Class);
             sums.cell(Slot { path: 0, column: self.world.problem.target() }, false, [Special::Mask as u32]);
             sums.cells(&self.world.around(&self.world.scope, row), &self.world.scope.encoded, false, None);
         }
+        sums.end_sequences(rows.len(), read as usize);
     }
 
     /// A candidate's vector in the target's column, and the cells of its own row.
@@ -112,9 +122,10 @@ impl<'a> Scorer<'a> {
     }
 
     /// `[rows, candidates]`. The output layer is the table of input vectors.
-    pub fn masked_target(self, mut sums: Sums<'_>, rows: &[u32], candidates: Tensor<2>, tape: &mut Tape) -> Tensor<2> {
-        self.add_questions(&mut sums, rows);
-        dots(self.encode(sums, rows.len(), 1, tape), candidates, Pairing::Shared)
+    pub fn masked_target(self, rows: &[u32], candidates: Tensor<2>, tape: &mut Tape) -> Tensor<2> {
+        let mut sums = self.sums();
+        self.add_questions(&mut sums, rows, Place::Target);
+        dots(self.encode(sums, tape), candidates, Pairing::Shared)
     }
 
     /// What is read of a link's child and of its parent. The columns that state the link are in neither.
@@ -140,13 +151,14 @@ impl<'a> Scorer<'a> {
                 sums.cells(&self.world.around(scope, pair[side]), slots, side == 1, None);
             }
         }
+        sums.end_sequences(pairs.len(), Place::Class as usize);
     }
 
     /// `[pairs, 1]`: how likely each child row and parent row of a link belong together.
     pub fn next_row(self, link: usize, pairs: &[[u32; 2]], tape: &mut Tape) -> Tensor<2> {
         let mut sums = self.sums();
         self.add_pairs(&mut sums, link, pairs);
-        self.model.next_row.of(self.encode(sums, pairs.len(), 0, tape), tape)
+        self.model.next_row.of(self.encode(sums, tape), tape)
     }
 
     /// `[rows, candidates]`.

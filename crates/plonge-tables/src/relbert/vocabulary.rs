@@ -8,9 +8,10 @@ use burn::tensor::Tensor;
 use foldhash::HashMap;
 use plonge_data::tables::ColumnId;
 use plonge_data::{Names, Random};
-use plonge_engine::ops::{Pattern, listed_sums};
+use plonge_engine::ops::{Pattern, Sequences, listed_sums};
 use plonge_engine::table::{Distinct, Table};
 use plonge_engine::tape::Tape;
+use plonge_engine::upload::Upload;
 use rand::RngExt;
 
 use crate::scope::{Scope, Slot};
@@ -125,6 +126,9 @@ pub(super) struct Sums<'a> {
     pattern: Pattern,
     weights: Vec<f32>,
     count: u32,
+    /// Those that have been ended, with the one vector of each whose output is wanted.
+    pub sequences: Vec<Sequences>,
+    pub read: Vec<u32>,
     /// The share of context cells to hide, and what decides which.
     pub hiding: Option<(f64, Random)>,
 }
@@ -137,6 +141,8 @@ impl<'a> Sums<'a> {
             pattern: Pattern::default(),
             weights: Vec::new(),
             count: 0,
+            sequences: Vec::new(),
+            read: Vec::new(),
             hiding: None,
         }
     }
@@ -182,7 +188,17 @@ impl<'a> Sums<'a> {
         }
     }
 
+    /// The vectors since the last call are `count` sequences, each of which is read at this `place`.
+    pub fn end_sequences(&mut self, count: usize, place: usize) {
+        let first: usize = self.sequences.iter().map(|earlier| earlier.count * earlier.length).sum();
+        let length = (self.count as usize - first) / count;
+        self.read.extend((0..count).map(|sequence| (first + sequence * length + place) as u32));
+        self.sequences.push(Sequences { count, length });
+    }
+
     pub fn of(self, table: &Table, tape: &mut Tape) -> Tensor<2> {
+        let upload = Upload::beside(table).ids([self.distinct.rows()]);
+        if self.read.is_empty() { upload } else { upload.selection(&self.read, self.count as usize) }.send();
         listed_sums(tape.rows(table, self.distinct.rows()), self.count as usize, self.pattern, self.weights)
     }
 }

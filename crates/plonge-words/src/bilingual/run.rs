@@ -242,8 +242,8 @@ impl<M: Method> Learner for BilingualRun<M> {
         Ok((fitted, metrics))
     }
 
-    fn restore(mut inputs: Inputs, config: Config, run: &Run, _: DeviceChoice) -> Result<Self> {
-        let own = inputs.take_spaces(run)?;
+    fn restore(mut inputs: Inputs, config: Config, run: &Run, device: DeviceChoice) -> Result<Self> {
+        let own = inputs.take_spaces(run)?.map(|space| space.on(device));
         let weights = run.open_weights()?;
         let map =
             |name: &str, rows| weights.read_first_rows(name, rows).map(|(values, width)| Matrix::new(values, width));

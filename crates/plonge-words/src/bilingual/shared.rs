@@ -1,7 +1,7 @@
 //! The space that two languages share: the maps into it, and translation within it.
 
 use plonge_engine::answer::{Neighbour, Wanted};
-use plonge_engine::{Lazy, Result};
+use plonge_engine::{Lazy, Result, rank};
 use plonge_linear::{Hit, Matrix};
 
 use super::Language;
@@ -58,7 +58,7 @@ impl SharedSpace {
         let words = own[other as usize].values.height();
         let sample = self.project(own, other, (0..count).map(|i| (i * words / count) as u32));
         let half_mean = |hits: Vec<Hit>| hits.iter().map(|hit| hit.score).sum::<f32>() / (2 * hits.len()) as f32;
-        vectors.nearest(&sample, None, self.csls.neighbours).into_iter().map(half_mean).collect()
+        rank::nearest(vectors, &sample, None, self.csls.neighbours, own[0].device).into_iter().map(half_mean).collect()
     }
 
     fn penalties(&self, own: &[WordSpace; 2], language: Language) -> &[f32] {

@@ -13,10 +13,12 @@ use plonge_engine::device::Requirements;
 use plonge_engine::host::matrix;
 use plonge_engine::idle::{self, Idle};
 use plonge_engine::ops::{Pairing, Pattern, Reduction, dots, listed_dots, listed_sums, logistic_loss, reduce_rows};
+use plonge_engine::settings::Settings;
 use plonge_engine::table::{Distinct, Init, Rows, Table};
 use plonge_engine::tape::Tape;
 use plonge_engine::train::{Negatives, Outcome, Schedule, Shard, Stage, Training};
 use plonge_engine::update::Method;
+use plonge_engine::upload::Upload;
 use rand::RngExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,10 +52,22 @@ pub struct Recipe {
     pub training: Training,
 }
 
+/// Fewer tokens would repeat fewer words, and so move more rows for the same work.
+const SHARD: usize = 2048;
+const FEWEST_LARGE_STEPS: usize = 500;
+
+/// A step moves a row by at most `max_step`, so a batch has no more tokens than twice the words, or most rows would lose.
+fn batch_size(words: usize, tokens: usize, epochs: usize) -> usize {
+    let examples = tokens.saturating_mul(epochs.min(5)).min(2 * words * FEWEST_LARGE_STEPS);
+    (tokens / 64).clamp(1024, 4096).max(Training::large_batch(examples, FEWEST_LARGE_STEPS, SHARD))
+}
+
 impl Recipe {
     /// The defaults for this many distinct `words`, and `tokens` in an epoch.
     pub fn new(architecture: Architecture, words: usize, tokens: u64) -> Self {
         let tokens = tokens.max(1) as usize;
+        let epochs = (10_000_000 / tokens).clamp(5, 30);
+        let batch_size = batch_size(words, tokens, epochs);
         let (learning_rate, max_step) = if architecture == Architecture::Cbow { (0.08, 1.0) } else { (0.05, 0.4) };
         Self {
             architecture,
@@ -67,9 +81,9 @@ impl Recipe {
                 subsample: (10.0 / words as f64).clamp(1e-3, 1.0),
             },
             training: Training {
-                epochs: (10_000_000 / tokens).clamp(5, 30),
-                batch_size: (tokens / 64).clamp(1024, 4096),
-                shards: 2,
+                epochs,
+                batch_size,
+                shards: Training::shards_of(batch_size, SHARD),
                 optimiser: Method::Sgd,
                 learning_rate,
                 max_step: Some(max_step),
@@ -80,6 +94,14 @@ impl Recipe {
                 checkpoint_seconds: 60.0,
             },
         }
+    }
+
+    /// The default `training` of that many `words` and `tokens`, with the batch and the shards that suit the epochs and
+    /// the batch that a user has set.
+    pub fn suited(training: Training, words: usize, tokens: u64, settings: &Settings) -> Result<Training> {
+        let epochs = settings.get("training.epochs")?.unwrap_or(training.epochs);
+        let batch_size = settings.get("training.batch_size")?.unwrap_or(batch_size(words, tokens as usize, epochs));
+        Ok(Training { batch_size, shards: Training::shards_of(batch_size, SHARD), ..training })
     }
 
     /// The keys that have no effect.
@@ -220,16 +242,17 @@ impl Prediction for Neighbours<'_> {
         if distinct.rows().is_empty() {
             return tape.rows(&model.input, &[0]).sum() * 0.0;
         }
-        let queries = self.recipe.architecture.queries(
-            tape.rows(&model.input, distinct.rows()),
-            &windows,
-            self.recipe.context.window,
-        );
         let negatives = match self.recipe.sampling.negatives {
             Negatives::Count(count) => count,
             Negatives::All => 0,
         };
         let (pattern, weights) = self.pairs(&windows, distinct.rows(), negatives, batch.pieces[0].len(), &mut random);
+        Upload::beside(&model.input).ids([distinct.rows()]).values([&weights[..]]).send();
+        let queries = self.recipe.architecture.queries(
+            tape.rows(&model.input, distinct.rows()),
+            &windows,
+            self.recipe.context.window,
+        );
         let outputs = tape.rows(&model.output, distinct.rows());
         if negatives > 0 {
             return logistic_loss(listed_dots(queries, outputs, pattern), weights).reshape([1]);

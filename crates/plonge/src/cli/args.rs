@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand};
 
-use super::values::{Baseline, Device, ExportFormat, Mapping, Split};
+use super::values::{Baseline, ExportFormat, Mapping, Split};
 use crate::data::FileOptions;
 use crate::graph::classes::TaxonomyOptions;
-use crate::{MAX_THREADS, Settings, VectorSet};
+use crate::{DeviceChoice, MAX_THREADS, Settings, VectorSet};
 
 /// Turn structured data into vectors, and answer questions with them.
 #[derive(Parser)]
@@ -45,8 +45,8 @@ pub enum Command {
     Resume {
         run: PathBuf,
         /// Go on with another device than the run began on
-        #[arg(long, value_enum)]
-        device: Option<Device>,
+        #[arg(long)]
+        device: Option<DeviceChoice>,
     },
     /// Evaluate a run on held-out data
     #[command(after_help = "Example: plonge eval runs/facts --by-relation")]
@@ -83,8 +83,9 @@ pub enum Command {
         /// How many to list [default: all, of which a terminal shows the first 20]
         #[arg(long, value_name = "N", value_parser = at_least_one())]
         top: Option<usize>,
-        #[arg(long, value_enum, default_value = "flex")]
-        device: Device,
+        /// cpu, ndarray, gpu, or one card of `plonge devices`, such as wgpu:1
+        #[arg(long, default_value = "cpu")]
+        device: DeviceChoice,
     },
     /// Measure how well a graph's vectors tell classes apart
     #[command(after_help = "Example: plonge separability runs/dbpedia --reference ontology.ttl")]
@@ -159,6 +160,19 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
+    /// List the CPU backends and the GPUs of this machine
+    #[command(after_help = "Example: plonge devices")]
+    Devices,
+    /// Time each family of models on each device, and check that their figures agree
+    #[command(after_help = "Example: plonge bench > machine.md\nIt generates its own data, and takes about a minute.")]
+    Bench {
+        /// Only this device, beside the CPU; may be repeated [default: all]
+        #[arg(long)]
+        device: Vec<DeviceChoice>,
+        /// Only check that the figures agree
+        #[arg(long)]
+        quick: bool,
+    },
     /// Print every config key with its meaning, as Markdown
     #[command(after_help = "Example: plonge keys | grep negatives")]
     Keys,
@@ -190,8 +204,9 @@ pub struct Job {
     /// A file, a folder with train, valid and test files, or sample:NAME
     #[arg(long, value_name = "PATH")]
     pub data: Option<String>,
-    #[arg(long, value_enum)]
-    pub device: Option<Device>,
+    /// cpu, ndarray, gpu, or one card of `plonge devices`, such as wgpu:1 [default: auto, which takes a GPU for a long job]
+    #[arg(long)]
+    pub device: Option<DeviceChoice>,
     /// Real numbers in each vector
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub dim: Option<i64>,
@@ -240,8 +255,9 @@ pub struct Eval {
     pub by_relation: bool,
     #[command(flatten)]
     pub reading: Reading,
-    #[arg(long, value_enum, default_value = "flex")]
-    pub device: Device,
+    /// cpu, ndarray, gpu, or one card of `plonge devices`, such as wgpu:1
+    #[arg(long, default_value = "cpu")]
+    pub device: DeviceChoice,
 }
 
 #[derive(clap::Args)]
@@ -302,8 +318,9 @@ pub struct Predict {
     pub exclude_known: bool,
     #[command(flatten)]
     pub reading: Reading,
-    #[arg(long, value_enum, default_value = "flex")]
-    pub device: Device,
+    /// cpu, ndarray, gpu, or one card of `plonge devices`, such as wgpu:1
+    #[arg(long, default_value = "cpu")]
+    pub device: DeviceChoice,
 }
 
 #[derive(clap::Args)]

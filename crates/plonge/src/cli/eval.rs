@@ -23,7 +23,7 @@ impl Eval {
         if features.baseline.is_some() {
             return Err(Error::usage("--baseline needs --labels"));
         }
-        let model = crate::open(run, device.into())?;
+        let model = crate::open(run, device)?;
         if by_relation && model.kind() != Kind::Graph {
             return Err(Error::usage(format!("--by-relation is not for {}; leave it out", model.kind())));
         }

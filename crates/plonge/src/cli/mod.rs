@@ -2,6 +2,7 @@
 
 mod args;
 mod classes;
+mod devices;
 mod eval;
 mod failures;
 mod predict;
@@ -25,8 +26,8 @@ use progress::Terminal;
 use crate::report::grid::{Grid, Section};
 use crate::sweep::{Results, Sweep, Trial};
 use crate::{
-    Data, Destination, DeviceChoice, Error, Export, Job, Kind, Metrics, Observer, Picture, Query, Reply, Result, Run,
-    Settings, VectorSet, Wanted, report,
+    BenchOptions, Data, Destination, DeviceChoice, Error, Export, Job, Kind, Metrics, Observer, Picture, Query, Reply,
+    Result, Run, Settings, VectorSet, Wanted, report,
 };
 
 /// Runs one command, and returns its exit code. The first of `arguments` is the program's name.
@@ -62,8 +63,8 @@ fn run_parsed(Args { command, json, threads }: Args) -> Result<()> {
         print::notes(&report);
         return Ok(());
     }
-    Ok(print::report(&report, json)
-        .map_err(|cause| plonge_data::Error::unwritable("standard output".as_ref(), cause))?)
+    print::report(&report, json).map_err(|cause| plonge_data::Error::unwritable("standard output".as_ref(), cause))?;
+    if report.json["all_agree"] == false { Err(Error::Disagreement) } else { Ok(()) }
 }
 
 fn settings(job: &args::Job) -> Result<Settings> {
@@ -71,7 +72,7 @@ fn settings(job: &args::Job) -> Result<Settings> {
     let flags: [(&str, Option<toml::Value>); 8] = [
         ("model", job.model.as_deref().map(str::to_lowercase).map(Into::into)),
         ("data.path", job.data.as_deref().map(Into::into)),
-        ("device", job.device.map(|device| DeviceChoice::from(device).into())),
+        ("device", job.device.map(Into::into)),
         ("grow.from", job.from.as_deref().map(Into::into)),
         ("grow.freeze", job.freeze.then_some(true.into())),
         ("dim", job.dim.map(Into::into)),
@@ -99,7 +100,7 @@ fn execute(command: Command, job: &Job) -> Result<Report> {
             Ok(of_metrics(&metrics))
         }
         Command::Resume { run, device } => {
-            let run = Run::open(&run)?.on_device(device.map(Into::into));
+            let run = Run::open(&run)?.on_device(device);
             Ok(of_metrics(&crate::family_of(&run)?.resume(run, &Terminal::new())?))
         }
         Command::Report { runs, out } => crate::page::write(&runs, out.as_deref()).map(|path| written(&path)),
@@ -115,6 +116,10 @@ fn execute(command: Command, job: &Job) -> Result<Report> {
             })
         }
         Command::Init { out, .. } => init(settings, out),
+        Command::Devices => Ok(devices::list(&crate::devices())),
+        Command::Bench { device, quick } => {
+            Ok(devices::bench(&crate::bench(&BenchOptions { devices: device, quick }, &Terminal::new())?))
+        }
         Command::Keys => Ok(document(&crate::key_reference())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -140,7 +145,7 @@ fn execute(command: Command, job: &Job) -> Result<Report> {
             similar(&source, names, top, facts.as_deref(), features)
         }
         Command::Audit { run, relation, top, device } => {
-            let model = crate::open(run, device.into())?;
+            let model = crate::open(run, device)?;
             let suspects = model.audit(relation.as_deref(), top.unwrap_or(usize::MAX), &Terminal::new())?;
             Ok(replies::suspects(&suspects, top.is_none() && io::stdout().is_terminal()))
         }

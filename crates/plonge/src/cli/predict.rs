@@ -68,8 +68,8 @@ impl Predict {
         }
         // The encoding is that of the questions and the candidates, and that of a file of vectors only if it is alone.
         let model = match self.file.is_some() || self.candidates.is_some() {
-            true => crate::open(&self.run, self.device.into())?,
-            false => crate::open_encoded(&self.run, self.device.into(), reading.encoding.as_deref())?,
+            true => crate::open(&self.run, self.device)?,
+            false => crate::open_encoded(&self.run, self.device, reading.encoding.as_deref())?,
         };
         if self.reasons.is_some() && model.kind() != Kind::Graph {
             return Err(Error::usage("--reasons is for a model of triples; leave it out"));

@@ -48,7 +48,7 @@ impl Observer for Terminal {
             };
             ctrlc::set_handler(first_asks_second_ends).ok();
         });
-        let Progress { steps, total_steps, epoch, epochs, examples_per_second } = progress;
+        let Progress { steps, total_steps, epoch, epochs, examples_per_second, .. } = progress;
         let message = format!("epoch {epoch}/{epochs}, {} examples/s", HumanCount(examples_per_second as u64));
         if self.bar.length() != Some(total_steps as u64) {
             self.bar.set_length(total_steps as u64);

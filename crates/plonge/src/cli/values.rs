@@ -21,19 +21,6 @@ macro_rules! flag_values {
     };
 }
 
-flag_values!(Device: crate::DeviceChoice {
-    /// A discrete GPU if the job is large enough to gain from it, else flex
-    Auto,
-    /// The faster CPU backend
-    #[value(alias = "cpu")]
-    Flex,
-    /// The reference CPU backend
-    Ndarray,
-    /// The best graphics adapter, a software one included
-    #[value(alias = "gpu")]
-    Wgpu,
-});
-
 flag_values!(Split: crate::Split { Valid, Test });
 
 flag_values!(ExportFormat: Format {

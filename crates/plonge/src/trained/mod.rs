@@ -9,6 +9,7 @@ use plonge_classes::{Separability, Study, StudyOptions};
 use plonge_data::text::Source;
 use plonge_data::{FileOptions, Split, VectorSet};
 use plonge_engine::answer::{Lookups, Neighbour, Vocabulary, Wanted};
+use plonge_engine::failure::guarded;
 use plonge_engine::guard::Output;
 use plonge_engine::train::Observer;
 use plonge_engine::vectors::Vectors;
@@ -118,10 +119,10 @@ pub trait Trained: Send + Sync {
             let valid: Vec<&Query> = places.iter().map(|&place| &queries[place]).collect();
             let answered = match *form {
                 Query::Similar { set, .. } => {
-                    let lists = self.nearest_to_each(set, names_of::<1>(&valid).as_flattened(), &wanted)?;
+                    let lists = guarded(|| self.nearest_to_each(set, names_of::<1>(&valid).as_flattened(), &wanted))?;
                     self::replies(lists, Reply::Neighbours)
                 }
-                _ => self.answer(&valid, &wanted)?,
+                _ => guarded(|| self.answer(&valid, &wanted))?,
             };
             for (place, reply) in places.into_iter().zip(answered) {
                 replies[place] = Some(reply);

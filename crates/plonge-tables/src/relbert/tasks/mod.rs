@@ -18,7 +18,7 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::matches::Index;
-use super::model::{Layout, RelBert, Scorer};
+use super::model::{Layout, Place, RelBert, Scorer};
 use super::vocabulary::Special;
 use crate::scope::Slot;
 use crate::world::World;
@@ -57,6 +57,13 @@ pub(super) struct Batch {
     rows: Vec<u32>,
     index: Option<Arc<Vec<Index>>>,
     seed: Seed,
+}
+
+/// Rows of a link's child and of its parent, each pair with 1 if they belong together and else -1.
+struct NextRows {
+    link: usize,
+    pairs: Vec<[u32; 2]>,
+    labels: Vec<f32>,
 }
 
 /// The values that a softmax is over, ascending, and what to add to each one's score.
@@ -170,20 +177,13 @@ impl RelBertTask<'_> {
         (!pairs.is_empty()).then(|| {
             let values =
                 tape.rows(&scorer.model.values, &candidates.ids.iter().map(|id| first + id).collect::<Vec<_>>());
-            candidates
-                .cross_entropy(dots(scorer.encode(sums, pairs.len(), place, tape), values, Pairing::Shared), &answers)
+            sums.end_sequences(pairs.len(), place);
+            candidates.cross_entropy(dots(scorer.encode(sums, tape), values, Pairing::Shared), &answers)
         })
     }
 
     /// Each true pair, and its child with other parents drawn at random.
-    fn next_rows(
-        &self,
-        scorer: Scorer<'_>,
-        link: usize,
-        linked: &[[u32; 2]],
-        random: &mut Random,
-        tape: &mut Tape,
-    ) -> Option<Tensor<1>> {
+    fn next_rows(&self, link: usize, linked: &[[u32; 2]], random: &mut Random) -> Option<NextRows> {
         let database = &self.world.problem.database;
         let parents = database.tables[database.links[link].parent].rows();
         let negatives = self.layout.config.negatives;
@@ -191,12 +191,40 @@ impl RelBertTask<'_> {
             return None;
         }
         let mut pairs = linked.to_vec();
-        let mut weights = vec![1.0; linked.len()];
+        let mut labels = vec![1.0; linked.len()];
         for &[child, parent] in linked {
             pairs.extend((0..negatives).map(|_| [child, (parent + random.random_range(1..parents)) % parents]));
         }
-        weights.resize(pairs.len(), -1.0);
-        Some(logistic_loss(scorer.next_row(link, &pairs, tape), weights).reshape([1]))
+        labels.resize(pairs.len(), -1.0);
+        Some(NextRows { link, pairs, labels })
+    }
+
+    /// The masked targets of `rows`, and the next rows of a link that is drawn at random, in one pass of the encoder.
+    fn completion(&self, scorer: Scorer<'_>, rows: &[u32], seed: Seed, tape: &mut Tape) -> Tensor<1> {
+        let random = &mut seed.random();
+        let links = &self.world.problem.database.links;
+        let answers: Vec<u32> = rows.iter().map(|&row| self.world.answer(row)).collect();
+        let candidates = Candidates::new(self.world.problem.candidates.len(), &answers, random);
+        let link = (0..links.len()).collect::<Vec<_>>().choose(random).copied();
+        let next_rows = link.and_then(|link| {
+            let linked = self.draw(links[link].child, Some(link), rows.len().div_ceil(2), random, |_| true);
+            self.next_rows(link, &linked, random)
+        });
+
+        let mut sums = scorer.sums();
+        sums.hiding = Some((self.layout.config.cell_dropout, seed.named("cells").random()));
+        scorer.add_questions(&mut sums, rows, Place::Target);
+        sums.hiding = None;
+        if let Some(NextRows { link, pairs, .. }) = &next_rows {
+            scorer.add_pairs(&mut sums, *link, pairs);
+        }
+        let encoded = scorer.encode(sums, tape);
+        let targets = encoded.clone().narrow(0, 0, rows.len());
+        let scores = dots(targets, scorer.candidate_vectors(&candidates.ids, tape), Pairing::Shared);
+        let loss = candidates.cross_entropy(scores, &answers);
+        let Some(NextRows { pairs, labels, .. }) = next_rows else { return loss };
+        let scores = scorer.model.next_row.of(encoded.narrow(0, rows.len(), pairs.len()), tape);
+        loss + logistic_loss(scores, labels).reshape([1])
     }
 
     /// Whole groups take turns among the folds, which are dealt anew after each round.
@@ -258,28 +286,14 @@ impl Task for RelBertTask<'_> {
         let answers = || rows.iter().map(|&row| world.answer(row)).collect::<Vec<u32>>();
         let sum = match self.phase {
             Phase::Pretraining { on_pairs } => self.masked_cells(scorer, on_pairs, rows.len(), random, tape),
-            Phase::Completion => {
-                let candidates = Candidates::new(problem.candidates.len(), &answers(), random);
-                let mut sums = scorer.sums();
-                sums.hiding = Some((config.cell_dropout, seed.named("cells").random()));
-                let scores = scorer.masked_target(sums, rows, scorer.candidate_vectors(&candidates.ids, tape), tape);
-                let next_rows =
-                    (0..problem.database.links.len()).collect::<Vec<_>>().choose(random).copied().and_then(|link| {
-                        let linked = self.draw(
-                            problem.database.links[link].child,
-                            Some(link),
-                            rows.len().div_ceil(2),
-                            random,
-                            |_| true,
-                        );
-                        self.next_rows(Scorer { dropout: scorer.dropout.at(99), ..scorer }, link, &linked, random, tape)
-                    });
-                Some(next_rows.into_iter().fold(candidates.cross_entropy(scores, &answers()), |sum, loss| sum + loss))
-            }
+            Phase::Completion => Some(self.completion(scorer, rows, seed, tape)),
             Phase::Joining => {
                 let linked: Vec<_> =
                     rows.iter().map(|&row| [row, world.candidate_rows[world.answer(row) as usize]]).collect();
-                problem.link.and_then(|link| self.next_rows(scorer, link, &linked, random, tape))
+                let next_rows = problem.link.and_then(|link| self.next_rows(link, &linked, random));
+                next_rows.map(|NextRows { link, pairs, labels }| {
+                    logistic_loss(scorer.next_row(link, &pairs, tape), labels).reshape([1])
+                })
             }
             Phase::Matching => batch.index.as_ref().map(|index| {
                 let candidates = Candidates::new(problem.candidates.len(), &answers(), random);

@@ -65,7 +65,7 @@ fn completion_is_the_cross_entropy_of_the_masked_target() {
     let (_, Batch { rows, .. }) = example.task(Phase::Completion);
     let scorer = example.scorer();
     let candidates = scorer.candidate_vectors(&[0, 1, 2], &mut Tape::off());
-    let scores = numbers(scorer.masked_target(scorer.sums(), &rows, candidates, &mut Tape::off()));
+    let scores = numbers(scorer.masked_target(&rows, candidates, &mut Tape::off()));
     assert_near(example.loss(Phase::Completion, &example.model), example.cross_entropy(&scores, &rows), 1e-5);
 }
 
