@@ -37,6 +37,7 @@ pub struct Devices {
 
 impl Listed {
     /// Other integrated GPUs are no faster than the cores beside them.
+    #[cfg(any(test, feature = "wgpu"))]
     pub(super) fn is_fast(kind: Hardware, name: &str) -> bool {
         kind == Hardware::Discrete || (kind == Hardware::Integrated && name.starts_with("Apple"))
     }
